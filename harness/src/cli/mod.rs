@@ -1,0 +1,66 @@
+//! The command line. Each command is one file, with its `Args` and its `run`.
+
+mod completions;
+mod exit;
+pub mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+pub use exit::{Exit, Stop};
+
+const EXAMPLES: &str = "\
+Examples:
+  unkind init ./chart                   write a suite for a chart
+  unkind run suite.yaml                 run it on a new kind cluster
+  unkind explore ./chart                find weak points with no scenarios written
+  unkind explain job.log                name the cause of a failed CI job
+  unkind report results/                merge the results of a CI matrix
+
+Exit codes: 0 as expected, 1 the software under test failed, 2 bad arguments or suite,
+3 no verdict, 130 or 143 interrupted.";
+
+/// Runs Kubernetes installs and upgrades on kind clusters under faults, and names the cause of each failure.
+#[derive(Parser)]
+#[command(name = "unkind", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print results only, and no progress
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
+    /// Also print the output of each step as it runs
+    #[arg(short, long, global = true)]
+    verbose: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Completions(completions::Args),
+}
+
+/// How much progress to print.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let _verbosity = match (cli.quiet, cli.verbose) {
+        (true, _) => Verbosity::Quiet,
+        (_, true) => Verbosity::Verbose,
+        _ => Verbosity::Normal,
+    };
+    let outcome = match cli.command {
+        Command::Completions(args) => completions::run(&args),
+    };
+    let exit = outcome.unwrap_or_else(|stop| {
+        output::err(format_args!("error: {:#}", stop.error));
+        stop.exit
+    });
+    ExitCode::from(exit as u8)
+}

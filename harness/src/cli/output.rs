@@ -1,0 +1,26 @@
+//! Printing that survives a closed stream, where `println!` would panic.
+
+use std::fmt::Display;
+use std::io::Write;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// Prints a result, and a newline, to standard output.
+pub fn out(text: impl Display) {
+    let _ = writeln!(std::io::stdout().lock(), "{text}");
+}
+
+/// Prints progress or an error, and a newline, to standard error.
+pub fn err(text: impl Display) {
+    let _ = writeln!(std::io::stderr().lock(), "{text}");
+}
+
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    out(serde_json::to_string_pretty(value)?);
+    Ok(())
+}

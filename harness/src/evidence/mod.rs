@@ -1,0 +1,214 @@
+//! What was observed during an attempt, as plain data.
+//!
+//! Every time here is in seconds since the attempt began, by the harness's clock.
+
+mod object;
+
+use serde::{Deserialize, Serialize};
+
+pub use object::{Object, ObjectRef};
+
+/// The version of `evidence.json`.
+pub const VERSION: u32 = 1;
+
+/// All that the classifier gets. It holds nothing about which faults were asked for.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Evidence {
+    pub version: u32,
+    /// What ended the attempt; `None` when it passed.
+    pub failure: Option<Failure>,
+    /// When the failure was seen, or the attempt ended.
+    pub ended_at: f64,
+    /// The steps that ran, in order.
+    pub steps: Vec<StepRecord>,
+    /// What was unhealthy at `ended_at`, whether a step or the health check failed.
+    pub problems: Vec<Problem>,
+    /// Every object that the attempt created, changed or deleted; and, as context, the nodes and all
+    /// pods, workloads, Services, EndpointSlices and webhook configurations that were there before.
+    pub objects: Vec<Observed>,
+    pub events: Vec<ClusterEvent>,
+    pub logs: Vec<ContainerLog>,
+    pub api_clients: Vec<ApiClient>,
+    pub pulls: Vec<Pull>,
+    /// Only when the cluster itself failed.
+    pub node_logs: Vec<NodeLog>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "what", rename_all = "kebab-case")]
+pub enum Failure {
+    /// The last of `steps` exited with an error or timed out.
+    Step,
+    /// The health check after the last of `steps` ran out of time, or saw too many restarts.
+    Unhealthy {
+        within: f64,
+        /// What `healthy.run` printed last, when it was what failed.
+        output: Option<String>,
+    },
+    /// One of `images` cannot run on the nodes. No step ran.
+    Image { image: String, message: String },
+    /// kind, the engine or a node failed.
+    Cluster { message: String },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct StepRecord {
+    pub name: String,
+    pub command: String,
+    pub started_at: f64,
+    pub ended_at: f64,
+    /// The seconds that the step was allowed.
+    pub timeout: f64,
+    pub end: StepEnd,
+    /// Both streams, merged. The middle of a long output is cut.
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepEnd {
+    /// A signal is 128 plus its number.
+    Exit(i32),
+    TimedOut,
+}
+
+/// One reason why the cluster is not healthy.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Problem {
+    /// `None` for `healthy.run`, and for a condition with no object to have it.
+    pub object: Option<ObjectRef>,
+    /// Reads on from the object's name ("has no address"); a whole clause when there is no object.
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Observed {
+    /// As last seen. A Secret has its keys and no values.
+    pub object: Object,
+    /// Created, changed or deleted during the attempt, as opposed to context.
+    pub touched: bool,
+    /// `None` when it was there before the attempt.
+    pub created_at: Option<f64>,
+    pub deleted_at: Option<f64>,
+    /// Each version whose [`crate::health::state`] differed from the one before, oldest first; of many, the
+    /// first and the latest. It keeps what vanishes from the object: a missed progress deadline, or
+    /// why a pod was waiting before a rollback deleted it.
+    pub history: Vec<Snapshot>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub at: f64,
+    /// [`crate::health::state`] at the time.
+    pub state: String,
+    /// Whether the object had a deletion timestamp.
+    pub terminating: bool,
+    /// The object's `status` at the time.
+    pub status: serde_json::Value,
+}
+
+/// A Kubernetes Event.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ClusterEvent {
+    pub first_at: f64,
+    pub last_at: f64,
+    pub count: u64,
+    pub warning: bool,
+    pub reason: String,
+    pub message: String,
+    pub object: ObjectRef,
+    pub object_uid: String,
+}
+
+/// The end of the output of one run of a container.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ContainerLog {
+    pub pod: ObjectRef,
+    pub pod_uid: String,
+    pub container: String,
+    /// How many runs came before this one. The first run and the last two are kept.
+    pub restart: u64,
+    pub text: String,
+}
+
+/// What one caller asked of the API server, and what it got.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ApiClient {
+    pub caller: Caller,
+    pub first_at: f64,
+    pub requests: u64,
+    /// Requests that got 429, a 5xx or a broken connection.
+    pub failed: u64,
+    /// The latest requests, oldest first.
+    pub recent: Vec<ApiRequest>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Caller {
+    Step(String),
+    Pod(ObjectRef),
+    /// In the cluster, with credentials that name no pod.
+    Other(String),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ApiRequest {
+    pub at: f64,
+    pub verb: String,
+    /// Without the query.
+    pub path: String,
+    /// `None` when the connection broke, or the caller gave up, before an answer.
+    pub status: Option<u16>,
+    /// How long until the answer began, or until there could be none.
+    pub seconds: f64,
+}
+
+/// One try by a node at pulling an image, as the pull proxy saw it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Pull {
+    /// In full: `docker.io/library/nginx:1.27`.
+    pub image: String,
+    pub node: String,
+    pub started_at: f64,
+    /// When its last request ended; `None` while one is under way.
+    pub ended_at: Option<f64>,
+    /// The first error status that it got, other than a challenge to authenticate.
+    pub refused: Option<u16>,
+    pub bytes: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct NodeLog {
+    pub node: String,
+    pub text: String,
+}
+
+/// One line of the merged timeline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Moment {
+    pub at: f64,
+    /// The end of something that lasted: a step, a health check, an armed fault, a pull.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<f64>,
+    pub source: Source,
+    /// The step, fault or object.
+    pub subject: String,
+    pub text: String,
+    /// A warning or a failure.
+    #[serde(default)]
+    pub bad: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Source {
+    Step,
+    Health,
+    Fault,
+    Event,
+    State,
+    Api,
+    Pull,
+}

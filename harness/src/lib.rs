@@ -1,0 +1,17 @@
+//! The inside of the `unkind` command. None of this is a public interface.
+//!
+//! ```text
+//! suite ──▶ plan ──▶ run ──▶ evidence ──▶ health, diagnose ──▶ results ──▶ report
+//!                     │
+//!       cluster, images, faults, observe
+//! ```
+#![doc(hidden)]
+
+pub mod cli;
+pub mod diagnose;
+pub mod evidence;
+pub mod plan;
+pub mod results;
+pub mod run;
+pub mod span;
+pub mod suite;

@@ -1,0 +1,132 @@
+//! The outcome of a run, as plain data: `results_<leg>.json`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnose::{Class, Diagnosis};
+use crate::evidence::Moment;
+use crate::plan::Shard;
+
+/// The version of the results file.
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Results {
+    pub version: u32,
+    pub run_id: String,
+    pub seed: u64,
+    #[serde(default)]
+    pub shard: Option<Shard>,
+    pub leg: Leg,
+    #[serde(default)]
+    pub started: Option<jiff::Timestamp>,
+    /// The run is still going, or was interrupted: some scenarios are not here.
+    #[serde(default)]
+    pub unfinished: bool,
+    pub scenarios: Vec<ScenarioResult>,
+}
+
+/// One architecture and Kubernetes version.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leg {
+    pub name: String,
+    pub arch: String,
+    pub kubernetes: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Verdict {
+    Passed,
+    Failed,
+    Flaky,
+    Error,
+    KnownFailure,
+    Inconclusive,
+    Skipped,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ScenarioResult {
+    pub suite: String,
+    pub name: String,
+    pub verdict: Verdict,
+    /// JUnit's `type`: a failure class, the kind of an error, `fault-not-hit` or `unexpected-pass`.
+    #[serde(default)]
+    pub class: Option<String>,
+    /// One line on the verdict: why it was skipped, the rate of a flake, the summary of a failure.
+    #[serde(default)]
+    pub message: String,
+    #[serde(default)]
+    pub known_failure: Option<Class>,
+    #[serde(default)]
+    pub skip_if_not_hit: bool,
+    /// The suite's file, as the user named it, and the scenario's line in it.
+    #[serde(default)]
+    pub file: String,
+    #[serde(default)]
+    pub line: u32,
+    /// A command that runs this scenario again.
+    #[serde(default)]
+    pub rerun: String,
+    pub attempts: Vec<AttemptResult>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct AttemptResult {
+    /// From 1, over all shards.
+    #[serde(default)]
+    pub number: u32,
+    /// `passed`, `failed`, `error` or `inconclusive`.
+    pub verdict: Verdict,
+    /// A failure class; for an error `cluster-setup`, `precondition` or `harness`; or `fault-not-hit`.
+    #[serde(default)]
+    pub class: Option<String>,
+    /// The step that failed, or whose health check did.
+    #[serde(default)]
+    pub step: Option<String>,
+    /// From the first step to the verdict.
+    pub seconds: f64,
+    #[serde(default)]
+    pub recovery: Option<Recovery>,
+    /// A sentence on what recovery saw: "healthy 1s after the fault was lifted; the installer only had to wait."
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery_detail: Option<String>,
+    #[serde(default)]
+    pub faults: Vec<FaultResult>,
+    /// What went wrong, for an error; why a fault may have missed, for an inconclusive attempt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diagnosis: Option<Diagnosis>,
+    /// What is worth knowing whatever the verdict: restarts, leftovers after `teardown`, a check with nothing to judge.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The evidence folder, relative to the results file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<String>,
+    /// The end of the failed step's output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// An excerpt of the timeline, on the first failed attempt of each fingerprint in a scenario.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timeline: Vec<Moment>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Recovery {
+    ByItself,
+    OnRetry,
+    Never,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct FaultResult {
+    pub r#type: String,
+    pub hits: u64,
+    /// Hits by `kind/namespace/name` of the workload, or by `step/NAME`.
+    #[serde(default)]
+    pub by_workload: std::collections::BTreeMap<String, u64>,
+}

@@ -1,0 +1,47 @@
+//! What a run tells its reports as it goes.
+
+use crate::results::{AttemptResult, Results, ScenarioResult};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Event<'a> {
+    RunStarted {
+        seed: u64,
+        attempts: u64,
+    },
+    /// What is being done to a cluster: "creating the cluster", "resetting".
+    Cluster(&'a str),
+    /// Something that the user should read, such as why the cluster is recreated.
+    Notice(&'a str),
+    ScenarioStarted {
+        suite: &'a str,
+        scenario: &'a str,
+        attempts: u32,
+    },
+    AttemptStarted {
+        number: u32,
+    },
+    /// A step of `setup`, `steps` or `teardown`, or its retry.
+    StepStarted(&'a str),
+    /// A line of the step's output, with secrets masked. It is the user's text.
+    StepOutput(&'a str),
+    StepFinished {
+        name: &'a str,
+        seconds: f64,
+        ok: bool,
+    },
+    /// What the health check, or recovery, is now waiting for.
+    Waiting(&'a str),
+    AttemptFinished(&'a AttemptResult),
+    /// `results` holds all so far, this scenario last.
+    ScenarioFinished {
+        scenario: &'a ScenarioResult,
+        results: &'a Results,
+    },
+    /// Also sent after an interruption, with `unfinished` set.
+    RunFinished(&'a Results),
+}
+
+/// A consumer of a run's events.
+pub trait Report: Send + Sync {
+    fn on(&self, event: Event<'_>);
+}

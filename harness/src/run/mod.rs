@@ -1,0 +1,5 @@
+//! Running attempts on real clusters.
+
+mod event;
+
+pub use event::{Event, Report};

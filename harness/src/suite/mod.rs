@@ -1,0 +1,121 @@
+//! A suite, parsed and validated: nothing downstream checks it again.
+
+mod fault;
+mod pattern;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use fault::*;
+pub use pattern::Pattern;
+
+use crate::diagnose::Class;
+
+/// The name of the implicit scenario with no faults.
+pub const BASELINE: &str = "baseline";
+
+/// One suite, or one variant of a suite that has a `matrix`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Suite {
+    /// Unique in a run. A variant's name holds its matrix values.
+    pub name: String,
+    /// The file as the user named it, for messages and the rerun line.
+    pub file: PathBuf,
+    /// The absolute folder of the file: where steps run.
+    pub folder: PathBuf,
+    /// The matrix values of this variant, by key. Empty without a matrix.
+    pub variant: BTreeMap<String, String>,
+    /// What steps see besides the harness's own variables: `env` and the matrix values.
+    pub env: BTreeMap<String, String>,
+    pub cluster: ClusterSpec,
+    pub images: Vec<Image>,
+    pub setup: Vec<Step>,
+    /// Never empty. The last has `healthy` set.
+    pub steps: Vec<Step>,
+    pub teardown: Vec<Step>,
+    pub healthy: HealthSpec,
+    /// The baseline comes first.
+    pub scenarios: Vec<Scenario>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClusterSpec {
+    pub config: KindConfig,
+    pub name: Option<String>,
+    /// Whether the harness gives LoadBalancer Services their addresses.
+    pub load_balancer: bool,
+    /// `reset: recreate`
+    pub always_recreate: bool,
+}
+
+/// A kind config, with the facts in it that the harness acts on.
+#[derive(Debug, Clone, PartialEq)]
+pub struct KindConfig {
+    /// The whole config, for kind. One default node when the suite names none.
+    pub document: serde_json::Value,
+    /// False under `networking.disableDefaultCNI`.
+    pub default_cni: bool,
+    /// kind's node names less the cluster's: `control-plane`, `worker`, `worker2`.
+    pub nodes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Image {
+    pub source: ImageSource,
+    /// Put on the nodes beforehand, and so never pulled.
+    pub preload: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ImageSource {
+    /// A name in the local engine.
+    Name(String),
+    /// The absolute path of a `docker save` or OCI archive.
+    Archive(PathBuf),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    pub name: String,
+    pub run: String,
+    pub timeout: Duration,
+    /// Check health after this step.
+    pub healthy: bool,
+    /// Never faulted, and its failure is an `error`.
+    pub precondition: bool,
+    /// What to run, instead of `run`, when trying recovery.
+    pub retry: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct HealthSpec {
+    pub within: Duration,
+    pub stable_for: Duration,
+    pub conditions: Vec<Condition>,
+    /// Matched against `kind/namespace/name` with the kind in lower case.
+    /// An object at cluster scope is tried as `kind/name` and as `kind//name`.
+    pub ignore: Vec<Pattern>,
+    pub run: Option<String>,
+    pub max_restarts: Option<u32>,
+}
+
+/// Every object of `resource` must have this condition True, and there must be one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Condition {
+    /// As kubectl takes it: `ledgers.example.test`, `deployments`, `Ledger`.
+    pub resource: String,
+    pub r#type: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Scenario {
+    pub name: String,
+    /// Where the suite file defines it, from 1.
+    pub line: u32,
+    pub faults: Vec<Fault>,
+    pub repeat: u32,
+    pub known_failure: Option<Class>,
+    /// `if_not_hit: skip`
+    pub skip_if_not_hit: bool,
+}
