@@ -9,8 +9,11 @@
 
 pub mod cli;
 pub mod diagnose;
+pub mod engine;
 pub mod evidence;
+pub mod health;
 pub mod plan;
+pub mod program;
 pub mod results;
 pub mod run;
 pub mod span;

@@ -1,0 +1,193 @@
+//! What is wrong with one object, if anything.
+
+use serde_json::Value;
+
+use crate::evidence::Object;
+
+/// Why the object is not healthy, in words that read on from its name.
+pub fn problem(object: &Object) -> Option<String> {
+    let own = match (object.group(), object.kind()) {
+        ("", "Pod") => return pod(object),
+        ("", "Node") => lacks(object, "Ready"),
+        ("", "Service") => service(object),
+        ("", "PersistentVolumeClaim") => (object.text("/status/phase") != "Bound").then(|| "is not bound".into()),
+        ("apps", "Deployment") => stale(object).or_else(|| deployment(object)),
+        ("apps", "StatefulSet") => stale(object).or_else(|| stateful_set(object)),
+        ("apps", "DaemonSet") => stale(object).or_else(|| daemon_set(object)),
+        // A Deployment speaks for its ReplicaSets.
+        ("apps", "ReplicaSet") if object.owner_uid().is_some() => None,
+        ("apps", "ReplicaSet") | ("", "ReplicationController") => {
+            stale(object).or_else(|| short(object, "readyReplicas", wanted(object), "ready"))
+        }
+        ("batch", "Job") => job(object),
+        ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
+        ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
+        _ => None,
+    };
+    own.or_else(|| {
+        [("Ready", "False"), ("Available", "False"), ("Degraded", "True")]
+            .iter()
+            .find_map(|(r#type, bad)| object.condition(r#type).filter(|condition| condition["status"] == *bad))
+            .map(|condition| format!("has {}", describe(condition)))
+    })
+}
+
+/// The object's state in a few words that read on from its name; empty for a kind that has none.
+pub fn state(object: &Object) -> String {
+    if object.terminating() {
+        return "is terminating".into();
+    }
+    let state = problem(object).unwrap_or_else(|| match (object.group(), object.kind()) {
+        ("", "Pod") if object.text("/status/phase") == "Succeeded" => "succeeded".into(),
+        ("", "Pod") => format!("is ready on {}", object.text("/spec/nodeName")),
+        ("", "Node") if object["spec"]["unschedulable"] == true => "is cordoned".into(),
+        ("", "Service") if object.text("/spec/type") == "LoadBalancer" => {
+            format!("has the address {}", object.text("/status/loadBalancer/ingress/0/ip"))
+        }
+        ("", "PersistentVolumeClaim") => "is bound".into(),
+        ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => "is rolled out".into(),
+        ("batch", "Job") if is_true(object, "Complete") => "is complete".into(),
+        _ if object.list("/status/conditions").is_empty() => String::new(),
+        _ => "is healthy".into(),
+    });
+    match restarts(object) {
+        0 => state,
+        1 => format!("{state}, after 1 restart"),
+        count => format!("{state}, after {count} restarts"),
+    }
+}
+
+/// How often a pod's containers have restarted, in all.
+pub fn restarts(pod: &Object) -> u64 {
+    pod.container_statuses().filter_map(|status| status["restartCount"].as_u64()).sum()
+}
+
+/// A problem unless the object has this condition True.
+pub(super) fn lacks(object: &Object, r#type: &str) -> Option<String> {
+    match object.condition(r#type) {
+        Some(condition) if condition["status"] == "True" => None,
+        Some(condition) => Some(format!("has {}", describe(condition))),
+        None => Some(format!("has no {type} condition")),
+    }
+}
+
+fn pod(pod: &Object) -> Option<String> {
+    let phase = pod.text("/status/phase");
+    if pod.terminating() || phase == "Succeeded" || (phase == "Running" && is_true(pod, "Ready")) {
+        return None;
+    }
+    let container = pod.container_statuses().find_map(container);
+    if phase == "Failed" {
+        return Some(format!("failed: {}", container.unwrap_or_else(|| reason(&pod["status"]))));
+    }
+    if let Some(scheduled) = pod.condition("PodScheduled").filter(|condition| condition["status"] == "False") {
+        return Some(format!("is not scheduled: {}", words(&scheduled["message"])));
+    }
+    Some(match container {
+        Some(container) => format!("is not ready: {container}"),
+        None if phase == "Running" => "is running but not ready".into(),
+        None => "is pending".into(),
+    })
+}
+
+/// What keeps a container from running.
+fn container(status: &Value) -> Option<String> {
+    let (name, state) = (words(&status["name"]), &status["state"]);
+    match (state["waiting"]["reason"].as_str(), state["terminated"]["exitCode"].as_i64()) {
+        (Some(reason), _) => Some(format!("container {name} is waiting ({reason})")),
+        (_, Some(code @ (..0 | 1..))) => {
+            Some(format!("container {name} exited with {code} ({})", words(&state["terminated"]["reason"])))
+        }
+        _ => None,
+    }
+}
+
+fn service(service: &Object) -> Option<String> {
+    let pending =
+        service.text("/spec/type") == "LoadBalancer" && service.list("/status/loadBalancer/ingress").is_empty();
+    pending.then(|| "has no address".into())
+}
+
+/// Until its controller has seen the current generation, a workload's status describes the last one.
+fn stale(workload: &Object) -> Option<String> {
+    let generation = workload.number("/metadata/generation").unwrap_or_default();
+    (count(workload, "observedGeneration") < generation).then(|| format!("has not begun generation {generation}"))
+}
+
+fn deployment(deployment: &Object) -> Option<String> {
+    let wanted = wanted(deployment);
+    let rolling = deployment["spec"]["paused"] != true;
+    let old = count(deployment, "replicas") - count(deployment, "updatedReplicas");
+    let problem = short(deployment, "updatedReplicas", wanted, "updated")
+        .or_else(|| (old > 0).then(|| format!("still has {old} old {}", if old == 1 { "pod" } else { "pods" })))
+        .filter(|_| rolling)
+        .or_else(|| short(deployment, "availableReplicas", wanted, "available"))?;
+    Some(match deployment.condition("Progressing") {
+        Some(progress) if progress["reason"] == "ProgressDeadlineExceeded" => {
+            format!("{problem}, and has exceeded its progress deadline")
+        }
+        _ => problem,
+    })
+}
+
+fn stateful_set(set: &Object) -> Option<String> {
+    let partition = set.number("/spec/updateStrategy/rollingUpdate/partition").unwrap_or_default();
+    let surplus = count(set, "replicas") - wanted(set);
+    short(set, "updatedReplicas", wanted(set) - partition, "updated")
+        .filter(|_| rolls(set))
+        .or_else(|| short(set, "availableReplicas", wanted(set), "available"))
+        .or_else(|| (surplus > 0).then(|| format!("has {surplus} more pods than it wants")))
+}
+
+fn daemon_set(set: &Object) -> Option<String> {
+    let wanted = count(set, "desiredNumberScheduled");
+    short(set, "updatedNumberScheduled", wanted, "updated")
+        .filter(|_| rolls(set))
+        .or_else(|| short(set, "numberAvailable", wanted, "available"))
+}
+
+fn job(job: &Object) -> Option<String> {
+    if is_true(job, "Failed") {
+        return job.condition("Failed").map(|condition| format!("failed: {}", reason(condition)));
+    }
+    (!is_true(job, "Complete") && job["spec"]["suspend"] != true).then(|| "is not complete".into())
+}
+
+/// Under `OnDelete`, old pods stay until someone deletes them, and that is as asked.
+fn rolls(set: &Object) -> bool {
+    set.text("/spec/updateStrategy/type") != "OnDelete"
+}
+
+fn short(workload: &Object, field: &str, wanted: i64, what: &str) -> Option<String> {
+    let has = count(workload, field);
+    (has < wanted).then(|| format!("has {has} of {wanted} pods {what}"))
+}
+
+fn wanted(workload: &Object) -> i64 {
+    workload.number("/spec/replicas").unwrap_or(1)
+}
+
+fn count(workload: &Object, field: &str) -> i64 {
+    workload["status"][field].as_i64().unwrap_or_default()
+}
+
+fn is_true(object: &Object, r#type: &str) -> bool {
+    object.condition(r#type).is_some_and(|condition| condition["status"] == "True")
+}
+
+fn describe(condition: &Value) -> String {
+    let state = format!("{}={}", words(&condition["type"]), words(&condition["status"]));
+    match reason(condition) {
+        reason if reason.is_empty() => state,
+        reason => format!("{state} ({reason})"),
+    }
+}
+
+fn reason(status: &Value) -> String {
+    let parts = [words(&status["reason"]), words(&status["message"])];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
+}
+
+fn words(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
