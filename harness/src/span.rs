@@ -1,6 +1,60 @@
 //! Lengths of time, as people write them.
 
+use std::sync::LazyLock;
 use std::time::Duration;
+
+use regex::Regex;
+
+pub const LONGEST: Duration = Duration::from_secs(24 * 3600);
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("{0} has no unit; write {0}s for seconds or {0}m for minutes")]
+    NoUnit(String),
+    #[error("not a length of time; write it like 500ms, 90s, 1m30s, 1.5m or 2h")]
+    Malformed,
+    #[error("longer than the limit of {}", show(LONGEST))]
+    TooLong,
+}
+
+/// Reads `90s`, `1m30s`, `1.5m` or `2 minutes`, in any letter case, to the nearest millisecond.
+pub fn parse(text: &str) -> Result<Duration, Error> {
+    static PART: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^([0-9]*\.?[0-9]+) *([a-z]*) *").expect("a valid expression"));
+    let text = text.trim().to_lowercase();
+    let mut rest = text.as_str();
+    let mut millis = 0.0;
+    loop {
+        let (part, [number, unit]) = PART.captures(rest).ok_or(Error::Malformed)?.extract();
+        let count: f64 = number.parse().map_err(|_| Error::Malformed)?;
+        let scale = match unit {
+            "ms" | "millisecond" | "milliseconds" => 1.0,
+            "s" | "sec" | "secs" | "second" | "seconds" => 1e3,
+            "m" | "min" | "mins" | "minute" | "minutes" => 60e3,
+            "h" | "hr" | "hrs" | "hour" | "hours" => 3600e3,
+            "" if part == text && count == 0.0 => 0.0,
+            "" if part == text => return Err(Error::NoUnit(number.to_owned())),
+            _ => return Err(Error::Malformed),
+        };
+        millis += count * scale;
+        rest = &rest[part.len()..];
+        if rest.is_empty() {
+            let duration = Duration::from_millis(millis.round() as u64);
+            return if duration > LONGEST { Err(Error::TooLong) } else { Ok(duration) };
+        }
+    }
+}
+
+/// Like [`show`], but to the millisecond, so that [`parse`] gives the same length back.
+pub fn exact(duration: Duration) -> String {
+    let millis = duration.as_millis();
+    let text: String = [(millis / 3_600_000 * 1000, 'h'), (millis / 60_000 % 60 * 1000, 'm'), (millis % 60_000, 's')]
+        .iter()
+        .filter(|(thousandths, _)| *thousandths > 0)
+        .map(|(thousandths, unit)| format!("{}{unit}", *thousandths as f64 / 1000.0))
+        .collect();
+    if text.is_empty() { "0s".to_owned() } else { text }
+}
 
 /// `0.8s`, `12s`, `1m30s`, `2h`: to a tenth of a second under a minute. A suite reads it back.
 pub fn seconds(seconds: f64) -> String {
@@ -22,12 +76,41 @@ pub fn show(duration: Duration) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
     #[test]
     fn spans_are_short_and_round() {
         for (value, text) in
             [(0.0, "0s"), (0.84, "0.8s"), (12.0, "12s"), (59.97, "1m"), (90.2, "1m30s"), (7200.0, "2h")]
         {
-            assert_eq!(super::seconds(value), text);
+            assert_eq!(seconds(value), text);
         }
+    }
+
+    #[test]
+    fn every_spelling_of_ninety_seconds_is_the_same() {
+        for text in ["90s", "1m30s", "1.5m", "1M 30S", " 90 seconds ", "90000ms", ".025h"] {
+            assert_eq!(parse(text), Ok(Duration::from_secs(90)), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_zero_needs_no_unit() {
+        assert_eq!(parse("0"), Ok(Duration::ZERO));
+        assert_eq!(parse("30"), Err(Error::NoUnit("30".to_owned())));
+    }
+
+    #[test]
+    fn what_could_be_read_two_ways_is_refused() {
+        for text in ["", "s", "1m30", "1,5m", "-5s", "1:30", "1.2.3s", "1e3s", "5 months"] {
+            assert_eq!(parse(text), Err(Error::Malformed), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_day_is_the_longest() {
+        assert_eq!(parse("24h"), Ok(LONGEST));
+        assert_eq!(parse("24h1ms"), Err(Error::TooLong));
+        assert_eq!(parse(&format!("{}h", "9".repeat(400))), Err(Error::TooLong));
     }
 }

@@ -1,8 +1,10 @@
 //! The command line. Each command is one file, with its `Args` and its `run`.
 
+mod check;
 mod completions;
 mod exit;
 pub mod output;
+pub mod selection;
 
 use std::process::ExitCode;
 
@@ -37,6 +39,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Check(check::Args),
     Completions(completions::Args),
 }
 
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
         _ => Verbosity::Normal,
     };
     let outcome = match cli.command {
+        Command::Check(args) => check::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
     let exit = outcome.unwrap_or_else(|stop| {

@@ -1,19 +1,38 @@
 //! A suite, parsed and validated: nothing downstream checks it again.
 
+pub mod amount;
 mod fault;
+mod files;
+mod flow;
+pub mod limits;
 mod pattern;
+mod problem;
+mod read;
+mod slug;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 pub use fault::*;
+pub use files::load;
+pub use flow::yaml_text;
 pub use pattern::Pattern;
+pub use problem::{Invalid, Problem, hint};
+pub use read::parse;
+pub use slug::slug;
 
 use crate::diagnose::Class;
 
 /// The name of the implicit scenario with no faults.
 pub const BASELINE: &str = "baseline";
+
+/// What the command line puts in place of a suite's own settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Overrides {
+    /// Replaces `cluster.config`. Relative to the current folder.
+    pub kind_config: Option<PathBuf>,
+}
 
 /// One suite, or one variant of a suite that has a `matrix`.
 #[derive(Debug, Clone, PartialEq)]

@@ -2,16 +2,26 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
-use globset::{Glob, GlobMatcher};
+use globset::{Glob, GlobSet};
 
 /// `*` matches any text, slashes too.
-#[derive(Debug, Clone)]
-pub struct Pattern(GlobMatcher);
+#[derive(Clone)]
+pub struct Pattern {
+    text: Arc<str>,
+    // A set of one, because a lone glob panics when it is too complex to compile.
+    set: Arc<GlobSet>,
+}
 
 impl Pattern {
+    /// The text of the pattern that matches `name` and nothing else.
+    pub fn escape(name: &str) -> String {
+        globset::escape(&name.replace('\\', r"\\"))
+    }
+
     pub fn matches(&self, name: &str) -> bool {
-        self.0.is_match(name)
+        self.set.is_match(name)
     }
 
     /// Whether a filter lets through a thing that goes by any of `names`. An empty filter lets all through.
@@ -24,18 +34,24 @@ impl FromStr for Pattern {
     type Err = globset::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        Ok(Self(Glob::new(text)?.compile_matcher()))
+        Ok(Self { text: text.into(), set: Arc::new(GlobSet::new([Glob::new(text)?])?) })
     }
 }
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.glob().glob())
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.text, f)
     }
 }
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
-        self.0.glob() == other.0.glob()
+        self.text == other.text
     }
 }

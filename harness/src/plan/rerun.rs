@@ -1,0 +1,23 @@
+//! The command that runs one scenario again.
+
+use crate::suite::{Pattern, Scenario, Suite};
+
+/// A line for a shell, which selects this scenario of this variant and no other.
+pub fn rerun(suite: &Suite, scenario: &Scenario, seed: u64) -> String {
+    let file = suite.file.to_string_lossy();
+    let here = if file.starts_with('-') { "./" } else { "" };
+    // After a space, a name that starts with a dash would be taken for a flag.
+    let gap = if scenario.name.starts_with('-') { '=' } else { ' ' };
+    let name = word(&Pattern::escape(&scenario.name));
+    let variant: String = suite
+        .variant
+        .iter()
+        .map(|(key, value)| format!(" --variant {key}={}", word(&Pattern::escape(value))))
+        .collect();
+    format!("unkind run {here}{} --scenario{gap}{name}{variant} --seed {seed}", word(&file))
+}
+
+fn word(text: &str) -> String {
+    // Only a NUL cannot be quoted, and neither a path nor a suite's text holds one.
+    shlex::try_quote(text).unwrap_or_default().into_owned()
+}

@@ -1,0 +1,127 @@
+//! `matrix`: the variants of a suite.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use super::field::{Field, Names, Table};
+use super::variables;
+use super::yaml::Size;
+use crate::suite::limits;
+use crate::suite::problem::quoted;
+
+/// The keys in the file's order, each with its values. A key that is at fault has none.
+pub struct Matrix<'a>(Vec<(&'a str, Vec<String>)>);
+
+/// A value for each key, or `None` for a key that is at fault.
+#[derive(Clone, Default)]
+pub struct Variant<'a>(pub Vec<(&'a str, Option<&'a str>)>);
+
+impl Variant<'_> {
+    fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(key, value)| (*key, value.unwrap_or_default()))
+    }
+
+    pub fn name(&self, suite: &str) -> String {
+        let pairs: Vec<_> = self.pairs().map(|(key, value)| format!("{key}={value}")).collect();
+        if pairs.is_empty() { suite.to_owned() } else { format!("{suite}[{}]", pairs.join(",")) }
+    }
+
+    pub fn values(&self) -> BTreeMap<String, String> {
+        self.pairs().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
+    }
+}
+
+impl Matrix<'_> {
+    /// The cross product. With no keys, that is one variant.
+    pub fn variants(&self) -> Vec<Variant<'_>> {
+        let mut variants = vec![Variant::default()];
+        for (key, values) in &self.0 {
+            let mut longer = Vec::new();
+            for mut variant in variants {
+                for value in values.iter().take(values.len().saturating_sub(1)) {
+                    longer.push(Variant([&variant.0[..], &[(*key, Some(value.as_str()))]].concat()));
+                }
+                variant.0.push((key, values.last().map(String::as_str)));
+                longer.push(variant);
+            }
+            variants = longer;
+        }
+        variants
+    }
+}
+
+pub fn read<'a>(top: Table<'a>, folder: &Path, size: Size) -> Matrix<'a> {
+    let Some(table) = top.read("matrix", Field::mapping) else { return Matrix(Vec::new()) };
+    let mut spellings = Names::default();
+    let mut axes = Vec::new();
+    for field in table.fields() {
+        if let Err(reason) = variables::check_matrix_key(field.key) {
+            field.source.refuse::<()>(field.key_at, format_args!("the matrix key {} {reason}", quoted(field.key)));
+        }
+        spellings.claim(&variables::upper(field.key), field, "variable");
+        axes.push((field.key, values(field, folder)));
+    }
+
+    let count = axes.iter().fold(1_usize, |count, (_, values)| count.saturating_mul(values.len().max(1)));
+    // Each variant holds a copy of the suite, in which a value costs about this much besides its text.
+    let fitting = limits::ALL_VARIANTS_BYTES / (size.bytes + 32 * size.values);
+    if count > limits::VARIANTS.min(fitting) {
+        let limit = if count > limits::VARIANTS {
+            format!("{} variants", limits::VARIANTS)
+        } else {
+            format!("{} MiB for all variants of a suite", limits::ALL_VARIANTS_BYTES >> 20)
+        };
+        table.whole.flag(format_args!("past the limit of {limit}; split it over several suites"));
+        axes.iter_mut().for_each(|(_, values)| values.clear());
+    }
+    Matrix(axes)
+}
+
+fn values(field: Field<'_>, folder: &Path) -> Vec<String> {
+    if field.is_empty_list() {
+        field.flag("an empty list leaves no variant to run; add a value");
+    }
+    let (mut values, mut literals) = (Vec::new(), Names::default());
+    for item in field.items() {
+        let Some(text) = item.text() else { continue };
+        // In a list, `?` and `[` are more likely part of a URL or of `--set a[0]=b` than of a glob.
+        let wildcards: &[char] = if field.is_text() { &['*', '?', '['] } else { &['*'] };
+        if text.replace(r"\*", "").contains(wildcards) {
+            values.extend(files(item, text, folder).unwrap_or_default());
+        } else {
+            literals.claim(text, item, "value");
+            values.push(text.replace(r"\*", "*"));
+        }
+        if values.len() > limits::VARIANTS {
+            return values;
+        }
+    }
+    if let Some(value) = values.iter().find(|value| value.contains(char::is_control)) {
+        field.flag(format_args!("{} becomes part of a name, so it must be one line", quoted(value)));
+    }
+    let mut seen = HashSet::new();
+    values.retain(|value| seen.insert(value.clone()));
+    values
+}
+
+fn files(item: Field<'_>, pattern: &str, folder: &Path) -> Option<Vec<String>> {
+    let full = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
+    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
+    let matches = match glob::glob_with(&full.to_string_lossy(), options) {
+        Ok(matches) => matches,
+        Err(error) => return item.refuse(format_args!("{} is not a glob: {}", quoted(pattern), error.msg)),
+    };
+    let mut files = Vec::new();
+    for path in matches.take(limits::VARIANTS + 1) {
+        let path = path.map_or_else(|error| item.refuse(error), Some)?;
+        let relative = path.strip_prefix(folder).unwrap_or(&path);
+        let text = relative.to_str().or_else(|| item.refuse(format_args!("the name {relative:?} is not UTF-8")))?;
+        files.push(text.to_owned());
+    }
+    if files.is_empty() {
+        let pattern = quoted(pattern);
+        return item.refuse(format_args!("{pattern} matches nothing in {folder:?}; for a literal * write \\*"));
+    }
+    files.sort();
+    Some(files)
+}
