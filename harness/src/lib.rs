@@ -12,6 +12,7 @@ pub mod diagnose;
 pub mod engine;
 pub mod evidence;
 pub mod health;
+pub mod images;
 pub mod plan;
 pub mod program;
 pub mod results;

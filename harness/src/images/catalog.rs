@@ -1,0 +1,84 @@
+//! What the registry holds, and under which names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+
+use super::arch::{Mismatch, Platform};
+use super::digest::Digest;
+use super::name;
+use super::store::Store;
+
+/// A suite's `images`, by full name.
+#[derive(Debug, Clone, Default)]
+pub struct Catalog {
+    pub(super) images: BTreeMap<String, Listed>,
+    /// Names that the engine could not pull, because their registry has them only for other platforms.
+    pub(super) foreign: BTreeSet<String>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Listed {
+    pub image: Arc<Image>,
+    pub store: Store,
+    pub preload: bool,
+}
+
+/// One image, for one platform.
+#[derive(Debug)]
+pub(super) struct Image {
+    pub digest: Digest,
+    pub media_type: String,
+    pub manifest: Bytes,
+    /// The config and the layers, with their sizes.
+    pub blobs: Vec<(Digest, u64)>,
+    pub platform: Platform,
+}
+
+impl Catalog {
+    /// Changes when a name, its content or its `preload` does.
+    pub fn fingerprint(&self) -> String {
+        let lines =
+            self.images.iter().map(|(name, listed)| format!("{name} {} {}\n", listed.image.digest, listed.preload));
+        Digest::of(lines.chain(self.foreign.iter().cloned()).collect::<String>().as_bytes()).hex().to_owned()
+    }
+
+    /// The first image that cannot run on Linux nodes of `arch` (`amd64`, `arm64`).
+    pub fn mismatch(&self, arch: &str) -> Option<Mismatch> {
+        if let Some(image) = self.foreign.first() {
+            let message = format!("Image {image} has no manifest for linux/{arch}, which the nodes are.");
+            return Some(Mismatch { image: image.clone(), message });
+        }
+        self.images.iter().find_map(|(name, listed)| listed.image.platform.mismatch(name, arch))
+    }
+
+    /// The full names of the images with `preload: true`.
+    pub fn preloaded(&self) -> Vec<String> {
+        self.images.iter().filter(|(_, listed)| listed.preload).map(|(name, _)| name.clone()).collect()
+    }
+
+    pub(super) fn add(&mut self, name: String, listed: Listed) -> Result<()> {
+        let known = self.images.entry(name.clone()).or_insert_with(|| listed.clone());
+        // The config, and not the manifest, which differs with the compression of the layers.
+        let same = known.image.blobs.first() == listed.image.blobs.first();
+        ensure!(same, "two different images in `images` are named {name}: remove or rename one");
+        known.preload |= listed.preload;
+        Ok(())
+    }
+
+    pub(super) fn merge(mut self, other: Self) -> Result<Self> {
+        self.foreign.extend(other.foreign);
+        other.images.into_iter().try_for_each(|(name, listed)| self.add(name, listed))?;
+        Ok(self)
+    }
+
+    /// The image of `repository` that has this manifest or blob.
+    pub(super) fn holding(&self, repository: &str, digest: &Digest) -> Option<&Listed> {
+        let mut tagged =
+            self.images.iter().filter(|(name, _)| name::split(name).0 == repository).map(|(_, listed)| listed);
+        tagged
+            .find(|listed| listed.image.digest == *digest || listed.image.blobs.iter().any(|(blob, _)| blob == digest))
+    }
+}

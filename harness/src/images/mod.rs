@@ -1,0 +1,27 @@
+//! How images reach the nodes.
+//!
+//! ```text
+//! engine, archives ──▶ Registry ──▶ PullProxy ──▶ nodes
+//!                   other registries ──▶┘
+//! ```
+
+mod arch;
+mod archive;
+mod catalog;
+mod digest;
+mod files;
+mod layout;
+mod name;
+mod preload;
+mod proxy;
+mod publish;
+mod registry;
+mod store;
+#[cfg(test)]
+mod tests;
+
+pub use arch::Mismatch;
+pub use catalog::Catalog;
+pub use name::full_name;
+pub use proxy::{PullProxy, Slowed, hosts_toml};
+pub use registry::Registry;

@@ -1,0 +1,77 @@
+//! The registry container that holds a suite's `images`.
+
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use testcontainers::bollard::models::PortBinding;
+use testcontainers::core::IntoContainerPort;
+use testcontainers::runners::AsyncRunner;
+use testcontainers::{GenericImage, ImageExt};
+use tokio::time::{sleep, timeout};
+
+use super::catalog::Catalog;
+use super::publish::{Publisher, obtain};
+use super::store::Store;
+use crate::engine::{Engine, OWNER_LABEL};
+use crate::{span, suite};
+
+const IMAGE: &str = "registry";
+const TAG: &str = "2";
+const PORT: u16 = 5000;
+const START: Duration = Duration::from_secs(60);
+const PROBE: Duration = Duration::from_secs(5);
+
+/// The container outlives this: its owner removes it by [`OWNER_LABEL`].
+pub struct Registry {
+    store: Store,
+    publisher: Publisher,
+}
+
+impl Registry {
+    pub async fn start(engine: &Engine, owner: &str) -> Result<Self> {
+        let started = async {
+            // By the CLI, which knows the user's logins and credential helpers.
+            obtain(engine, &format!("{IMAGE}:{TAG}")).await?;
+            let late = || format!("it did not answer within {}", span::show(START));
+            timeout(START, launch(engine, owner)).await.ok().with_context(late)?
+        };
+        let store = started.await.with_context(|| format!("could not start the image registry ({IMAGE}:{TAG})"))?;
+        Ok(Self { publisher: Publisher::new(engine.clone(), store.clone()), store })
+    }
+
+    /// Copies in those of `images` that it does not hold yet. The engine's own tags are left as they are.
+    pub async fn publish(&self, images: &[suite::Image]) -> Result<Catalog> {
+        self.publisher.publish(images).await
+    }
+
+    pub async fn alive(&self) -> bool {
+        self.store.answers(PROBE).await
+    }
+}
+
+async fn launch(engine: &Engine, owner: &str) -> Result<Store> {
+    let container = GenericImage::new(IMAGE, TAG)
+        .with_exposed_port(PORT.tcp())
+        .with_platform(format!("linux/{}", engine.arch))
+        .with_label(OWNER_LABEL, owner)
+        .with_host_config_modifier(|config| {
+            let loopback = PortBinding { host_ip: Some(Ipv4Addr::LOCALHOST.to_string()), host_port: None };
+            config.publish_all_ports = Some(false);
+            config.port_bindings = Some(HashMap::from([(format!("{PORT}/tcp"), Some(vec![loopback]))]));
+        })
+        .start()
+        .await?;
+    // Its destructor blocks the thread until the engine answers, which a stopped engine never does.
+    let container = std::mem::ManuallyDrop::new(container);
+    let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into())?;
+    // Its log says that it listens before Docker Desktop forwards the port.
+    while !store.answers(PROBE).await {
+        if !container.is_running().await? {
+            bail!("it exited: {}", String::from_utf8_lossy(&container.stderr_to_vec().await?).trim());
+        }
+        sleep(Duration::from_millis(25)).await;
+    }
+    Ok(store)
+}
