@@ -1,0 +1,17 @@
+# One OpenShift install in three or so reported success, yet left pods in Error: now an installer, now a
+# pruner or a collector. Nothing looked at the cluster once the installer had exited 0, and the report
+# names no cause. The stand-in has a race, so it needs no fault: run it with --repeat 20.
+#
+# This twin's pods guess when their credentials will be there. It is flaky, as failed-pods-left.
+version: 1
+name: failed-pods-broken
+images:
+  - busybox:1.37
+steps:
+  - name: install
+    run: |
+      helm upgrade --install pruner ./chart
+      kubectl wait job/pruner --for condition=Complete --timeout 5m
+healthy:
+  within: 5s # the step has already waited for every pod to end
+  stable_for: 1s

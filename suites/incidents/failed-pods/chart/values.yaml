@@ -1,0 +1,1 @@
+waitForCredentials: false

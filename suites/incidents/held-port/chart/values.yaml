@@ -1,0 +1,3 @@
+metrics:
+  port: 9100
+  required: true

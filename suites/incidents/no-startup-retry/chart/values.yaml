@@ -1,0 +1,1 @@
+retrySeconds: 0

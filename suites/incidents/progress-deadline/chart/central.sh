@@ -1,0 +1,19 @@
+#!/bin/sh
+# Spends six seconds of CPU time, then serves. Time, not iterations, so that the cost is the same on every
+# processor: 3s on two cores, and never under 24s on a quarter of one.
+trap 'exit 0' TERM
+
+echo "rebuilding the index"
+for _ in 1 2 3 4 5 6; do
+  (
+    trap 'exit 0' XCPU
+    # shellcheck disable=SC3045 # BusyBox has these flags.
+    ulimit -S -t 1
+    while :; do :; done
+  ) &
+done
+wait
+
+echo "serving on :6641"
+httpd -f -p 6641 -h /tmp &
+wait $!

@@ -1,0 +1,1 @@
+progressDeadlineSeconds: 20
