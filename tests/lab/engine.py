@@ -83,7 +83,9 @@ class Engine:
                 cgroups.destroy(self._cgroups())  # the mark stays, so that the next start sweeps
 
     def _cgroups(self) -> list[Path]:
-        return [Path(line) for line in self._cgroups_file.read_text().splitlines()] if self._cgroups_file.exists() else []
+        return (
+            [Path(line) for line in self._cgroups_file.read_text().splitlines()] if self._cgroups_file.exists() else []
+        )
 
     def _answers(self) -> bool:
         if not self._pid_file.exists() or self._pid_file.read_text() not in map(str, cgroups.members(self._cgroups())):

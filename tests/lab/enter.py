@@ -63,7 +63,9 @@ def main(state: Path, command: list[str]) -> int:
             UNKIND_LAB_ENTERED=f"{state} {os.readlink(engine.network)}",
         )
         os.umask(callers_umask)
-        return run(["setpriv", "--pdeathsig", "KILL", "nsenter", f"--net={engine.network}", "--", *command], environment)
+        return run(
+            ["setpriv", "--pdeathsig", "KILL", "nsenter", f"--net={engine.network}", "--", *command], environment
+        )
 
 
 if __name__ == "__main__":

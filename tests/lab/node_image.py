@@ -73,7 +73,9 @@ def additions(parts: Parts) -> Files:
         files.write(f"mnt/{name}.tar", image.archive(tag)[1])
     for path in (RECIPE / "node").rglob("*"):
         if path.is_file():
-            files.write(str(path.relative_to(RECIPE / "node")), path.read_bytes().replace(b"@PAUSE@", tags["pause"].encode()))
+            files.write(
+                str(path.relative_to(RECIPE / "node")), path.read_bytes().replace(b"@PAUSE@", tags["pause"].encode())
+            )
     for name in ("kubeadm", "kubectl", "kubelet"):
         files.copy(f"usr/bin/{name}", parts.kubernetes / name)
     files.write("kind/version", VERSION.encode())
@@ -91,8 +93,12 @@ def provide(engine: Engine, parts: Parts) -> str:
             return tag
         announce(name)
         if base not in present:
-            with subprocess.Popen(["tar", "-C", parts.node_system, "--exclude=./dev/*", "-c", "."], stdout=subprocess.PIPE) as tar:
-                subprocess.run([*engine.client, "import", "-", base], stdin=tar.stdout, stdout=subprocess.DEVNULL, check=True)
+            with subprocess.Popen(
+                ["tar", "-C", parts.node_system, "--exclude=./dev/*", "-c", "."], stdout=subprocess.PIPE
+            ) as tar:
+                subprocess.run(
+                    [*engine.client, "import", "-", base], stdin=tar.stdout, stdout=subprocess.DEVNULL, check=True
+                )
         # /mnt is a volume because containerd's overlays cannot sit on Docker's.
         options = ["--interactive", "--privileged", "--network=none", "--mount=type=volume,dst=/mnt", f"--env={PATH}"]
         options += ["--env=container=docker", "--stop-signal=SIGRTMIN+3"]  # for systemd; the image inherits them

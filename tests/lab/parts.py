@@ -41,7 +41,9 @@ def from_conda_forge(folder: Path) -> None:
             "(see mamba.readthedocs.io, or `conda install micromamba`) and try again."
         )
     folder.rmdir()
-    install("micromamba", "create", "-qy", "-p", str(folder), "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES)
+    install(
+        "micromamba", "create", "-qy", "-p", str(folder), "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES
+    )
 
 
 class Parts:

@@ -96,7 +96,9 @@ def kubectl(parts: Parts) -> Image:
 
 
 def curl(parts: Parts) -> Image:
-    image = like_alpine(parts, Entrypoint=["/entrypoint.sh"], Cmd=["curl"], User="curl_user", WorkingDir="/home/curl_user")
+    image = like_alpine(
+        parts, Entrypoint=["/entrypoint.sh"], Cmd=["curl"], User="curl_user", WorkingDir="/home/curl_user"
+    )
     image.accounts(curl_user=(100, 101))
     image.folder("home/curl_user", owner=100)
     image.own("entrypoint.sh", "curl-entrypoint")
@@ -111,12 +113,21 @@ def python(parts: Parts) -> Image:
         image.link(f"usr/local/bin/{name}", "/usr/bin/python3.13")
     for path in (parts.stock / "usr/lib/python3.13").rglob("*"):
         name = str(path.relative_to(parts.stock))
-        if path.suffix == ".so" and path.parent.name == "lib-dynload" and not path.name.startswith(("_test", "_dbm", "xx")):
+        if (
+            path.suffix == ".so"
+            and path.parent.name == "lib-dynload"
+            and not path.name.startswith(("_test", "_dbm", "xx"))
+        ):
             image.program(name)
         elif path.suffix == ".py" and path.is_file() and not {"test", "pydoc_data"} & set(Path(name).parts):
             image.copy(name, path)
     stock = parts.stock / LIBRARIES
-    interpreter = [str(stock / "ld-linux-x86-64.so.2"), "--library-path", str(stock), str(parts.stock / "usr/bin/python3.13")]
+    interpreter = [
+        str(stock / "ld-linux-x86-64.so.2"),
+        "--library-path",
+        str(stock),
+        str(parts.stock / "usr/bin/python3.13"),
+    ]
     with tempfile.TemporaryDirectory() as compiled:
         home = {"PYTHONHOME": str(parts.stock / "usr")}
         subprocess.run([*interpreter, "-B", "-S", "-c", PRECOMPILE, compiled], env=home, check=True)

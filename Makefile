@@ -1,0 +1,33 @@
+# Each target installs what it needs and skips what is there. docs/lab.md says where clusters come from.
+CARGO_TARGET_DIR ?= target
+UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
+
+.PHONY: build demo test test-unit test-cluster test-lab lint
+# A compiler beside a cluster upsets its timing.
+.NOTPARALLEL:
+
+# Everything is fetched and compiled before the lab is entered, as the lab has no network.
+build:
+	cargo build --locked
+
+demo: build
+	tests/with-cluster "$(UNKIND)" run suites/demo.yaml
+
+test: test-unit test-cluster
+
+test-unit:
+	tests/with-tools test cargo test --locked -p unkind
+
+test-cluster: build
+	cargo test --locked -p unkind-e2e --no-run
+	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster cargo test --offline -p unkind-e2e
+
+# The lab's own tests, for whoever changes tests/lab.
+test-lab:
+	tests/lab/check-engine
+	tests/lab/exec tests/lab/check-node
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	tests/with-tools lint tests/lint-scripts
