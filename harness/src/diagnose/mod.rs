@@ -1,10 +1,17 @@
 //! From evidence, or from a log, to the cause of a failure.
 
 mod class;
+mod display;
+mod fingerprint;
+mod live;
+mod log;
+mod rules;
 
 use serde::{Deserialize, Serialize};
 
 pub use class::Class;
+pub use live::diagnose;
+pub use log::diagnose_log;
 
 use crate::evidence::ObjectRef;
 

@@ -1,0 +1,98 @@
+//! `unkind explain`
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::output::{self, Format};
+use super::{Exit, Stop};
+use crate::diagnose::{Diagnosis, diagnose, diagnose_log};
+use crate::evidence::{Evidence, VERSION};
+
+const EVIDENCE: &str = "evidence.json";
+
+/// Name the cause of a failure, from any log or from an evidence folder
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  unkind explain job.log
+  gh run view --log-failed | unkind explain
+  unkind explain unkind-results/amd64-v1_34/ledger/slow-lb/1")]
+pub struct Args {
+    /// A log, an evidence folder, or - for standard input (the default)
+    #[arg(value_name = "FILE|DIR|-")]
+    input: Option<PathBuf>,
+    /// How to print the diagnosis
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Stop> {
+    let diagnosis = explain(args.input.as_deref()).map_err(Stop::usage)?;
+    match args.format {
+        Format::Json => output::json(&diagnosis)?,
+        Format::Text => output::out(format_args!("{}\n{diagnosis}\n  Fix:      {}", diagnosis.class, diagnosis.advice)),
+    }
+    Ok(Exit::Ok)
+}
+
+fn explain(input: Option<&Path>) -> anyhow::Result<Diagnosis> {
+    match input {
+        None if io::stdin().is_terminal() => {
+            bail!("nothing to explain: name a log or an evidence folder, or pipe a log in")
+        }
+        Some(folder) if folder.is_dir() => from_evidence(&evidence_in(folder)?),
+        Some(file) if file.ends_with(EVIDENCE) => from_evidence(file),
+        Some(file) if file != Path::new("-") => {
+            File::open(file).and_then(diagnose_log).with_context(|| format!("cannot read {}", file.display()))
+        }
+        _ => diagnose_log(io::stdin().lock()).context("cannot read standard input"),
+    }
+}
+
+/// The folder's own evidence, or the only evidence below it.
+fn evidence_in(folder: &Path) -> anyhow::Result<PathBuf> {
+    // From the results folder down there are four levels: leg, suite, scenario and attempt.
+    let root = glob::Pattern::escape(&folder.to_string_lossy());
+    let at_depth =
+        |depth| glob::glob(&format!("{root}/{}{EVIDENCE}", "*/".repeat(depth))).into_iter().flatten().flatten();
+    let found =
+        (0..=5).map(|depth| at_depth(depth).collect::<Vec<_>>()).find(|found| !found.is_empty()).unwrap_or_default();
+    match found.as_slice() {
+        [] => bail!(
+            "{} holds no {EVIDENCE}: name the Evidence folder of a failed attempt, or a log file",
+            folder.display()
+        ),
+        [only] => Ok(only.clone()),
+        several => {
+            let names: Vec<String> =
+                several.iter().filter_map(|file| Some(format!("\n  {}", file.parent()?.display()))).collect();
+            bail!(
+                "{} holds the evidence of {} attempts; name one of them:{}",
+                folder.display(),
+                names.len(),
+                names.concat()
+            )
+        }
+    }
+}
+
+fn from_evidence(file: &Path) -> anyhow::Result<Diagnosis> {
+    #[derive(serde::Deserialize)]
+    struct Header {
+        version: u32,
+    }
+    let json = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let invalid = || format!("{} is not evidence that unkind wrote, or it is damaged", file.display());
+    // The version comes first, since another one need not parse.
+    let Header { version } = serde_json::from_slice(&json).with_context(invalid)?;
+    if version != VERSION {
+        bail!(
+            "{} has format version {version}, and this unkind reads version {VERSION}: use the unkind that wrote it",
+            file.display()
+        );
+    }
+    Ok(diagnose(&serde_json::from_slice::<Evidence>(&json).with_context(invalid)?))
+}
