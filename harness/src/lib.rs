@@ -15,6 +15,7 @@ pub mod health;
 pub mod images;
 pub mod plan;
 pub mod program;
+pub mod report;
 pub mod results;
 pub mod run;
 pub mod span;

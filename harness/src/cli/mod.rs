@@ -5,6 +5,7 @@ mod completions;
 mod exit;
 mod explain;
 pub mod output;
+mod report;
 pub mod selection;
 
 use std::process::ExitCode;
@@ -42,6 +43,7 @@ struct Cli {
 enum Command {
     Check(check::Args),
     Explain(explain::Args),
+    Report(report::Args),
     Completions(completions::Args),
 }
 
@@ -63,6 +65,7 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
     let exit = outcome.unwrap_or_else(|stop| {

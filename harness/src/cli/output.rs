@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use crate::report::inert;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     #[default]
@@ -12,15 +14,16 @@ pub enum Format {
 
 /// Prints a result, and a newline, to standard output.
 pub fn out(text: impl Display) {
-    let _ = writeln!(std::io::stdout().lock(), "{text}");
+    let _ = writeln!(std::io::stdout().lock(), "{}", inert(text.to_string()));
 }
 
 /// Prints progress or an error, and a newline, to standard error.
 pub fn err(text: impl Display) {
-    let _ = writeln!(std::io::stderr().lock(), "{text}");
+    let _ = writeln!(std::io::stderr().lock(), "{}", inert(text.to_string()));
 }
 
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<()> {
-    out(serde_json::to_string_pretty(value)?);
+    // The same JSON, in a spelling that `inert` leaves alone.
+    out(serde_json::to_string_pretty(value)?.replace("##[", r"##\u005b"));
     Ok(())
 }

@@ -1,6 +1,18 @@
 //! The outcome of a run, as plain data: `results_<leg>.json`.
 
+mod leg;
+#[cfg(test)]
+pub mod made_up;
+pub mod merge;
+mod samples;
+mod stats;
+mod verdict;
+
 use serde::{Deserialize, Serialize};
+
+pub use samples::Sample;
+pub use stats::{Rate, percent};
+pub use verdict::{FAULT_NOT_HIT, UNEXPECTED_PASS};
 
 use crate::diagnose::{Class, Diagnosis};
 use crate::evidence::Moment;
@@ -33,7 +45,7 @@ pub struct Leg {
     pub kubernetes: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Verdict {

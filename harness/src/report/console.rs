@@ -1,0 +1,78 @@
+//! A run on the terminal: results on standard output, progress on standard error.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use console::style;
+
+use super::progress::Progress;
+use super::{account, table, text};
+use crate::cli::Verbosity;
+use crate::results::{Results, ScenarioResult, Verdict};
+use crate::run::{Event, Report};
+use crate::span;
+
+pub struct Console {
+    progress: Mutex<Progress>,
+    out: PathBuf,
+}
+
+impl Console {
+    pub fn new(verbosity: Verbosity, out: &Path) -> Self {
+        Self { progress: Mutex::new(Progress::new(verbosity)), out: out.into() }
+    }
+}
+
+impl Report for Console {
+    fn on(&self, event: Event<'_>) {
+        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        progress.on(event);
+        match event {
+            Event::ScenarioFinished { scenario, .. } => progress.print_result(&outcome(scenario, &self.out)),
+            Event::RunFinished(results) => progress.print_result(&closing(results, &self.out)),
+            _ => {}
+        }
+    }
+}
+
+pub(super) fn outcome(scenario: &ScenarioResult, out: &Path) -> String {
+    let word = match scenario.verdict {
+        Verdict::Passed => "PASS",
+        Verdict::Failed => "FAIL",
+        Verdict::Flaky => "FLAKY",
+        Verdict::Error => "ERROR",
+        Verdict::KnownFailure => "KNOWN FAILURE",
+        Verdict::Inconclusive => "INCONCLUSIVE",
+        Verdict::Skipped => "SKIP",
+    };
+    let word = table::colour(scenario.verdict).bold().apply_to(word);
+    let head = format!("{word} {}    {}", style(account::title(scenario)).bold(), account::headline(scenario));
+    let loud = style(account::NEVER).red().bold().reverse().to_string();
+    let body = account::body(scenario, out).replace(account::NEVER, &loud);
+    format!("{}\n{body}", head.trim_end()).trim_end().into()
+}
+
+pub(super) fn closing(results: &Results, out: &Path) -> String {
+    let row = |scenario: &ScenarioResult| {
+        let (rate, hits) = (scenario.rate(), scenario.hits());
+        [
+            text::line(&scenario.suite),
+            text::line(&scenario.name),
+            table::colour(scenario.verdict).apply_to(scenario.verdict).to_string(),
+            text::line(scenario.class.as_deref().unwrap_or_default()),
+            if rate.of == 0 { String::new() } else { format!("{}/{}", rate.failed, rate.of) },
+            hits.iter().map(|fault| fault.hits.to_string()).collect::<Vec<_>>().join("+"),
+            if scenario.attempts.is_empty() { String::new() } else { span::seconds(scenario.seconds()) },
+        ]
+    };
+    let mut parts = Vec::new();
+    if !results.scenarios.is_empty() {
+        let headings = ["SUITE", "SCENARIO", "VERDICT", "CLASS", "FAILED", "HITS", "TIME"];
+        parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(row).collect())));
+    }
+    let (tally, label) = (table::tally(results.scenarios.iter()), results.label());
+    let cut_short = if results.unfinished { " The run did not finish." } else { "" };
+    parts.push(format!("{tally} on {label}, seed {}.{cut_short}", results.seed));
+    parts.push(text::line(&format!("Report: {}", out.join(format!("report_{label}.html")).display())));
+    parts.join("\n")
+}

@@ -1,0 +1,92 @@
+//! A leg's JUnit, JSON and HTML, kept up to date on disk.
+
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, anyhow};
+
+use super::{html, junit, markdown};
+use crate::results::Results;
+use crate::results::merge::Merged;
+use crate::run::{Event, Report};
+
+pub struct Files {
+    out: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The label that the files were last written under.
+    label: Option<String>,
+    error: Option<String>,
+}
+
+impl Files {
+    pub fn new(out: &Path) -> Self {
+        Self { out: out.into(), state: Mutex::default() }
+    }
+
+    /// Why the last write failed. Each write holds all results so far, so one that succeeds mends those before it.
+    pub fn error(&self) -> Option<anyhow::Error> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner).error.clone().map(|error| anyhow!(error))
+    }
+
+    fn paths(&self, label: &str) -> [PathBuf; 3] {
+        [format!("results_{label}.json"), format!("junit_{label}.xml"), format!("report_{label}.html")]
+            .map(|name| self.out.join(name))
+    }
+
+    fn write(&self, results: &Results, state: &mut State) -> anyhow::Result<()> {
+        let label = results.label();
+        let [json, xml, page] = self.paths(&label);
+        replace(&json, &serde_json::to_vec_pretty(results)?)?;
+        let merged = Merged::of(results, &self.out);
+        replace(&xml, &junit::document(&junit::suites(&merged))?)?;
+        replace(&page, html::page(&merged, &self.out)?.as_bytes())?;
+
+        // The leg is unknown until a cluster is up. Files left under that name would be merged as a second leg.
+        if let Some(old) = state.label.replace(label.clone()).filter(|old| *old != label) {
+            for path in self.paths(&old) {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Report for Files {
+    fn on(&self, event: Event<'_>) {
+        if let Event::ScenarioFinished { results, .. } | Event::RunFinished(results) = event {
+            let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+            state.error = self.write(results, &mut state).err().map(|error| format!("{error:#}"));
+        }
+    }
+}
+
+/// The files of `unkind report`. Returns the path of the page.
+pub fn write_merged(merged: &Merged, out: &Path) -> anyhow::Result<PathBuf> {
+    let mut suites = junit::suites(merged);
+    suites.extend(junit::gaps(&merged.gaps));
+    replace(&out.join("junit_merged.xml"), &junit::document(&suites)?)?;
+    replace(&out.join("report.md"), markdown::page(merged, usize::MAX).as_bytes())?;
+    let page = out.join("report.html");
+    replace(&page, html::page(merged, out)?.as_bytes())?;
+    Ok(page)
+}
+
+/// Writes a file, and its folder if need be, so that a reader or a kill finds the old content or the new.
+pub fn replace(path: &Path, content: &[u8]) -> anyhow::Result<()> {
+    let write = || {
+        let folder = path.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // A temporary file is private unless told otherwise, and whoever uploads the reports may be another user.
+        let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+        file.write_all(content)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().with_context(|| format!("cannot write {}; free some space or choose another --out", path.display()))
+}

@@ -1,0 +1,115 @@
+//! What a run tells GitHub Actions: log groups, annotations and a job summary.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::{account, markdown, text};
+use crate::cli::{Exit, output};
+use crate::results::ScenarioResult;
+use crate::results::merge::Merged;
+use crate::run::{Event, Report};
+
+const ANNOTATION_BYTES: usize = 4000;
+/// GitHub drops a step's whole summary when it is larger.
+const SUMMARY_BYTES: usize = 1 << 20;
+
+pub struct GitHub {
+    workspace: Option<PathBuf>,
+    summary: Option<PathBuf>,
+}
+
+fn on_github() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+}
+
+impl GitHub {
+    pub fn from_env() -> Option<Self> {
+        let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        on_github().then(|| Self { workspace: path("GITHUB_WORKSPACE"), summary: path("GITHUB_STEP_SUMMARY") })
+    }
+
+    /// Adds to the step's summary. Failing at that is no reason to fail the job.
+    pub fn summarise(&self, merged: &Merged) {
+        let Some(path) = &self.summary else { return };
+        let append = || {
+            let mut file = std::fs::File::options().create(true).append(true).open(path)?;
+            let room = SUMMARY_BYTES.saturating_sub(file.metadata()?.len() as usize + 1);
+            match markdown::page(merged, room).as_str() {
+                "" => Ok(()),
+                page => file.write_all(format!("\n{page}").as_bytes()),
+            }
+        };
+        if let Err(error) = append() {
+            output::err(format_args!("note: cannot write the job summary to {}: {error}", path.display()));
+        }
+    }
+
+    pub(super) fn commands(&self, event: Event<'_>) -> Vec<String> {
+        match event {
+            Event::ScenarioStarted { suite, scenario, .. } => {
+                vec![format!("::group::{}", data(&text::line(&format!("{suite} / {scenario}"))))]
+            }
+            Event::ScenarioFinished { scenario, .. } => {
+                std::iter::once("::endgroup::".into()).chain(self.annotation(scenario)).collect()
+            }
+            Event::RunFinished(results) if results.unfinished => vec!["::endgroup::".into()],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Two levels, since a step shows ten annotations of each: errors must not crowd out failures.
+    fn annotation(&self, scenario: &ScenarioResult) -> Option<String> {
+        let level = match scenario.verdict.exit() {
+            Exit::Failed => "error",
+            Exit::NoVerdict => "warning",
+            _ => return None,
+        };
+        let place = self.in_workspace(&scenario.file).map_or(String::new(), |file| {
+            format!("file={},line={},", property(&file.to_string_lossy()), scenario.line.max(1))
+        });
+        let title = property(&format!("{}: {}", account::title(scenario), scenario.verdict));
+        let words = format!("{}\n{}", account::headline(scenario), account::body(scenario, Path::new("")));
+        Some(format!("::{level} {place}title={title}::{}", data(&text::start(&words, ANNOTATION_BYTES))))
+    }
+
+    /// GitHub finds a file only by its path from the root of the repository.
+    fn in_workspace(&self, file: &str) -> Option<PathBuf> {
+        let Some(workspace) = &self.workspace else { return Some(file.into()) };
+        let (file, workspace) = (Path::new(file).canonicalize().ok()?, workspace.canonicalize().ok()?);
+        file.strip_prefix(workspace).ok().map(PathBuf::from)
+    }
+}
+
+impl Report for GitHub {
+    fn on(&self, event: Event<'_>) {
+        if let Event::RunFinished(results) = event {
+            self.summarise(&Merged::of(results, Path::new("")));
+        }
+        for command in self.commands(event) {
+            // Not through `cli::output`, which disarms commands.
+            let _ = writeln!(std::io::stdout().lock(), "{command}");
+        }
+    }
+}
+
+fn data(words: &str) -> String {
+    text::plain(words).replace('%', "%25").replace('\n', "%0A").replace("##[", "## [")
+}
+
+fn property(words: &str) -> String {
+    data(words).replace(':', "%3A").replace(',', "%2C")
+}
+
+/// On GitHub, text that its runner cannot take for a command; elsewhere, the same text.
+///
+/// `::stop-commands::` would not do: the runner reads standard output and standard error in no fixed order.
+pub fn inert(words: String) -> String {
+    if on_github() { disarm(&words) } else { words }
+}
+
+/// The runner obeys `::` after any blanks at the start of a line, and `##[` anywhere. A carriage return ends a line.
+pub(super) fn disarm(words: &str) -> String {
+    let line =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "| ::", 1) } else { line.into() };
+    words.split_inclusive(['\n', '\r']).map(line).collect::<String>().replace("##[", "## [")
+}

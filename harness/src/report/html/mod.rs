@@ -1,0 +1,104 @@
+//! Results as one offline page. The templates escape markup; control characters are cleaned as the page leaves.
+
+mod card;
+mod timeline;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use askama::Template;
+
+use self::card::Cards;
+use super::findings::{self, Finding};
+use super::{account, table, text};
+use crate::results::merge::{Group, Merged, Row};
+use crate::results::{ScenarioResult, Verdict, percent};
+
+/// How many causes and notes are listed.
+const LISTED: usize = 50;
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    merged: &'a Merged,
+    /// The legs and the seeds.
+    scope: String,
+    counts: Vec<(Verdict, usize)>,
+    findings: Vec<Finding>,
+    rows: Vec<Row<'a>>,
+    groups: Vec<Group<'a>>,
+    cards: Cards<'a>,
+    notes: Vec<(String, &'a str)>,
+}
+
+/// `folder` is where the page will lie: evidence under it is linked.
+pub fn page(merged: &Merged, folder: &Path) -> anyhow::Result<String> {
+    let rows = merged.rows();
+    let mut seen = HashSet::new();
+    let notes = merged.scenarios().flat_map(|scenario| {
+        scenario.notes().into_iter().take(account::SHOWN).map(move |note| (account::title(scenario), note))
+    });
+    render(&Page {
+        merged,
+        scope: match merged.legs.len() {
+            0 => "no results".into(),
+            _ => format!("{}, {}", findings::legs(merged), text::seeds(&merged.seeds())),
+        },
+        counts: table::counts(merged.scenarios()),
+        findings: findings::of(merged),
+        groups: merged.groups(),
+        cards: Cards::new(merged, &rows, folder),
+        notes: notes.filter(|note| seen.insert(note.clone())).take(LISTED).collect(),
+        rows,
+    })
+}
+
+/// Renders any template that extends `base.html`.
+pub fn render(page: &impl Template) -> anyhow::Result<String> {
+    // Not `text::plain`: an escape that starts in users' text could end in the template's, and take a tag with it.
+    Ok(text::printable(&page.render()?) + "\n")
+}
+
+impl Page<'_> {
+    fn headline(&self) -> String {
+        let count = |wanted: [Verdict; 2]| self.merged.scenarios().filter(|one| wanted.contains(&one.verdict)).count();
+        let all = self.merged.scenarios().count();
+        let of_all = format!("of {}", text::count(all, if self.merged.legs.len() > 1 { "result" } else { "scenario" }));
+        match (count([Verdict::Failed, Verdict::Flaky]), count([Verdict::Error, Verdict::Inconclusive])) {
+            (0, 0) if !self.merged.gaps.is_empty() => "The results are incomplete".into(),
+            (0, 0) if all == 0 => "No scenario ran".into(),
+            (0, 0) => "Everything went as expected".into(),
+            (0, undecided) => format!("{undecided} {of_all} had no verdict"),
+            (failed, _) => format!("{failed} {of_all} failed"),
+        }
+    }
+
+    fn starts_suite(&self, index: &usize) -> bool {
+        index.checked_sub(1).is_none_or(|before| self.rows[before].suite != self.rows[*index].suite)
+    }
+
+    /// With one leg there is room for a column of words.
+    fn has_words(&self) -> bool {
+        self.merged.legs.len() == 1
+    }
+
+    fn words(&self, scenario: &ScenarioResult) -> String {
+        text::line(&scenario.samples().first().map_or_else(|| scenario.message.clone(), |one| one.attempt.summary()))
+    }
+}
+
+/// A share from 0 to 1 as a CSS length.
+fn length(share: f64) -> String {
+    format!("{:.2}%", share.clamp(0.0, 1.0) * 100.0)
+}
+
+/// The inline style that draws a failure rate and its interval.
+fn gauge(scenario: &ScenarioResult) -> String {
+    let (rate, (low, high)) = (scenario.rate().share(), scenario.rate().interval());
+    format!("--low:{};--rate:{};--high:{}", length(low), length(rate), length(high))
+}
+
+fn rate(scenario: &ScenarioResult) -> String {
+    let rate = scenario.rate();
+    format!("{}/{} failed · {} ({})", rate.failed, rate.of, percent(rate.share()), rate.range())
+}

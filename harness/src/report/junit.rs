@@ -1,0 +1,148 @@
+//! JUnit XML. Every string is cleaned here, because junit-report writes what it is given.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestSuite};
+
+use super::{account, text};
+use crate::results::merge::{Gap, Merged, MergedLeg};
+use crate::results::{Leg, ScenarioResult, Verdict};
+
+/// The text of one file is cut to fit this, under the 30 MB that GitLab accepts.
+const FILE_BYTES: usize = 20_000_000;
+const TEXT_BYTES: usize = 64_000;
+const MESSAGE_BYTES: usize = 500;
+
+pub struct Suite {
+    /// Also the class name of its cases. See [`suite_name`].
+    pub name: String,
+    pub seeds: Vec<u64>,
+    pub started: Option<jiff::Timestamp>,
+    pub cases: Vec<Case>,
+}
+
+/// A test case, in text that need not be clean.
+pub struct Case {
+    pub name: String,
+    pub seconds: f64,
+    pub verdict: Verdict,
+    /// The `type` of the failure, error or skip.
+    pub class: String,
+    /// Start this and `body` with the class: some readers show only one of the three.
+    pub message: String,
+    /// The text of a failure or error; for other verdicts it goes to `<system-out>`.
+    pub body: String,
+    /// What a step printed. Its end goes to `<system-out>`.
+    pub output: String,
+}
+
+/// `ledger [amd64-v1_34]`, with no dots, on which Jenkins splits a class name.
+pub fn suite_name(suite: &str, leg: &Leg) -> String {
+    // Not `_` in the suite's name, or `v1.2` and `v1_2` would share one history.
+    format!("{} [{}]", suite.replace('.', "·"), leg.name.replace('.', "_"))
+}
+
+/// One suite for each suite on each leg, and one case for each scenario.
+pub(super) fn suites(merged: &Merged) -> Vec<Suite> {
+    let mut suites: Vec<Suite> = Vec::new();
+    for MergedLeg { leg, seeds, started, scenarios } in &merged.legs {
+        let mut places = HashMap::new();
+        for scenario in scenarios {
+            let place = *places.entry(&scenario.suite).or_insert_with(|| {
+                let name = suite_name(&scenario.suite, leg);
+                suites.push(Suite { name, seeds: seeds.clone(), started: *started, cases: Vec::new() });
+                suites.len() - 1
+            });
+            suites[place].cases.push(case(scenario));
+        }
+    }
+    suites
+}
+
+fn case(scenario: &ScenarioResult) -> Case {
+    let head = if scenario.class.is_some() { account::headline(scenario) } else { String::new() };
+    Case {
+        name: scenario.name.clone(),
+        seconds: scenario.seconds(),
+        verdict: scenario.verdict,
+        class: scenario.class.clone().unwrap_or_else(|| scenario.verdict.to_string()),
+        message: account::message(scenario),
+        body: format!("{head}\n{}", account::body(scenario, Path::new(""))).trim_matches('\n').into(),
+        output: scenario.samples().first().and_then(|sample| sample.attempt.output.clone()).unwrap_or_default(),
+    }
+}
+
+/// An error for each gap, so that a dashboard is not green for want of a leg.
+pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
+    let mut named = HashSet::new();
+    let cases = gaps.iter().filter(|gap| named.insert(&gap.name)).map(|gap| {
+        let (name, class, message) = (gap.name.clone(), "harness".into(), format!("harness: {}", gap.message));
+        Case {
+            name,
+            seconds: 0.0,
+            verdict: Verdict::Error,
+            class,
+            body: message.clone(),
+            message,
+            output: String::new(),
+        }
+    });
+    let cases: Vec<_> = cases.collect();
+    (!cases.is_empty()).then(|| Suite { name: "incomplete results".into(), seeds: Vec::new(), started: None, cases })
+}
+
+/// A whole JUnit file.
+pub fn document(suites: &[Suite]) -> anyhow::Result<Vec<u8>> {
+    let texts = suites.iter().flat_map(|suite| &suite.cases).flat_map(|case| [&case.body, &case.output]);
+    let room = TEXT_BYTES.min(FILE_BYTES / texts.filter(|text| !text.is_empty()).count().max(1));
+    let mut report = Report::new();
+    for suite in suites {
+        let mut written = TestSuite::new(&text::line(&suite.name));
+        if let Some(Ok(started)) = suite.started.map(|at| OffsetDateTime::from_unix_timestamp(at.as_second().max(0))) {
+            written.timestamp = started;
+        }
+        written.system_out = (!suite.seeds.is_empty()).then(|| text::seeds(&suite.seeds));
+        let mut total = Duration::ZERO;
+        for case in &suite.cases {
+            let time = printable(case.seconds, total);
+            total += time;
+            written.add_testcase(TestCase { classname: Some(written.name.clone()), time, ..clean(case, room) });
+        }
+        report.add_testsuite(written);
+    }
+    let mut xml = Vec::new();
+    report.write_xml(&mut xml)?;
+    xml.push(b'\n');
+    Ok(xml)
+}
+
+fn clean(case: &Case, room: usize) -> TestCase {
+    let (type_, message) = (text::line(&case.class), text::start(&text::line(&case.message), MESSAGE_BYTES));
+    let body = text::start(&text::plain(&case.body), room);
+    let (result, shown) = match case.verdict {
+        Verdict::Failed | Verdict::Flaky => (TestResult::Failure { type_, message, cause: cdata(&body) }, ""),
+        Verdict::Error | Verdict::Inconclusive => (TestResult::Error { type_, message, cause: cdata(&body) }, ""),
+        Verdict::KnownFailure | Verdict::Skipped => {
+            (TestResult::SkippedWithCause { type_, message, cause: None }, &*body)
+        }
+        Verdict::Passed => (TestResult::Success, &*body),
+    };
+    let output = text::end(&text::plain(&case.output), room);
+    let system_out = cdata(format!("{shown}\n\n{output}").trim_matches('\n'));
+    TestCase { result, system_out, ..TestCase::success(&text::line(&case.name), Duration::ZERO) }
+}
+
+/// Clean text for a CDATA section, which `]]>` would end: that is split over two sections.
+fn cdata(clean: &str) -> Option<String> {
+    (!clean.is_empty()).then(|| clean.replace("]]>", "]]]]><![CDATA[>"))
+}
+
+/// The schema allows three decimals, but junit-report adds seconds and nanoseconds as floats, and so prints 1.118 s
+/// as 1.1179999999999999. This finds the next millisecond at which both the case and the suite so far print well.
+fn printable(seconds: f64, so_far: Duration) -> Duration {
+    let short = |time: Duration| time.as_seconds_f64().to_string().split('.').nth(1).is_none_or(|rest| rest.len() <= 3);
+    let wanted = (seconds.clamp(0.0, 1e7) * 1000.0).round() as i64;
+    let mut near = (wanted..wanted + 1000).map(Duration::milliseconds);
+    near.find(|&time| short(time) && short(so_far + time)).unwrap_or(Duration::ZERO)
+}

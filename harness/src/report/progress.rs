@@ -1,0 +1,227 @@
+//! What a run is doing now: bars on a terminal, and plain lines elsewhere.
+
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use super::text;
+use crate::cli::{Verbosity, output};
+use crate::results::Verdict;
+use crate::run::Event;
+use crate::span;
+
+pub struct Progress {
+    verbosity: Verbosity,
+    /// `None` without a terminal, where indicatif draws nothing.
+    bars: Option<Bars>,
+    lines: Lines,
+}
+
+impl Progress {
+    pub fn new(verbosity: Verbosity) -> Self {
+        let all = MultiProgress::new();
+        let bars = (verbosity != Verbosity::Quiet && !all.is_hidden()).then(|| Bars::new(all));
+        Self { verbosity, bars, lines: Lines::default() }
+    }
+
+    pub fn on(&mut self, event: Event<'_>) {
+        if let Some(bars) = &mut self.bars {
+            bars.on(event);
+        }
+        let wanted = match event {
+            _ if self.verbosity == Verbosity::Quiet => false,
+            Event::StepOutput(_) => self.verbosity == Verbosity::Verbose,
+            Event::RunStarted { .. } | Event::Notice(_) => true,
+            _ => self.bars.is_none() || self.verbosity == Verbosity::Verbose,
+        };
+        if wanted && let Some(line) = self.lines.on(event, Instant::now()) {
+            self.above_bars(|| output::err(line));
+        }
+    }
+
+    pub fn print_result(&self, result: &str) {
+        self.above_bars(|| output::out(result));
+    }
+
+    fn above_bars(&self, print: impl FnOnce()) {
+        match &self.bars {
+            Some(bars) => bars.all.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+/// A wait is worth this many lines at once, and after that one in each [`WAIT_PAUSE`].
+const WAIT_BURST: u32 = 3;
+const WAIT_PAUSE: Duration = Duration::from_secs(10);
+
+/// Progress for a log.
+#[derive(Default)]
+pub(super) struct Lines {
+    repeated: bool,
+    /// The last wait that was printed in this step, when, and how many were.
+    wait: Option<(String, Instant, u32)>,
+}
+
+impl Lines {
+    pub fn on(&mut self, event: Event<'_>, now: Instant) -> Option<String> {
+        if matches!(event, Event::StepStarted(_) | Event::AttemptStarted { .. }) {
+            self.wait = None;
+        }
+        let line = match event {
+            Event::RunStarted { seed, attempts } => {
+                format!("Running {} with seed {seed}", text::count(attempts as usize, "attempt"))
+            }
+            Event::Cluster(doing) => format!("cluster: {doing}"),
+            Event::Notice(notice) => return Some(prefixed("note: ", notice)),
+            Event::ScenarioStarted { suite, scenario, attempts } => {
+                self.repeated = attempts > 1;
+                let repeats = if self.repeated { format!(", {attempts} attempts") } else { String::new() };
+                format!("scenario: {suite} / {scenario}{repeats}")
+            }
+            Event::AttemptStarted { number } if self.repeated => format!("  attempt {number}"),
+            Event::StepStarted(name) => format!("  step {name}"),
+            Event::StepOutput(line) => return Some(prefixed("    | ", line)),
+            Event::StepFinished { name, seconds, ok } => {
+                format!("  step {name} {} after {}", if ok { "done" } else { "failed" }, span::seconds(seconds))
+            }
+            Event::Waiting(what) => {
+                let printed = match &self.wait {
+                    Some((last, ..)) if last == what => return None,
+                    Some((_, at, WAIT_BURST..)) if now - *at < WAIT_PAUSE => return None,
+                    Some((.., printed)) => *printed,
+                    None => 0,
+                };
+                self.wait = Some((what.into(), now, printed + 1));
+                format!("  waiting: {what}")
+            }
+            Event::AttemptFinished(attempt) if self.repeated => match attempt.verdict {
+                Verdict::Passed => format!("  attempt {} passed", attempt.number),
+                verdict => format!("  attempt {} {verdict}: {}", attempt.number, attempt.class_name()),
+            },
+            _ => return None,
+        };
+        Some(text::line(&line))
+    }
+}
+
+fn prefixed(prefix: &str, words: &str) -> String {
+    let words = text::plain(words);
+    words.trim_end().split('\n').map(|line| format!("{prefix}{line}")).collect::<Vec<_>>().join("\n")
+}
+
+/// A bar for the whole run, and under it a spinner for each thing under way.
+struct Bars {
+    all: MultiProgress,
+    run: ProgressBar,
+    cluster: Option<ProgressBar>,
+    step: Option<ProgressBar>,
+    waiting: Option<ProgressBar>,
+    scenario: String,
+    /// The attempts of the scenarios started so far, which a skipped scenario never makes.
+    planned: u64,
+}
+
+impl Bars {
+    fn new(all: MultiProgress) -> Self {
+        let look = look("{bar:24.cyan/dim} {pos}/{len} {elapsed:>4.dim}  {wide_msg:.bold}").progress_chars("━╸─");
+        let run = all.add(ProgressBar::new(0).with_style(look));
+        Self { all, run, cluster: None, step: None, waiting: None, scenario: String::new(), planned: 0 }
+    }
+
+    fn on(&mut self, event: Event<'_>) {
+        match event {
+            Event::RunStarted { attempts, .. } => {
+                self.run.set_length(attempts);
+                self.run.enable_steady_tick(Duration::from_millis(500));
+            }
+            Event::Cluster(doing) => {
+                self.clear_spinners();
+                self.cluster = Some(self.spinner("cluster", doing));
+            }
+            Event::ScenarioStarted { suite, scenario, attempts } => {
+                self.scenario = text::line(&format!("{suite} / {scenario}"));
+                self.planned += u64::from(attempts);
+                self.run.set_message(self.scenario.clone());
+            }
+            Event::AttemptStarted { number } => self.run.set_message(format!("{}, attempt {number}", self.scenario)),
+            Event::StepStarted(name) => {
+                self.clear_spinners();
+                self.step = Some(self.spinner("step", name));
+            }
+            Event::StepFinished { .. } => self.clear_spinners(),
+            Event::Waiting(what) => match &self.waiting {
+                Some(spinner) => spinner.set_message(text::line(what)),
+                None => self.waiting = Some(self.spinner("waiting", what)),
+            },
+            Event::AttemptFinished(_) => {
+                self.clear_spinners();
+                self.run.inc(1);
+            }
+            Event::ScenarioFinished { .. } => self.run.set_position(self.planned),
+            Event::RunFinished(_) => {
+                self.clear_spinners();
+                self.run.finish_and_clear();
+            }
+            Event::Notice(_) | Event::StepOutput(_) => {}
+        }
+    }
+
+    fn spinner(&self, name: &'static str, words: &str) -> ProgressBar {
+        let look = look("{spinner:.cyan} {prefix:<7.dim} {elapsed:>4.dim}  {wide_msg}");
+        let spinner = ProgressBar::new_spinner().with_style(look).with_prefix(name).with_message(text::line(words));
+        let spinner = self.all.add(spinner);
+        spinner.enable_steady_tick(Duration::from_millis(120));
+        spinner
+    }
+
+    fn clear_spinners(&mut self) {
+        for spinner in [self.cluster.take(), self.step.take(), self.waiting.take()].into_iter().flatten() {
+            spinner.finish_and_clear();
+            self.all.remove(&spinner);
+        }
+    }
+}
+
+fn look(template: &'static str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_that_keeps_changing_does_not_flood_the_log() {
+        let (mut lines, start) = (Lines::default(), Instant::now());
+        let printed = (0..600).filter_map(|tenth| {
+            lines.on(Event::Waiting(&format!("{tenth} pods")), start + Duration::from_millis(100 * tenth))
+        });
+        assert_eq!(printed.count(), 3 + 5);
+    }
+
+    #[test]
+    fn the_same_wait_is_printed_once_a_step() {
+        let (mut lines, now) = (Lines::default(), Instant::now());
+        assert!(lines.on(Event::Waiting("a pod"), now).is_some());
+        assert!(lines.on(Event::Waiting("a pod"), now + WAIT_PAUSE).is_none());
+        lines.on(Event::StepStarted("upgrade"), now);
+        assert!(lines.on(Event::Waiting("a pod"), now).is_some());
+    }
+
+    #[test]
+    fn bars_show_what_is_under_way_and_count_skipped_attempts() {
+        let mut bars = Bars::new(MultiProgress::with_draw_target(indicatif::ProgressDrawTarget::hidden()));
+        bars.on(Event::ScenarioStarted { suite: "ledger", scenario: "slow\x1b[2J-lb", attempts: 3 });
+        bars.on(Event::Cluster("creating"));
+        bars.on(Event::StepStarted("install"));
+        bars.on(Event::Waiting("a pod"));
+        assert!(bars.cluster.is_none() && bars.step.is_some());
+        assert_eq!(bars.waiting.as_ref().unwrap().message(), "a pod");
+        assert_eq!(bars.run.message(), "ledger / slow-lb");
+
+        let results = crate::results::made_up::results("amd64", vec![crate::results::made_up::scenario("s", vec![])]);
+        bars.on(Event::ScenarioFinished { scenario: &results.scenarios[0], results: &results });
+        assert_eq!(bars.run.position(), 3);
+    }
+}

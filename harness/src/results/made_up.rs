@@ -1,0 +1,79 @@
+//! Results for the tests of what reads them.
+
+use super::{AttemptResult, FaultResult, Leg, Results, ScenarioResult, VERSION, Verdict};
+use crate::diagnose::{Class, Diagnosis, Fact};
+
+pub fn attempt(verdict: Verdict) -> AttemptResult {
+    AttemptResult {
+        number: 1,
+        verdict,
+        class: None,
+        step: None,
+        seconds: 12.0,
+        recovery: None,
+        recovery_detail: None,
+        faults: vec![FaultResult {
+            r#type: "slow-load-balancer".into(),
+            hits: 1,
+            by_workload: [("service/ledger/api".into(), 1)].into(),
+        }],
+        message: None,
+        diagnosis: None,
+        notes: Vec::new(),
+        evidence: None,
+        output: None,
+        timeline: Vec::new(),
+    }
+}
+
+pub fn failure(class: Class) -> AttemptResult {
+    let diagnosis = Diagnosis {
+        class,
+        summary: "Service ledger/api had no address.".into(),
+        evidence: vec![Fact { at: Some(0.8), line: None, text: "Service ledger/api created".into() }],
+        advice: "allow the address several minutes.".into(),
+        object: None,
+        deadline: None,
+        symptoms: Vec::new(),
+        independent: Vec::new(),
+        fingerprint: format!("print-of-{class}"),
+    };
+    AttemptResult {
+        class: Some(class.to_string()),
+        step: Some("install".into()),
+        diagnosis: Some(diagnosis),
+        evidence: Some("amd64-v1_34/ledger/slow-lb/1".into()),
+        ..attempt(Verdict::Failed)
+    }
+}
+
+pub fn scenario(name: &str, attempts: Vec<AttemptResult>) -> ScenarioResult {
+    let mut scenario = ScenarioResult {
+        suite: "ledger".into(),
+        name: name.into(),
+        verdict: Verdict::Skipped,
+        class: None,
+        message: String::new(),
+        known_failure: None,
+        skip_if_not_hit: false,
+        file: "ledger.yaml".into(),
+        line: 12,
+        rerun: format!("unkind run ledger.yaml --scenario {name} --seed 7"),
+        attempts,
+    };
+    scenario.settle(true);
+    scenario
+}
+
+pub fn results(arch: &str, scenarios: Vec<ScenarioResult>) -> Results {
+    Results {
+        version: VERSION,
+        run_id: "run".into(),
+        seed: 7,
+        shard: None,
+        leg: Leg::new(arch, Some("v1.34.3"), None),
+        started: None,
+        unfinished: false,
+        scenarios,
+    }
+}

@@ -1,0 +1,99 @@
+//! What newly fails and what is fixed, against earlier results.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Gap, Merged};
+use crate::results::{Rate, ScenarioResult, Verdict};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Changes {
+    pub newly_failing: Vec<Change>,
+    pub fixed: Vec<Change>,
+    /// What the earlier results lack. That limits the comparison, and not the verdict on today's.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub leg: String,
+    pub suite: String,
+    pub scenario: String,
+    /// `None` when the earlier results do not have the scenario on this leg.
+    pub before: Option<Standing>,
+    pub after: Standing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    pub verdict: Verdict,
+    pub class: Option<String>,
+    pub rate: Rate,
+}
+
+impl Merged {
+    pub fn compare_with(&mut self, earlier: &Self) {
+        let before: HashMap<_, _> =
+            earlier.cells().map(|(leg, was)| ((&leg.name, &was.suite, &was.name), was)).collect();
+        let mut changes = Changes { gaps: earlier.gaps.clone(), ..Changes::default() };
+        for (leg, now) in self.cells() {
+            let was = before.get(&(&leg.name, &now.suite, &now.name)).copied();
+            let list = if newly_fails(was, now) {
+                &mut changes.newly_failing
+            } else if was.is_some_and(|was| is_fixed(was, now)) {
+                &mut changes.fixed
+            } else {
+                continue;
+            };
+            let (leg, suite, scenario) = (leg.name.clone(), now.suite.clone(), now.name.clone());
+            list.push(Change { leg, suite, scenario, before: was.map(Standing::of), after: Standing::of(now) });
+        }
+        self.changes = Some(changes);
+    }
+}
+
+/// It fails with a class that no earlier attempt failed with.
+fn newly_fails(was: Option<&ScenarioResult>, now: &ScenarioResult) -> bool {
+    let mut earlier = was.iter().flat_map(|was| &was.attempts).filter(|attempt| attempt.verdict == Verdict::Failed);
+    matches!(now.verdict, Verdict::Failed | Verdict::Flaky)
+        && now.rate().failed > 0
+        && !earlier.any(|attempt| Some(attempt.class_name()) == now.class.as_deref())
+}
+
+/// An error, a skip or a fault that missed is no fix.
+fn is_fixed(was: &ScenarioResult, now: &ScenarioResult) -> bool {
+    was.rate().failed > 0
+        && !now.attempts.is_empty()
+        && now.attempts.iter().all(|attempt| attempt.verdict == Verdict::Passed)
+}
+
+impl Standing {
+    fn of(scenario: &ScenarioResult) -> Self {
+        Self { verdict: scenario.verdict, class: scenario.class.clone(), rate: scenario.rate() }
+    }
+}
+
+impl fmt::Display for Standing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.verdict)?;
+        if let Some(class) = &self.class {
+            write!(f, " as {class}")?;
+        }
+        if self.rate.of > 1 {
+            write!(f, " ({}/{} failed)", self.rate.failed, self.rate.of)?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} / {} on {}: {}; ", self.suite, self.scenario, self.leg, self.after)?;
+        match &self.before {
+            Some(before) => write!(f, "before, {before}"),
+            None => write!(f, "not run before"),
+        }
+    }
+}

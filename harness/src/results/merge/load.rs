@@ -1,0 +1,112 @@
+//! Finding and reading results files.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use walkdir::WalkDir;
+
+use super::{Gap, GapKind};
+use crate::results::{Results, VERSION, Verdict};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// The runs in `places`, which are files, or folders to search; and the files that could not be used.
+/// The search does not enter the folder `except`.
+pub fn load(places: &[PathBuf], except: Option<&Path>) -> (Vec<Results>, Vec<Gap>) {
+    let except = except.and_then(|folder| folder.canonicalize().ok());
+    let excepted = |path: &Path| except.is_some() && path.canonicalize().ok() == except;
+    let mut runs = BTreeMap::new();
+    let mut gaps = Vec::new();
+    for place in places {
+        let walk = WalkDir::new(place).follow_links(true).sort_by_file_name().into_iter();
+        for entry in
+            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_type().is_dir() || !excepted(entry.path()))
+        {
+            let read = match entry {
+                Ok(entry) if entry.file_type().is_file() && (entry.depth() == 0 || is_results(entry.path())) => {
+                    read(entry.path())
+                }
+                // A link that loops or leads nowhere hides no results, unless it is named as some.
+                Err(error) => match error.path() {
+                    Some(path) if is_results(path) || (error.loop_ancestor().is_none() && path.is_dir()) => {
+                        Err(unreadable(path, &error))
+                    }
+                    _ => continue,
+                },
+                Ok(_) => continue,
+            };
+            match read {
+                Err(gap) => gaps.push(gap),
+                // Two copies of one run: the later was saved with more in it.
+                Ok(run) => match runs.entry((run.run_id.clone(), run.leg.name.clone(), run.shard)) {
+                    Entry::Vacant(slot) => drop(slot.insert(run)),
+                    Entry::Occupied(mut slot) if progress(&run) > progress(slot.get()) => drop(slot.insert(run)),
+                    Entry::Occupied(_) => {}
+                },
+            }
+        }
+    }
+    gaps.sort();
+    gaps.dedup();
+    (runs.into_values().collect(), gaps)
+}
+
+fn is_results(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with("results_") && name.ends_with(".json")
+}
+
+fn progress(run: &Results) -> (bool, usize) {
+    (!run.unfinished, run.scenarios.len())
+}
+
+fn read(path: &Path) -> Result<Results, Gap> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u64,
+    }
+
+    if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
+        return Err(unreadable(path, &format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
+    }
+    let bytes = std::fs::read(path).map_err(|error| unreadable(path, &error))?;
+    let invalid = |error: serde_json::Error| match error.is_eof() {
+        true => Gap::of_file(GapKind::Truncated, path, "is truncated"),
+        false => unreadable(path, &error),
+    };
+    let Versioned { version } = serde_json::from_slice(&bytes).map_err(invalid)?;
+    if version > u64::from(VERSION) {
+        let problem = format!("has the newer format {version}, and this unkind reads up to {VERSION}: upgrade it");
+        return Err(Gap::of_file(GapKind::NewerFormat, path, &problem));
+    }
+    let mut run: Results = serde_json::from_slice(&bytes).map_err(invalid)?;
+    if let Some(shard) = run.shard.filter(|shard| !(1..=shard.count).contains(&shard.index)) {
+        return Err(unreadable(path, &format!("there is no shard {}/{}", shard.index, shard.count)));
+    }
+    locate_evidence(&mut run, path.parent().unwrap_or(Path::new("")));
+    infer_settings(&mut run);
+    Ok(run)
+}
+
+fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Gap {
+    Gap::of_file(GapKind::Unreadable, path, &format!("cannot be read: {why}"))
+}
+
+pub(super) fn locate_evidence(run: &mut Results, folder: &Path) {
+    let attempts = run.scenarios.iter_mut().flat_map(|scenario| &mut scenario.attempts);
+    for evidence in attempts.filter_map(|attempt| attempt.evidence.as_mut()) {
+        *evidence = folder.join(&*evidence).to_string_lossy().into();
+    }
+}
+
+/// A file with only the required fields shows `known_failure` and `if_not_hit` through its verdicts alone.
+fn infer_settings(run: &mut Results) {
+    for scenario in &mut run.scenarios {
+        if scenario.verdict == Verdict::KnownFailure && scenario.known_failure.is_none() {
+            scenario.known_failure = scenario.class.as_deref().and_then(|class| class.parse().ok());
+        }
+        scenario.skip_if_not_hit |= scenario.verdict == Verdict::Skipped && !scenario.attempts.is_empty();
+    }
+}

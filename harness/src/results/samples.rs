@@ -1,0 +1,70 @@
+//! A scenario's many attempts, boiled down to what a reader needs.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::{AttemptResult, FaultResult, Recovery, ScenarioResult, Verdict};
+
+/// One attempt that stands for all of its scenario that went wrong in the same way.
+#[derive(Debug, Clone, Copy)]
+pub struct Sample<'a> {
+    pub attempt: &'a AttemptResult,
+    pub count: usize,
+    /// How many of them never recovered.
+    pub never: usize,
+}
+
+impl AttemptResult {
+    /// What tells one failure from another: its class, where no diagnosis was recorded.
+    pub fn fingerprint(&self) -> &str {
+        self.diagnosis.as_ref().map_or(self.class_name(), |diagnosis| &diagnosis.fingerprint)
+    }
+}
+
+impl ScenarioResult {
+    /// One sample for each way in which attempts went wrong: those of the scenario's class first, then the commonest.
+    pub fn samples(&self) -> Vec<Sample<'_>> {
+        let mut samples: Vec<Sample> = Vec::new();
+        let mut places = HashMap::new();
+        for attempt in self.attempts.iter().filter(|attempt| attempt.verdict != Verdict::Passed) {
+            let place = *places.entry((attempt.verdict, attempt.fingerprint())).or_insert_with(|| {
+                samples.push(Sample { attempt, count: 0, never: 0 });
+                samples.len() - 1
+            });
+            let sample = &mut samples[place];
+            sample.count += 1;
+            sample.never += usize::from(attempt.recovery == Some(Recovery::Never));
+            if sample.attempt.timeline.is_empty() && !attempt.timeline.is_empty() {
+                sample.attempt = attempt;
+            }
+        }
+        samples
+            .sort_by_key(|sample| (self.class.as_deref() != Some(sample.attempt.class_name()), Reverse(sample.count)));
+        samples
+    }
+
+    /// Each fault's hits over all attempts.
+    pub fn hits(&self) -> Vec<FaultResult> {
+        let mut totals: Vec<FaultResult> = Vec::new();
+        // By position, since a scenario may have two faults of one type.
+        for (position, fault) in self.attempts.iter().flat_map(|attempt| attempt.faults.iter().enumerate()) {
+            let Some(total) = totals.get_mut(position) else {
+                totals.push(fault.clone());
+                continue;
+            };
+            total.hits = total.hits.saturating_add(fault.hits);
+            for (workload, hits) in &fault.by_workload {
+                let sum = total.by_workload.entry(workload.clone()).or_default();
+                *sum = sum.saturating_add(*hits);
+            }
+        }
+        totals
+    }
+
+    /// The notes of all attempts, each once.
+    pub fn notes(&self) -> Vec<&str> {
+        let mut seen = HashSet::new();
+        let notes = self.attempts.iter().flat_map(|attempt| &attempt.notes);
+        notes.map(String::as_str).filter(|note| seen.insert(*note)).collect()
+    }
+}
