@@ -13,7 +13,10 @@ const ANNOTATION_BYTES: usize = 4000;
 /// GitHub drops a step's whole summary when it is larger.
 const SUMMARY_BYTES: usize = 1 << 20;
 
+#[derive(Default)]
 pub struct GitHub {
+    /// The run's `--out`, where evidence paths start.
+    out: PathBuf,
     workspace: Option<PathBuf>,
     summary: Option<PathBuf>,
 }
@@ -25,7 +28,15 @@ fn on_github() -> bool {
 impl GitHub {
     pub fn from_env() -> Option<Self> {
         let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-        on_github().then(|| Self { workspace: path("GITHUB_WORKSPACE"), summary: path("GITHUB_STEP_SUMMARY") })
+        on_github().then(|| Self {
+            out: PathBuf::new(),
+            workspace: path("GITHUB_WORKSPACE"),
+            summary: path("GITHUB_STEP_SUMMARY"),
+        })
+    }
+
+    pub(super) fn with_out(self, out: &Path) -> Self {
+        Self { out: out.into(), ..self }
     }
 
     /// Adds to the step's summary. Failing at that is no reason to fail the job.
@@ -68,7 +79,7 @@ impl GitHub {
             format!("file={},line={},", property(&file.to_string_lossy()), scenario.line.max(1))
         });
         let title = property(&format!("{}: {}", account::title(scenario), scenario.verdict));
-        let words = format!("{}\n{}", account::headline(scenario), account::body(scenario, Path::new("")));
+        let words = format!("{}\n{}", account::headline(scenario), account::body(scenario, &self.out));
         Some(format!("::{level} {place}title={title}::{}", data(&text::start(&words, ANNOTATION_BYTES))))
     }
 
@@ -83,7 +94,7 @@ impl GitHub {
 impl Report for GitHub {
     fn on(&self, event: Event<'_>) {
         if let Event::RunFinished(results) = event {
-            self.summarise(&Merged::of(results, Path::new("")));
+            self.summarise(&Merged::of(results, &self.out));
         }
         for command in self.commands(event) {
             // Not through `cli::output`, which disarms commands.
@@ -112,4 +123,48 @@ pub(super) fn disarm(words: &str) -> String {
     let line =
         |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "| ::", 1) } else { line.into() };
     words.split_inclusive(['\n', '\r']).map(line).collect::<String>().replace("##[", "## [")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::Class;
+    use crate::results::Verdict;
+    use crate::results::made_up::{attempt, failure, results, scenario};
+
+    #[test]
+    fn an_annotation_points_at_the_scenario_from_the_root_of_the_workspace() {
+        let root = tempfile::tempdir().unwrap();
+        let workspace = root.path().join("checkout");
+        std::fs::create_dir_all(workspace.join("ci")).unwrap();
+        let github = GitHub { workspace: Some(workspace.clone()), ..GitHub::default() };
+        let annotation = |file: &str, attempt| {
+            std::fs::write(workspace.join(file), "").unwrap();
+            let file = workspace.join(file).display().to_string();
+            github.annotation(&ScenarioResult { file, ..scenario("s", vec![attempt]) })
+        };
+
+        let inside = annotation("ci/../ci/a,b.yaml", failure(Class::CrashLoop)).unwrap();
+        assert!(
+            inside.starts_with("::error file=ci/a%2Cb.yaml,line=12,title=ledger / s%3A failed::crash-loop"),
+            "{inside}"
+        );
+        let outside = annotation("../elsewhere.yaml", attempt(Verdict::Error)).unwrap();
+        assert!(outside.starts_with("::warning title=ledger / s%3A error::harness"), "{outside}");
+        assert_eq!(annotation("ci/a.yaml", attempt(Verdict::Passed)), None);
+    }
+
+    #[test]
+    fn the_summary_is_added_to_what_the_step_wrote_and_stays_within_the_limit() {
+        let summary = tempfile::NamedTempFile::new().unwrap();
+        let earlier = "x".repeat(SUMMARY_BYTES - 3000);
+        std::fs::write(&summary, &earlier).unwrap();
+        let scenarios = (0..100).map(|number| scenario(&number.to_string(), vec![failure(Class::Unknown)])).collect();
+        let github = GitHub { summary: Some(summary.path().into()), ..GitHub::default() };
+        github.on(Event::RunFinished(&results("amd64", scenarios)));
+
+        let written = std::fs::read_to_string(&summary).unwrap();
+        assert!(written.len() <= SUMMARY_BYTES);
+        assert!(written.strip_prefix(&earlier).unwrap().contains("100 failed on amd64-v1_34, seed 7."));
+    }
 }

@@ -30,7 +30,8 @@ pub struct Reports {
 }
 
 pub fn all(out: &Path, verbosity: Verbosity) -> Reports {
-    Reports { files: Files::new(out), github: GitHub::from_env(), console: Console::new(verbosity, out) }
+    let github = GitHub::from_env().map(|github| github.with_out(out));
+    Reports { files: Files::new(out), github, console: Console::new(verbosity, out) }
 }
 
 impl Reports {
@@ -51,3 +52,6 @@ impl Report for Reports {
         self.console.on(event);
     }
 }
+
+#[cfg(test)]
+mod tests;
