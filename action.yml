@@ -1,0 +1,175 @@
+name: unkind
+description: Run Kubernetes installs and upgrades on kind under faults, or merge the results of a matrix of such runs.
+branding:
+  icon: zap
+  color: red
+
+inputs:
+  command:
+    description: "`run` runs the suites. `report` merges what this workflow's `run` jobs uploaded."
+    default: run
+  suites:
+    description: For `run`, the suite files or folders, one a line.
+  scenario:
+    description: Globs of the scenarios to run, one a line.
+  variant:
+    description: KEY=GLOB filters on a suite's matrix, one a line.
+  repeat:
+    description: The number of attempts of each scenario.
+  seed:
+    description: The seed of every random choice.
+  node-image:
+    description: The kind node image, which sets the Kubernetes version.
+  kind-config:
+    description: A kind config to use in place of each suite's own.
+  shard:
+    description: I/N, to run part I of the attempts split into N.
+  leg:
+    description: A name for this leg, in place of one like amd64-v1_34.
+  fresh:
+    description: "`true` makes a new cluster for each attempt."
+    default: "false"
+  no-recovery:
+    description: "`true` skips finding out whether a failure recovers."
+    default: "false"
+  expect:
+    description: For `report`, the legs that must have results, with commas between them.
+  compare:
+    description: For `report`, a folder of earlier results.
+  out:
+    description: The folder for results, which is uploaded.
+    default: unkind-results
+  artifact:
+    description: The name of the upload. `report` merges those that start with `unkind-results-`, as the default for `run` does.
+  binary:
+    description: The path of an unkind binary. Without it, one is built from this action's own source.
+  kind-version:
+    description: A kind release to use, such as v0.33.0. Without it, the runner's own kind is used if it has one.
+
+# No script holds an expression: inputs arrive through `env`, where they can only be text.
+runs:
+  using: composite
+  steps:
+    - id: binary
+      name: Get unkind
+      shell: bash
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_BINARY: ${{ inputs.binary }}
+      run: |
+        if [[ $INPUT_COMMAND != run && $INPUT_COMMAND != report ]]; then
+          echo "::error::The input 'command' must be run or report."
+          exit 2
+        fi
+        binary=$INPUT_BINARY
+        if [[ -z $binary ]]; then
+          # Built from its own folder, out of reach of the project's toolchain file and Cargo settings.
+          (cd "$GITHUB_ACTION_PATH" && cargo build --release --locked --package unkind --target-dir "$RUNNER_TEMP/unkind-build")
+          binary=$RUNNER_TEMP/unkind-build/release/unkind
+        fi
+        install -D -m 755 -- "$binary" "$RUNNER_TEMP/unkind-bin/unkind"
+        echo "$RUNNER_TEMP/unkind-bin" >> "$GITHUB_PATH"
+
+    - id: kind
+      name: Get kind
+      if: inputs.command == 'run'
+      shell: bash
+      env:
+        INPUT_KIND_VERSION: ${{ inputs.kind-version }}
+      run: |
+        if present=$(kind version 2> /dev/null) && [[ -z $INPUT_KIND_VERSION || $present == "kind $INPUT_KIND_VERSION "* ]]; then
+          exit 0
+        fi
+        version=${INPUT_KIND_VERSION:-v0.33.0}
+        if [[ ! $version =~ ^v[0-9]+\.[0-9]+\.[0-9]+$ ]]; then
+          echo "::error::The input 'kind-version' must look like v0.33.0."
+          exit 2
+        fi
+        file=kind-linux-amd64
+        [[ $RUNNER_ARCH != ARM64 ]] || file=kind-linux-arm64
+        release=https://github.com/kubernetes-sigs/kind/releases/download/$version
+        cd "$RUNNER_TEMP"
+        curl --fail --silent --show-error --location --retry 5 --max-time 300 --remote-name-all "$release/$file" "$release/$file.sha256sum"
+        sha256sum --check --quiet "$file.sha256sum"
+        install -m 755 "$file" unkind-bin/kind
+
+    - id: run
+      name: Run the suites
+      if: inputs.command == 'run'
+      shell: bash
+      env:
+        INPUT_SUITES: ${{ inputs.suites }}
+        INPUT_SCENARIO: ${{ inputs.scenario }}
+        INPUT_VARIANT: ${{ inputs.variant }}
+        INPUT_REPEAT: ${{ inputs.repeat }}
+        INPUT_SEED: ${{ inputs.seed }}
+        INPUT_NODE_IMAGE: ${{ inputs.node-image }}
+        INPUT_KIND_CONFIG: ${{ inputs.kind-config }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_LEG: ${{ inputs.leg }}
+        INPUT_FRESH: ${{ inputs.fresh }}
+        INPUT_NO_RECOVERY: ${{ inputs.no-recovery }}
+        INPUT_OUT: ${{ inputs.out }}
+      run: |
+        arguments=()
+        each_line() {
+          while read -r line; do
+            [[ -z $line ]] || arguments+=("$1$line")
+          done <<< "$2"
+        }
+        switch() {
+          case ${2,,} in
+            true) arguments+=("--$1") ;;
+            false | "") ;;
+            *) echo "::error::The input '$1' must be true or false." && exit 2 ;;
+          esac
+        }
+        each_line --scenario= "$INPUT_SCENARIO"
+        each_line --variant= "$INPUT_VARIANT"
+        each_line --repeat= "$INPUT_REPEAT"
+        each_line --seed= "$INPUT_SEED"
+        each_line --node-image= "$INPUT_NODE_IMAGE"
+        each_line --kind-config= "$INPUT_KIND_CONFIG"
+        each_line --shard= "$INPUT_SHARD"
+        each_line --leg= "$INPUT_LEG"
+        each_line --out= "$INPUT_OUT"
+        switch fresh "$INPUT_FRESH"
+        switch no-recovery "$INPUT_NO_RECOVERY"
+        arguments+=(--)
+        each_line "" "$INPUT_SUITES"
+        # A cancellation signals only this process. One stream keeps progress inside its log group.
+        exec "$RUNNER_TEMP/unkind-bin/unkind" run "${arguments[@]}" 2>&1
+
+    - name: Download the results
+      if: inputs.command == 'report'
+      uses: actions/download-artifact@v8
+      with:
+        pattern: unkind-results-*
+        path: ${{ inputs.out }}
+
+    - id: report
+      name: Merge the results
+      if: inputs.command == 'report'
+      shell: bash
+      env:
+        INPUT_EXPECT: ${{ inputs.expect }}
+        INPUT_COMPARE: ${{ inputs.compare }}
+        INPUT_OUT: ${{ inputs.out }}
+      run: |
+        mkdir -p -- "$INPUT_OUT"
+        exec "$RUNNER_TEMP/unkind-bin/unkind" report "--out=$INPUT_OUT" "--expect=${INPUT_EXPECT//$'\n'/,}" \
+          ${INPUT_COMPARE:+"--compare=$INPUT_COMPARE"} -- "$INPUT_OUT"
+
+    - name: Upload the results
+      if: always()
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}', github.job, strategy.job-index) }}
+        path: ${{ inputs.out }}
+
+    - id: gc
+      name: Remove what a killed run left
+      if: always() && inputs.command == 'run'
+      shell: bash
+      run: |
+        [[ ! -x $RUNNER_TEMP/unkind-bin/unkind ]] || exec "$RUNNER_TEMP/unkind-bin/unkind" gc

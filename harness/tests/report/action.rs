@@ -1,0 +1,73 @@
+//! The shell steps of `action.yml` that need no cluster.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::tempdir;
+
+use super::{minimal, save, told};
+
+fn action() -> Value {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../action.yml");
+    serde_saphyr::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
+}
+
+/// Runs one step in `root` as GitHub would, and gives its exit code and output.
+fn step(root: &Path, id: &str, inputs: &[(&str, &str)]) -> (i32, String) {
+    let action = action();
+    let step = action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == id).unwrap();
+    let mut bash = Command::new("bash");
+    bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"].as_str().unwrap()]).current_dir(root);
+    bash.env("RUNNER_TEMP", root).env("GITHUB_PATH", root.join("path")).env_remove("GITHUB_ACTIONS");
+    for (variable, expression) in step["env"].as_object().into_iter().flatten() {
+        let name = expression.as_str().unwrap().strip_prefix("${{ inputs.").unwrap().strip_suffix(" }}").unwrap();
+        let default = action["inputs"].get(name).unwrap()["default"].as_str().unwrap_or_default();
+        bash.env(variable, inputs.iter().find(|input| input.0 == name).map_or(default, |input| input.1));
+    }
+    told(bash.output().unwrap())
+}
+
+#[test]
+fn no_script_holds_an_expression() {
+    let action = action();
+    let scripts: Vec<_> =
+        action["runs"]["steps"].as_array().unwrap().iter().filter_map(|step| step["run"].as_str()).collect();
+    assert!(!scripts.is_empty() && scripts.iter().all(|script| !script.contains("${{")));
+}
+
+#[test]
+fn inputs_become_arguments_and_stay_text() {
+    let root = tempdir().unwrap();
+    save(root.path(), "echo", "#!/bin/sh\nprintf '%s\\n' \"$@\"");
+    assert_eq!(step(root.path(), "binary", &[("binary", "echo")]), (0, String::new()));
+
+    let inputs =
+        [("suites", "my suite.yaml\n\n--keep\n"), ("scenario", "*\n$(exit 1)"), ("shard", "1/3"), ("fresh", "True")];
+    let arguments = "run\n--scenario=*\n--scenario=$(exit 1)\n--shard=1/3\n--out=unkind-results\n--fresh\n--\nmy suite.yaml\n--keep\n";
+    assert_eq!(step(root.path(), "run", &inputs), (0, arguments.into()));
+    assert_eq!(step(root.path(), "gc", &[]), (0, "gc\n".into()));
+}
+
+#[test]
+fn a_mistyped_input_is_refused() {
+    let root = tempdir().unwrap();
+    for (id, input) in [("binary", "command"), ("kind", "kind-version"), ("run", "fresh")] {
+        let (exit, printed) = step(root.path(), id, &[(input, "perhaps")]);
+        assert!(exit == 2 && printed.contains(&format!("'{input}' must")), "{printed}");
+    }
+}
+
+#[test]
+fn the_report_step_merges_what_was_downloaded_and_misses_what_was_not() {
+    let root = tempdir().unwrap();
+    step(root.path(), "binary", &[("binary", env!("CARGO_BIN_EXE_unkind"))]);
+    assert_eq!(step(root.path(), "report", &[]).0, 3);
+    save(root.path(), "unkind-results/unkind-results-test-0/results_a.json", minimal("amd64", 0, 1));
+    assert_eq!(step(root.path(), "report", &[]).0, 0);
+    let (exit, printed) = step(root.path(), "report", &[("expect", "amd64-v1_34\narm64-v1_34\n")]);
+    assert!(
+        exit == 3 && printed.contains("arm64-v1_34 is missing") && !printed.contains("amd64-v1_34 is"),
+        "{printed}"
+    );
+}
