@@ -2,7 +2,7 @@
 # that the Deployment had exceeded its progress deadline. Most reports came from arm64 machines, and
 # none names a cause. The stand-in has a deadline that only a fast machine meets.
 #
-# This twin allows 20s. It fails as rollout-stalled on a slow node, and as image-pull-slow on a slow pull.
+# This twin allows 30s. It fails as rollout-stalled on a slow node, and as image-pull-slow on a slow pull.
 version: 1
 name: progress-deadline-broken
 cluster:
@@ -23,4 +23,4 @@ scenarios:
       - {type: slow-node, cpus: 0.25, nodes: [worker, worker2]}
   - name: slow-image-pull
     faults:
-      - {type: slow-image-pull, delay: 30s}
+      - {type: slow-image-pull, delay: 40s}

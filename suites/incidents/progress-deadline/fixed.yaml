@@ -23,4 +23,4 @@ scenarios:
       - {type: slow-node, cpus: 0.25, nodes: [worker, worker2]}
   - name: slow-image-pull
     faults:
-      - {type: slow-image-pull, delay: 30s}
+      - {type: slow-image-pull, delay: 40s}

@@ -1,1 +1,1 @@
-progressDeadlineSeconds: 20
+progressDeadlineSeconds: 30

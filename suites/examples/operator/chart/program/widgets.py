@@ -9,7 +9,7 @@ import sys
 import threading
 import urllib.error
 import urllib.request
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from http.client import HTTPException
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -43,14 +43,14 @@ def call(method: str, path: str, body: Json | None = None) -> Json:
     return answer
 
 
-def apply_widget(path: str, fields: Json) -> None:
-    body = {"apiVersion": "example.test/v1", "kind": "Widget", **fields}
-    call("PATCH", f"{WIDGETS}/{path}?fieldManager=widgets&force=true", body)
+def apply_widget(name: str, fields: Json, subresource: str = "") -> None:
+    body = {"apiVersion": "example.test/v1", "kind": "Widget", "metadata": {"name": name}, **fields}
+    call("PATCH", f"{WIDGETS}/{name}{subresource}?fieldManager=widgets&force=true", body)
 
 
 def pass_lease_to(holder: str) -> bool:
     """Write the Lease, unless another pod holds it. Of two pods that try at once, one gets a conflict."""
-    now = datetime.now(timezone.utc)
+    now = datetime.now(UTC)
     try:
         lease = call("GET", f"{LEASES}/widgets")
     except urllib.error.HTTPError as error:
@@ -72,7 +72,7 @@ def reconcile() -> None:
     status = {"operatorVersion": os.environ["VERSION"], "conditions": [{"type": "Ready", "status": "True"}]}
     for widget in call("GET", WIDGETS)["items"]:
         if widget.get("status") != status:
-            apply_widget(f"{widget['metadata']['name']}/status", {"status": status})
+            apply_widget(widget["metadata"]["name"], {"status": status}, "/status")
             print(f"reconciled {widget['metadata']['name']}")
 
 
@@ -92,8 +92,17 @@ class Handler(BaseHTTPRequestHandler):
         releases = {"name": "releases", "singularName": "release", "kind": "Release", "verbs": ["get"]}
         pages: dict[str, Json] = {
             "/ready": {},
-            f"/apis/{group}": {"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": group, "resources": [releases]},
-            f"/apis/{group}/releases/current": {"apiVersion": group, "kind": "Release", "version": os.environ["VERSION"]},
+            f"/apis/{group}": {
+                "apiVersion": "v1",
+                "kind": "APIResourceList",
+                "groupVersion": group,
+                "resources": [releases],
+            },
+            f"/apis/{group}/releases/current": {
+                "apiVersion": group,
+                "kind": "Release",
+                "version": os.environ["VERSION"],
+            },
         }
         page = pages.get(self.path.partition("?")[0])
         self.answer(404 if page is None else 200, page or {})
