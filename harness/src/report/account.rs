@@ -134,7 +134,7 @@ impl Lines {
             (Some(_), None) => {}
         }
         if let Some(diagnosis) = &attempt.diagnosis {
-            self.indented(&diagnosis.summary);
+            self.0.extend(text::plain(&diagnosis.to_string()).lines().map(String::from));
         }
         self.field("Recovery:", &recovery(sample).unwrap_or_default());
         if let Some(diagnosis) = &attempt.diagnosis {
@@ -161,6 +161,7 @@ mod tests {
         assert_eq!(
             body(&scenario, Path::new("out")),
             "  Service ledger/api had no address.
+    +0.8s  Service ledger/api created
   Recovery: healthy by itself once the fault was lifted.
   Fix:      allow the address several minutes.
   Evidence: out/amd64-v1_34/ledger/slow-lb/1
