@@ -18,7 +18,9 @@ def conforms:
   else .verdict == "passed"
   end;
 
-[
+# Through `input`, with --null-input, so that an empty report is an error.
+input
+| [
   .gaps[].message,
   ((must_fail | keys) - [.scenarios[] | name] | .[] | "\(.) did not run."),
   (.scenarios[] | select(conforms | not) | "\(name) on \(.leg): \(.verdict), \(.class // "no class").")

@@ -82,4 +82,4 @@ jobs:
       - name: Check that each twin did as it should
         run: |
           GITHUB_STEP_SUMMARY='' unkind report unkind-results --expect "$LEGS" --format json > report.json || true
-          jq --exit-status --raw-output --from-file .github/conformance.jq report.json
+          jq --null-input --raw-output --from-file .github/conformance.jq report.json

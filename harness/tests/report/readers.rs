@@ -59,7 +59,7 @@ fn rendered(page: &Path, dark: bool) -> Value {
     const PROBE: &str = "<!doctype html><iframe width=1200 height=800 src=PAGE onload='
         const page = this.contentDocument, all = (selector) => [...page.querySelectorAll(selector)];
         const box = (selector) => page.querySelector(selector).getBoundingClientRect();
-        const along = (x) => Math.round(10 * (x - box(`.track`).left) / (box(`.point`).left + 6 - box(`.track`).left));
+        const along = (x) => Math.round(10 * (x - box(`.track`).left) / (box(`.point`).left + box(`.point`).width / 2 - box(`.track`).left));
         document.body.textContent = JSON.stringify({
             active: all(`script, img, link, iframe, object, [src]`).length,
             strayLinks: all(`a`).map((link) => link.getAttribute(`href`))

@@ -98,6 +98,16 @@ fn gauge(scenario: &ScenarioResult) -> String {
     format!("--low:{};--rate:{};--high:{}", length(low), length(rate), length(high))
 }
 
+/// `in ledger / slow-lb and 1 more, on 4 legs`
+fn whereabouts(group: &Group) -> String {
+    let scenarios: HashSet<_> = group.places.iter().map(|place| (place.suite, place.scenario)).collect();
+    let legs: HashSet<_> = group.places.iter().map(|place| place.leg).collect();
+    let first = &group.places[0];
+    let more = if scenarios.len() > 1 { format!(" and {} more", scenarios.len() - 1) } else { String::new() };
+    let legs = if legs.len() > 1 { text::count(legs.len(), "leg") } else { first.leg.into() };
+    format!("In {} / {}{more}, on {legs}", first.suite, first.scenario)
+}
+
 fn rate(scenario: &ScenarioResult) -> String {
     let rate = scenario.rate();
     format!("{}/{} failed · {} ({})", rate.failed, rate.of, percent(rate.share()), rate.range())

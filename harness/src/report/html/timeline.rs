@@ -8,7 +8,6 @@ use crate::report::text;
 use crate::span;
 
 const MAX_LANES: usize = 18;
-const MAX_MOMENTS: usize = 300;
 const MAX_TICKS: f64 = 7.0;
 
 pub struct Timeline<'a> {
@@ -30,7 +29,6 @@ pub struct Lane<'a> {
 
 impl<'a> Timeline<'a> {
     pub fn new(moments: &'a [Moment], deadline: Option<f64>) -> Option<Self> {
-        let moments = &moments[..moments.len().min(MAX_MOMENTS)];
         let last = moments.iter().map(|moment| moment.until.unwrap_or(moment.at)).chain(deadline).reduce(f64::max);
         let last = last.filter(|_| !moments.is_empty())?;
 
@@ -85,9 +83,10 @@ impl<'a> Timeline<'a> {
 }
 
 impl Lane<'_> {
-    /// The moment whose words stand beside the lane: the last bad one, or else the last.
+    /// The moment whose words stand beside the lane: the last that is bad, unless a later state shows that it cleared.
     pub fn telling(&self) -> &Moment {
-        self.moments.iter().rfind(|moment| moment.bad).unwrap_or(&self.moments[self.moments.len() - 1])
+        let telling = |moment: &&&Moment| moment.bad || moment.source == Source::State;
+        self.moments.iter().rfind(telling).unwrap_or(&self.moments[self.moments.len() - 1])
     }
 }
 
