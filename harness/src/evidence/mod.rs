@@ -2,11 +2,16 @@
 //!
 //! Every time here is in seconds since the attempt began, by the harness's clock.
 
+pub mod folder;
 mod object;
+mod secrets;
+mod timeline;
 
 use serde::{Deserialize, Serialize};
 
 pub use object::{Object, ObjectRef};
+pub use secrets::{Mask, Secrets};
+pub use timeline::{excerpt, timeline};
 
 /// The version of `evidence.json`.
 pub const VERSION: u32 = 1;
@@ -163,6 +168,11 @@ pub struct ApiRequest {
     pub status: Option<u16>,
     /// How long until the answer began, or until there could be none.
     pub seconds: f64,
+}
+
+/// Whether an answer, or the lack of one, is the API server's failure rather than the caller's.
+pub fn is_api_failure(status: Option<u16>) -> bool {
+    status.is_none_or(|status| status == 429 || status >= 500)
 }
 
 /// One try by a node at pulling an image, as the pull proxy saw it.

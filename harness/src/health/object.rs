@@ -95,7 +95,7 @@ fn container(status: &Value) -> Option<String> {
     let (name, state) = (words(&status["name"]), &status["state"]);
     match (state["waiting"]["reason"].as_str(), state["terminated"]["exitCode"].as_i64()) {
         (Some(reason), _) => Some(format!("container {name} is waiting ({reason})")),
-        (_, Some(code @ (..0 | 1..))) => {
+        (_, Some(code)) if code != 0 => {
             Some(format!("container {name} exited with {code} ({})", words(&state["terminated"]["reason"])))
         }
         _ => None,

@@ -1,0 +1,112 @@
+//! The administrator's way into a cluster, and the harness's own calls to it.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use kube::api::{Api, DeleteParams, DynamicObject, Patch, PatchParams, PostParams};
+use kube::{Client, Config};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde_json::Value;
+
+use crate::evidence::Object;
+use crate::observe::Store;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct Access {
+    /// Straight to the API server: no fault reaches it.
+    pub client: Client,
+    pub server: http::Uri,
+    pub authority: CertificateDer<'static>,
+    kubeconfig: Value,
+}
+
+impl Access {
+    /// Reads the kubeconfig that kind wrote. Nothing comes from the environment, proxy variables included.
+    pub fn read(path: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(path).with_context(|| format!("could not read {}", path.display()))?;
+        let kubeconfig: Value = serde_saphyr::from_str(&text)?;
+        let field = |name| kubeconfig["clusters"][0]["cluster"][name].as_str().context("kind's kubeconfig is incomplete");
+        let server: http::Uri = field("server")?.parse()?;
+        let authority = CertificateDer::from_pem_slice(&BASE64_STANDARD.decode(field("certificate-authority-data")?)?)?;
+        let mut config = Config::new(server.clone());
+        config.root_cert = Some(vec![authority.to_vec()]);
+        config.auth_info = serde_json::from_value(kubeconfig["users"][0]["user"].clone())?;
+        Ok(Self { client: Client::try_from(config)?, server, authority, kubeconfig })
+    }
+
+    /// The same kubeconfig, leading to another server.
+    pub fn kubeconfig_for(&self, server: &str) -> Result<String> {
+        let mut kubeconfig = self.kubeconfig.clone();
+        kubeconfig["clusters"][0]["cluster"]["server"] = server.into();
+        if self.server.host() != Some("127.0.0.1") {
+            // The certificate names 127.0.0.1 only when kind's `apiServerAddress` does.
+            kubeconfig["clusters"][0]["cluster"]["tls-server-name"] = "localhost".into();
+        }
+        Ok(serde_saphyr::to_string(&kubeconfig)?)
+    }
+
+    /// For changing one object.
+    pub fn edit<'a>(&self, store: &Store, object: &'a Object) -> Result<Edit<'a>> {
+        let resource = store.resource_of(object).with_context(|| format!("{} is not served", object.kind()))?;
+        Ok(Edit { api: resource.client(&self.client, object.namespace()), object })
+    }
+}
+
+/// Each call has a bound. To all but `create`, an object that is gone is no error.
+pub struct Edit<'a> {
+    api: Api<DynamicObject>,
+    object: &'a Object,
+}
+
+impl Edit<'_> {
+    pub async fn patch(&self, merge: Value) -> Result<()> {
+        self.call("patch", self.api.patch(self.object.name(), &PatchParams::default(), &Patch::Merge(merge))).await
+    }
+
+    pub async fn patch_status(&self, status: Value) -> Result<()> {
+        // The uid keeps the patch off a successor of the same name.
+        let patch = Patch::Merge(serde_json::json!({"metadata": {"uid": self.object.uid()}, "status": status}));
+        self.call("patch", self.api.patch_status(self.object.name(), &PatchParams::default(), &patch)).await
+    }
+
+    /// At once: with no grace, and without waiting for dependents.
+    pub async fn delete(&self) -> Result<()> {
+        self.call("delete", self.api.delete(self.object.name(), &DeleteParams::background().grace_period(0))).await
+    }
+
+    pub async fn replace(&self, with: Value) -> Result<()> {
+        let with = serde_json::from_value(with)?;
+        self.call("replace", self.api.replace(self.object.name(), &PostParams::default(), &with)).await
+    }
+
+    pub async fn create(&self, content: Value) -> Result<()> {
+        let content = serde_json::from_value(content)?;
+        let created = tokio::time::timeout(PATIENCE, self.api.create(&PostParams::default(), &content)).await;
+        created?.map(drop).with_context(|| format!("could not create {}", self.object.reference()))
+    }
+
+    /// Lets a terminating namespace go.
+    pub async fn finalize(&self) -> Result<()> {
+        let name = self.object.name();
+        let bare: DynamicObject = serde_json::from_value(
+            serde_json::json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}, "spec": {}}),
+        )?;
+        self.call("finalize", self.api.replace_subresource("finalize", name, &PostParams::default(), &bare)).await
+    }
+
+    async fn call<T>(&self, verb: &str, call: impl Future<Output = kube::Result<T>>) -> Result<()> {
+        let failed = || format!("could not {verb} {}", self.object.reference());
+        match tokio::time::timeout(PATIENCE, call).await.with_context(failed)? {
+            Ok(_) => Ok(()),
+            Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
+            Err(kube::Error::Api(status)) => Err(anyhow::anyhow!(status.message).context(failed())),
+            Err(error) => Err(error).with_context(failed),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The proxy between the software under test and the API server.
+//!
+//! Steps reach it on loopback, through their kubeconfig. Pods reach it on the node network, through the redirect
+//! of the `kubernetes` Service. It shows the API server's own certificate, so no client needs a change.
+
+mod call;
+mod keys;
+mod serve;
+mod traffic;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use http::Response;
+use parking_lot::Mutex;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use call::Call;
+pub(super) use keys::Keys;
+
+use self::serve::{Side, Upstream};
+use self::traffic::Traffic;
+use super::Scope;
+use super::access::Access;
+use crate::evidence::ApiClient;
+use crate::observe::Clock;
+
+/// What to do to one request.
+pub enum Effect {
+    Answer(Response<String>),
+    Delay(std::time::Duration),
+    /// Break its connection.
+    Reset,
+}
+
+/// Asked of each request from the software under test.
+pub type Interference = Arc<dyn Fn(&Call) -> Option<Effect> + Send + Sync>;
+
+pub struct ApiProxy {
+    /// What a step's kubeconfig names as its server.
+    pub url: String,
+    shared: Arc<Shared>,
+    _listeners: [AbortOnDropHandle<()>; 2],
+}
+
+struct Shared {
+    scope: Scope,
+    upstream: Upstream,
+    /// The step that is running. With none, whatever calls on loopback is `setup` or `healthy.run`, and is spared.
+    step: Mutex<Option<String>>,
+    interferences: Mutex<Vec<(Interference, CancellationToken)>>,
+    traffic: Mutex<Traffic>,
+}
+
+impl ApiProxy {
+    pub(super) async fn start(for_pods: TcpListener, access: &Access, keys: Keys, scope: Scope) -> Result<Self> {
+        let for_steps = TcpListener::bind("127.0.0.1:0").await?;
+        let url = format!("https://{}", for_steps.local_addr()?);
+        let tls = keys.acceptor(access)?;
+        let shared = Arc::new(Shared {
+            scope,
+            upstream: Upstream::new(access, &keys)?,
+            step: Mutex::default(),
+            interferences: Mutex::default(),
+            traffic: Mutex::new(Traffic::new(Clock::start())),
+        });
+        let _listeners = [(for_steps, Side::Steps), (for_pods, Side::Pods)].map(|(listener, side)| {
+            AbortOnDropHandle::new(tokio::spawn(serve::listen(listener, side, tls.clone(), shared.clone())))
+        });
+        Ok(Self { url, shared, _listeners })
+    }
+
+    pub fn set_step(&self, step: Option<&str>) {
+        *self.shared.step.lock() = step.map(String::from);
+    }
+
+    /// Until `lifted`, which also ends the delays under way.
+    pub fn interfere(&self, interference: Interference, lifted: CancellationToken) {
+        let mut interferences = self.shared.interferences.lock();
+        interferences.retain(|(_, lifted)| !lifted.is_cancelled());
+        interferences.push((interference, lifted));
+    }
+
+    /// Forgets the traffic so far.
+    pub fn begin_attempt(&self, clock: Clock) {
+        *self.shared.traffic.lock() = Traffic::new(clock);
+    }
+
+    /// What each part of the software under test has asked for since the attempt began.
+    pub fn clients(&self) -> Vec<ApiClient> {
+        self.shared.traffic.lock().clients()
+    }
+}

@@ -1,0 +1,158 @@
+//! Accepting connections and passing requests on, streams and upgrades included.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use http::header::HOST;
+use http::{HeaderMap, Request, Response, StatusCode, Uri, Version};
+use http_body_util::{BodyExt, Either};
+use hyper::body::Incoming;
+use hyper::service::service_fn;
+use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
+use hyper_util::client::legacy::Client;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::server::conn::auto;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+use tokio_rustls::TlsAcceptor;
+use tokio_util::sync::CancellationToken;
+
+use super::traffic::Entry;
+use super::{Call, Effect, Keys, Shared, keys};
+use crate::cluster::access::Access;
+
+const HANDSHAKE: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Steps,
+    Pods,
+}
+
+/// The API server, and nothing else: a request's own host is never used.
+///
+/// HTTP/1.1 throughout, because it can upgrade, and because a stalled watch then holds up no other request.
+pub(super) struct Upstream {
+    server: Uri,
+    /// For callers with a token, or nothing.
+    plain: Client<HttpsConnector<HttpConnector>, Incoming>,
+    /// Only for callers whose certificate was verified.
+    vouching: Client<HttpsConnector<HttpConnector>, Incoming>,
+}
+
+struct Connection {
+    shared: Arc<Shared>,
+    side: Side,
+    identity: Option<HeaderMap>,
+    broken: CancellationToken,
+}
+
+impl Upstream {
+    pub fn new(access: &Access, keys: &Keys) -> Result<Self> {
+        let [plain, vouching] = keys.connectors(access)?.map(|tls| {
+            let mut tcp = HttpConnector::new();
+            tcp.enforce_http(false);
+            tcp.set_nodelay(true);
+            let https = HttpsConnectorBuilder::new().with_tls_config(tls).https_only().enable_http1();
+            // The API server closes idle connections after 90 s; closing first avoids racing it.
+            Client::builder(TokioExecutor::new()).pool_idle_timeout(Duration::from_secs(60)).build(https.wrap_connector(tcp))
+        });
+        Ok(Self { server: access.server.clone(), plain, vouching })
+    }
+}
+
+pub(super) async fn listen(listener: TcpListener, side: Side, tls: TlsAcceptor, shared: Arc<Shared>) {
+    let mut connections = JoinSet::new();
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => drop(connections.spawn(serve(stream, side, tls.clone(), shared.clone()))),
+            // Out of file descriptors, most likely: give some time to be closed.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+        while connections.try_join_next().is_some() {}
+    }
+}
+
+async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shared>) -> Result<()> {
+    stream.set_nodelay(true)?;
+    let socket = rustix::io::fcntl_dupfd_cloexec(&stream, 0)?;
+    let stream = tokio::time::timeout(HANDSHAKE, tls.accept(stream)).await??;
+    let identity = stream.get_ref().1.peer_certificates().and_then(|chain| keys::identity(chain.first()?));
+    let broken = CancellationToken::new();
+    let connection = Arc::new(Connection { shared, side, identity, broken: broken.clone() });
+    let service = service_fn(move |request| connection.clone().handle(request));
+    let mut builder = auto::Builder::new(TokioExecutor::new());
+    builder.http2().max_concurrent_streams(1000);
+    if broken.run_until_cancelled(builder.serve_connection_with_upgrades(TokioIo::new(stream), service)).await.is_none() {
+        // Closing with no linger sends a reset rather than a polite end.
+        TcpStream::from_std(socket.into())?.set_zero_linger()?;
+    }
+    Ok(())
+}
+
+impl Connection {
+    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Incoming, String>>> {
+        let shared = &*self.shared;
+        let call = match self.side {
+            Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),
+            Side::Pods => Call::from_cluster(&shared.scope, request.method(), request.uri(), request.headers()),
+        };
+        let Some(call) = call else { return Ok(self.forward(request).await?.map(Either::Left)) };
+        let path = request.uri().path().to_owned();
+        let mut entry = Entry { shared, call: &call, path, began: Instant::now(), status: None };
+        let interferences = shared.interferences.lock().clone();
+        for (interference, lifted) in interferences.iter().filter(|(_, lifted)| !lifted.is_cancelled()) {
+            match interference(&call) {
+                None => {}
+                Some(Effect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
+                Some(Effect::Answer(answer)) => {
+                    entry.status = Some(answer.status().as_u16());
+                    // A client that is still sending would report a broken pipe, and not the answer.
+                    let mut body = request.into_body();
+                    while body.frame().await.is_some_and(|frame| frame.is_ok()) {}
+                    return Ok(answer.map(Either::Right));
+                }
+                Some(Effect::Reset) => {
+                    drop(entry);
+                    self.broken.cancel();
+                    // An error here would reach the client first, as a polite refusal.
+                    tokio::time::sleep(Duration::from_secs(1)).await;
+                    anyhow::bail!("the connection was reset");
+                }
+            }
+        }
+        let response = self.forward(request).await?;
+        entry.status = Some(response.status().as_u16());
+        Ok(response.map(Either::Left))
+    }
+
+    async fn forward(&self, mut request: Request<Incoming>) -> Result<Response<Incoming>> {
+        let upstream = &self.shared.upstream;
+        let downstream = hyper::upgrade::on(&mut request);
+        if let Some(authority) = request.uri().authority().cloned() {
+            request.headers_mut().insert(HOST, authority.as_str().parse()?);
+        }
+        let mut uri = upstream.server.clone().into_parts();
+        uri.path_and_query = request.uri().path_and_query().cloned();
+        *request.uri_mut() = Uri::from_parts(uri)?;
+        *request.version_mut() = Version::HTTP_11;
+
+        let headers = request.headers_mut();
+        let claimed: Vec<_> = headers.keys().filter(|name| name.as_str().starts_with("x-remote-")).cloned().collect();
+        claimed.iter().for_each(|name| drop(headers.remove(name)));
+        headers.extend(self.identity.clone().unwrap_or_default());
+        let client = if self.identity.is_some() { &upstream.vouching } else { &upstream.plain };
+
+        let mut response = client.request(request).await?;
+        if response.status() == StatusCode::SWITCHING_PROTOCOLS {
+            let upgraded = hyper::upgrade::on(&mut response);
+            tokio::spawn(async move {
+                let (server, client) = tokio::try_join!(upgraded, downstream)?;
+                anyhow::Ok(tokio::io::copy_bidirectional(&mut TokioIo::new(client), &mut TokioIo::new(server)).await?)
+            });
+        }
+        Ok(response)
+    }
+}

@@ -1,0 +1,146 @@
+//! A kind cluster, with the harness's proxies and load balancer attached.
+
+pub mod access;
+pub mod api_proxy;
+mod inventory;
+pub mod kind;
+pub mod load_balancer;
+mod network;
+mod node;
+mod node_images;
+mod reset;
+mod scope;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use futures::future::{select_all, try_join_all};
+
+pub use inventory::Inventory;
+pub use node::Node;
+pub use scope::Scope;
+
+use self::access::Access;
+use self::api_proxy::ApiProxy;
+use self::load_balancer::LoadBalancer;
+use self::network::Network;
+use crate::claim;
+use crate::engine::Engine;
+use crate::evidence::{Object, Problem};
+use crate::health;
+use crate::images::{self, PullProxy};
+use crate::observe::{Observer, Store};
+use crate::suite::ClusterSpec;
+
+/// From "created" to "usable" takes 15 s on two idle cores.
+const USABLE_WITHIN: Duration = Duration::from_secs(300);
+
+pub struct Cluster {
+    pub engine: Engine,
+    pub name: String,
+    pub nodes: Vec<Node>,
+    pub access: Access,
+    pub observer: Observer,
+    pub scope: Scope,
+    pub api_proxy: ApiProxy,
+    pub pull_proxy: PullProxy,
+    /// `None` under `load_balancer: false`.
+    pub load_balancer: Option<LoadBalancer>,
+    /// False when the pod network is left to `setup` or the steps.
+    pub default_cni: bool,
+}
+
+impl Cluster {
+    /// Takes charge of a cluster that kind has made, now or in an earlier run.
+    pub async fn attach(engine: &Engine, name: &str, kubeconfig: &Path, spec: &ClusterSpec) -> Result<Self> {
+        let access = Access::read(kubeconfig)?;
+        let machines = async {
+            let nodes = Node::all(engine, name).await?;
+            let first = nodes.first().context("the cluster has no nodes")?;
+            let (network, keys) = tokio::try_join!(Network::of(first), api_proxy::Keys::read(first))?;
+            anyhow::Ok((nodes, network, keys))
+        };
+        let (observer, (nodes, network, keys)) = tokio::try_join!(Observer::start(access.client.clone()), machines)?;
+        let scope = Scope::new(observer.store().clone());
+
+        let (for_pods, for_pulls) = (network.listen().await?, network.listen().await?);
+        let (api_address, pull_address) = (network.address_of(&for_pods)?, network.address_of(&for_pulls)?);
+        let api_proxy = ApiProxy::start(for_pods, &access, keys, scope.clone()).await?;
+        let addresses = nodes.iter().map(|node| (node.address.into(), node.name.clone())).collect();
+        let pull_proxy = PullProxy::start(for_pulls, addresses, claim::user_folder("XDG_CACHE_HOME", ".cache")?);
+
+        let service = observer.store().find("", "Service", "default", "kubernetes");
+        let service = service.context("the cluster has no `kubernetes` Service")?;
+        let hosts = images::hosts_toml(&pull_address.to_string());
+        let pool = load_balancer::pool(network.subnet, nodes[0].address);
+        let guarded = pool.clone().filter(|_| spec.load_balancer);
+        try_join_all(nodes.iter().map(|node| network::redirect(node, &service, api_address, &hosts, guarded.clone())))
+            .await?;
+
+        let load_balancer = spec.load_balancer.then(|| LoadBalancer::start(&access, &scope, &nodes, pool));
+        let (engine, name, default_cni) = (engine.clone(), name.into(), spec.config.default_cni);
+        Ok(Self { engine, name, nodes, access, observer, scope, api_proxy, pull_proxy, load_balancer, default_cni })
+    }
+
+    /// Leaves the cluster working without the harness.
+    pub async fn detach(&self) -> Result<()> {
+        try_join_all(self.nodes.iter().map(network::undo_redirect)).await.map(drop)
+    }
+
+    pub fn store(&self) -> &Store {
+        self.observer.store()
+    }
+
+    /// The architecture and the Kubernetes version, as the first node gives them.
+    pub fn platform(&self) -> Option<(String, String)> {
+        let node = self.store().find("", "Node", "", &self.nodes.first()?.name)?;
+        Some((node.text("/status/nodeInfo/architecture").into(), node.text("/status/nodeInfo/kubeletVersion").into()))
+    }
+
+    /// "Created" is not "usable": waits for the nodes, DNS, kube-proxy and the default ServiceAccount.
+    pub async fn wait_until_usable(&self) -> Result<()> {
+        if !self.store().until(USABLE_WITHIN, || self.unusable().is_empty()).await {
+            bail!("the cluster did not become usable: {}", health::summary(&self.unusable()));
+        }
+        Ok(())
+    }
+
+    fn unusable(&self) -> Vec<Problem> {
+        let store = self.store();
+        let mut needed = vec![("ServiceAccount", "default", "default"), ("ConfigMap", "default", "kube-root-ca.crt")];
+        needed.extend(self.nodes.iter().map(|node| ("Node", "", node.name.as_str())));
+        let absent = needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
+        let absent = absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
+
+        let mut judged = store.of_kind("apps", "DaemonSet");
+        if self.default_cni {
+            judged.extend(self.needs_pod_network());
+        }
+        let unwell = judged.iter().filter_map(|object| {
+            let early = object.kind() == "DaemonSet" && object.number("/status/desiredNumberScheduled") == Some(0);
+            let message = health::problem(object).or_else(|| early.then(|| "has no pods yet".into()))?;
+            Some(Problem { object: Some(object.reference()), message })
+        });
+        absent.chain(unwell).collect()
+    }
+
+    /// The nodes, and the cluster's own Deployments: DNS and the storage provisioner.
+    pub fn needs_pod_network(&self) -> Vec<Object> {
+        let mut deployments = self.store().of_kind("apps", "Deployment");
+        deployments.retain(scope::is_kinds_own);
+        [self.store().of_kind("", "Node"), deployments].concat()
+    }
+
+    /// Ends, with the reason, when a node stops or the engine does.
+    pub async fn lost(&self) -> String {
+        let stops = self.nodes.iter().map(|node| Box::pin(node.stopped()));
+        select_all(stops).await.0
+    }
+
+    /// What is wrong with the ground under the software, if anything. Asked before a failure is blamed on it.
+    pub async fn check_ground(&self) -> Result<()> {
+        try_join_all(self.nodes.iter().map(Node::check)).await?;
+        self.load_balancer.as_ref().map_or(Ok(()), LoadBalancer::check)
+    }
+}

@@ -1,0 +1,88 @@
+//! A node's container, and running scripts in it.
+
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use futures::future::join_all;
+use serde_json::Value;
+
+use crate::claim::CLUSTER_LABEL;
+use crate::engine::Engine;
+use crate::evidence::NodeLog;
+use crate::program::Program;
+
+/// Less than this on a node's disk, and what fails there is the machine's fault.
+const LEAST_FREE_KIB: u64 = 16 * 1024;
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    engine: Engine,
+    /// Of the container, and of the Node object.
+    pub name: String,
+    /// The name less the cluster's, as suites give it: `control-plane`, `worker2`.
+    pub role: String,
+    pub address: Ipv4Addr,
+    /// The container's settings on its Docker network.
+    pub(super) network: Value,
+}
+
+impl Node {
+    /// In the order of their names, so a control plane comes first.
+    pub async fn all(engine: &Engine, cluster: &str) -> Result<Vec<Self>> {
+        let mut nodes = Vec::new();
+        for container in engine.inspect(&engine.labelled(CLUSTER_LABEL, cluster).await?).await? {
+            let name = container["Name"].as_str().unwrap_or_default().trim_start_matches('/').to_owned();
+            let role = name.strip_prefix(&format!("{cluster}-")).unwrap_or(&name).to_owned();
+            if role == "external-load-balancer" {
+                continue;
+            }
+            let network = container["HostConfig"]["NetworkMode"].as_str().unwrap_or_default();
+            let network = container["NetworkSettings"]["Networks"][network].clone();
+            let address = network["IPAddress"].as_str().and_then(|address| address.parse().ok());
+            let address = address.with_context(|| format!("node {name} is not running"))?;
+            nodes.push(Self { engine: engine.clone(), name, role, address, network });
+        }
+        nodes.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(nodes)
+    }
+
+    /// Runs a bash script as root. Values go in as arguments, never into the script's text.
+    pub async fn run(&self, script: &str, args: &[&str]) -> Result<String> {
+        bash(&self.engine, &self.name, script).args(args).output().await
+    }
+
+    pub(super) async fn stopped(&self) -> String {
+        match self.engine.docker().args(["wait", &self.name]).timeout(Duration::MAX).output().await {
+            Ok(code) => format!("node {} stopped, with exit code {}", self.name, code.trim()),
+            Err(error) => format!("lost sight of node {}: {error:#}", self.name),
+        }
+    }
+
+    pub(super) async fn check(&self) -> Result<()> {
+        let free = self.run("df --output=avail /var | tail -n 1", &[]).await;
+        let free: u64 = free.with_context(|| format!("node {} does not answer", self.name))?.trim().parse()?;
+        ensure!(free >= LEAST_FREE_KIB, "no space left on device: node {} has {free} KiB free", self.name);
+        Ok(())
+    }
+
+    /// The end of each node's console and journal, from as many as can still tell.
+    pub async fn logs(engine: &Engine, containers: &[String]) -> Vec<NodeLog> {
+        let logs = engine.inspect(containers).await.unwrap_or_default().into_iter().map(|container| async move {
+            let node = container["Name"].as_str().unwrap_or_default().trim_start_matches('/').to_owned();
+            let console = engine.docker().args(["logs", "--tail", "200", &node]);
+            let journal = bash(engine, &node, "journalctl --no-pager --lines 500");
+            let parts = join_all([console, journal].map(|part| part.timeout(Duration::from_secs(5)).output())).await;
+            let text = parts.into_iter().map(|part| part.unwrap_or_else(|error| format!("{error:#}\n"))).collect();
+            NodeLog { node, text }
+        });
+        join_all(logs).await
+    }
+}
+
+/// The script goes in by standard input, which keeps it out of error messages. In braces, bash reads it whole
+/// before it runs anything that might read the rest.
+fn bash(engine: &Engine, node: &str, script: &str) -> Program {
+    let program = engine.docker().args(["exec", "--interactive", node, "bash", "-euo", "pipefail", "-s", "--"]);
+    program.input(format!("{{\n{script}\n}}"))
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Kills the processes of every pod but those whose uids are given, then prints the node's state.
+# The kubelet would get to them too, but it waits out the grace period of a pod that ignores SIGTERM.
+keep=" $* "
+
+strays() {
+  local file pod
+  while IFS=: read -r file pod; do
+    pod=${pod#pod}
+    [[ $keep == *" ${pod//_/-} "* ]] || echo "${file//[!0-9]/}"
+  done < <(grep -sHoE -m1 'pod[0-9a-f]{8}([-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}' /proc/[0-9]*/cgroup)
+}
+
+for _ in {1..100}; do
+  mapfile -t processes < <(strays)
+  ((${#processes[@]})) || break
+  kill -KILL "${processes[@]}" 2>/dev/null || true
+  sleep 0.02
+done
+
+echo "processes of deleted pods: ${#processes[@]}"
+echo "addresses: $(ip -4 -o address show dev eth0 | awk '{print $4}' | sort | xargs)"
+echo "held ports: $(find /run/systemd/transient -name 'unkind-*' -printf '%f\n' 2>/dev/null | sort | xargs)"

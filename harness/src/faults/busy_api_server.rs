@@ -1,0 +1,127 @@
+//! `busy-api-server`: requests fail as an overloaded API server fails them.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::FutureExt;
+use futures::future::try_join_all;
+use http::Response;
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::{Stage, Undo};
+use crate::cluster::api_proxy::{Call, Effect};
+use crate::evidence::{Caller, Evidence, Object, ObjectRef};
+use crate::suite::{BusyApiServer, BusyMode, Clients, Pattern};
+
+/// The source of each connection that this node has seen go to an API server's own port.
+const DIRECT_CALLERS: &str =
+    "conntrack --dump --proto tcp --reply-port-src 6443 2>/dev/null | sed -E 's/^[^=]*src=([^ ]+).*/\\1/'";
+
+/// What the fault keeps for each workload and each step.
+struct Account {
+    first_hit: Option<Instant>,
+    /// Its own, so that one caller's luck does not depend on how its requests interleave with another's.
+    dice: fastrand::Rng,
+}
+
+pub fn arm(fault: &BusyApiServer, lasts: Option<Duration>, stage: Stage) -> Undo {
+    let accounts: Mutex<HashMap<ObjectRef, Account>> = Mutex::default();
+    let (spec, hit, seed) = (fault.clone(), stage.counter(), stage.seed);
+    let interference = move |call: &Call| {
+        if !selects(&spec, call) {
+            return None;
+        }
+        let mut accounts = accounts.lock();
+        let account = accounts.entry(call.workload.clone()).or_insert_with(|| {
+            let seed = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, &call.workload));
+            Account { first_hit: None, dice: fastrand::Rng::with_seed(seed) }
+        });
+        let over = account.first_hit.zip(lasts).is_some_and(|(first, lasts)| first.elapsed() >= lasts);
+        if over || account.dice.f64() >= spec.rate {
+            return None;
+        }
+        account.first_hit.get_or_insert_with(Instant::now);
+        hit(call.workload.path());
+        Some(effect(spec.mode))
+    };
+    stage.cluster.api_proxy.interfere(Arc::new(interference), stage.lifted.clone());
+    let fault = fault.clone();
+    async move { if fault.clients == Clients::Steps { Ok(()) } else { find_bypass(&fault, &stage).await } }.boxed()
+}
+
+fn selects(fault: &BusyApiServer, call: &Call) -> bool {
+    let side = if matches!(call.caller, Caller::Step(_)) { Clients::Steps } else { Clients::Pods };
+    [Clients::All, side].contains(&fault.clients)
+        && (fault.verbs.is_empty() || fault.verbs.contains(&call.verb))
+        && Pattern::admits(&fault.resources, &call.resource)
+        && selects_workload(fault, &call.workload)
+}
+
+fn selects_workload(fault: &BusyApiServer, workload: &ObjectRef) -> bool {
+    let ObjectRef { kind, namespace, name } = workload;
+    let names = [name.clone(), format!("{}/{name}", kind.to_lowercase()), format!("{namespace}/{name}"), workload.path()];
+    Pattern::admits(&fault.workloads, &names)
+}
+
+/// The answers are those that a real API server gives under load.
+fn effect(mode: BusyMode) -> Effect {
+    let (code, reason, message) = match mode {
+        BusyMode::Slow { latency } => return Effect::Delay(latency),
+        BusyMode::Reset => return Effect::Reset,
+        BusyMode::Throttle => (429, "TooManyRequests", "Too many requests, please try again later."),
+        BusyMode::Error { status: 503 } => (503, "ServiceUnavailable", "the server is currently unable to handle the request"),
+        BusyMode::Error { status: 504 } => (504, "Timeout", "Timeout: request did not complete within the allotted timeout"),
+        BusyMode::Error { status } => (status, "InternalError", "etcdserver: request timed out"),
+    };
+    let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
+        "message": message, "reason": reason, "code": code});
+    let mut answer = Response::builder().status(code).header("content-type", "application/json");
+    if mode == BusyMode::Throttle {
+        status["details"] = json!({"retryAfterSeconds": 1});
+        answer = answer.header("retry-after", "1");
+    }
+    Effect::Answer(answer.body(status.to_string()).expect("the status and headers are valid"))
+}
+
+/// A network plugin that balances Services itself, or a pod told the server's own address, goes around the proxy.
+async fn find_bypass(fault: &BusyApiServer, stage: &Stage) -> Result<()> {
+    let (cluster, scope) = (&stage.cluster, &stage.cluster.scope);
+    let pods = scope.pods_under_test();
+    if pods.is_empty() {
+        return Ok(());
+    }
+    let direct = try_join_all(cluster.nodes.iter().map(|node| node.run(DIRECT_CALLERS, &[]))).await?.concat();
+    let direct: BTreeSet<_> = direct.lines().collect();
+    let seen: BTreeSet<_> = cluster.api_proxy.clients().into_iter().map(|client| client.caller).collect();
+    let goes_around = |pod: &&Object| match pod["spec"]["hostNetwork"] == true {
+        // Its address is the kubelet's too, so only its settings can tell.
+        true => is_told_another_server(pod) && !seen.contains(&Caller::Pod(pod.reference())),
+        false => direct.contains(pod.text("/status/podIP")),
+    };
+    let workloads: BTreeSet<_> = pods.iter().filter(goes_around).map(|pod| scope.workload(pod)).collect();
+    for workload in workloads.iter().filter(|workload| selects_workload(fault, workload)) {
+        stage.tally.void(format!("the API traffic of {workload} goes around the proxy, straight to the API server"));
+    }
+    Ok(())
+}
+
+fn is_told_another_server(pod: &Object) -> bool {
+    let mut variables = pod.containers().filter_map(|container| container["env"].as_array()).flatten();
+    variables.any(|variable| variable["name"] == "KUBERNETES_SERVICE_HOST")
+}
+
+pub fn why_missed(fault: &BusyApiServer, evidence: &Evidence) -> String {
+    let called = |by_step| evidence.api_clients.iter().any(|client| matches!(client.caller, Caller::Step(_)) == by_step);
+    match fault.clients {
+        Clients::Pods if !called(false) => "no pod under test called the API server",
+        Clients::Steps if !called(true) => "no step called the API server through the kubeconfig that it was given",
+        Clients::All if evidence.api_clients.is_empty() => "no step, and no pod under test, called the API server",
+        _ if fault.rate < 1.0 => "no request both matched and was picked at this `rate`",
+        _ => "no request matched its `during`, `workloads`, `verbs` and `resources`",
+    }
+    .into()
+}

@@ -1,0 +1,152 @@
+//! `same-node`: a replacement pod lands beside the pod it replaces, whenever the scheduler allows that.
+//!
+//! All nodes are cordoned, so a new pod waits. The node of the pod that it replaces is then opened first. When
+//! replacements for several nodes wait together, each is also nominated to its own, which the scheduler tries first.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::Duration;
+
+use anyhow::Result;
+use futures::FutureExt;
+use futures::future::try_join_all;
+use serde_json::json;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{Stage, Undo};
+use crate::evidence::{Object, ObjectRef};
+
+pub const WHY_MISSED: &str = "no pod replaced another; it needs a step that changes a running workload's pod template";
+
+/// The scheduler's longest back-off is 10 s.
+const DECISION: Duration = Duration::from_secs(12);
+
+struct Narrowing {
+    stage: Stage,
+    /// Those that took pods when the fault was armed. The user's own cordons are left alone.
+    nodes: Vec<Object>,
+    open: BTreeSet<String>,
+    /// The pods that have run so far, oldest first, less those that already have a replacement.
+    placed: Vec<(ObjectRef, Object)>,
+    /// The uids of the pods that are in `placed` or ever were.
+    known: HashSet<String>,
+}
+
+pub async fn arm(stage: Stage) -> Result<Undo> {
+    let mut nodes = stage.cluster.store().of_kind("", "Node");
+    nodes.retain(|node| node["spec"]["unschedulable"] != true);
+    if nodes.len() < 2 {
+        stage.tally.remark("with one node there is no choice to narrow: give the cluster two workers".into());
+        return Ok(async { Ok(()) }.boxed());
+    }
+    let open = nodes.iter().map(|node| node.name().into()).collect();
+    let mut narrowing = Narrowing { stage, nodes, open, placed: Vec::new(), known: HashSet::new() };
+    narrowing.review().await?;
+    let task = AbortOnDropHandle::new(tokio::spawn(async move {
+        let followed = narrowing.follow().await;
+        followed.and(narrowing.open_only(narrowing.everywhere()).await)
+    }));
+    Ok(async { task.await? }.boxed())
+}
+
+impl Narrowing {
+    async fn follow(&mut self) -> Result<()> {
+        let (lifted, (_, mut changes)) = (self.stage.lifted.clone(), self.stage.cluster.store().subscribe());
+        while let Some(change) = lifted.run_until_cancelled(changes.recv()).await.flatten() {
+            if change.object.is("", "Pod") {
+                while changes.try_recv().is_ok() {}
+                self.review().await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn review(&mut self) -> Result<()> {
+        let scope = self.stage.cluster.scope.clone();
+        let mut pods = scope.store.of_kind("", "Pod");
+        pods.sort_by(|a, b| a.text("/metadata/creationTimestamp").cmp(b.text("/metadata/creationTimestamp")));
+        let (placed, waiting): (Vec<_>, Vec<_>) = pods.into_iter().partition(is_placed);
+        for pod in placed {
+            if self.known.insert(pod.uid().into()) {
+                self.placed.push((scope.workload(&pod), pod));
+            }
+        }
+        let waiting: Vec<_> = waiting.into_iter().filter(|pod| !pod.terminating() && !is_gated(pod)).collect();
+        if waiting.is_empty() {
+            return self.open_only(BTreeSet::new()).await;
+        }
+        // Until the scheduler has turned a pod down, it may yet overwrite a nomination.
+        if !self.open.is_empty() || !waiting.iter().all(|pod| refusal(pod).is_some()) {
+            return Ok(());
+        }
+        let mut targets: BTreeMap<String, Vec<Object>> = BTreeMap::new();
+        for pod in waiting.into_iter().filter(|pod| scope.is_under_test(pod)) {
+            if let Some(node) = self.take_predecessors_node(&scope.workload(&pod), &pod) {
+                targets.entry(node).or_default().push(pod);
+            }
+        }
+        self.steer(&targets).await?;
+        // What was refused there, and every other pod, goes wherever it can. Nodes stay open while any waits.
+        self.open_only(self.everywhere()).await
+    }
+
+    async fn steer(&mut self, targets: &BTreeMap<String, Vec<Object>>) -> Result<()> {
+        let cluster = self.stage.cluster.clone();
+        if targets.len() > 1 {
+            for (node, pod) in targets.iter().flat_map(|(node, pods)| pods.iter().map(move |pod| (node, pod))) {
+                cluster.access.edit(cluster.store(), pod)?.patch_status(json!({"nominatedNodeName": node})).await?;
+            }
+        }
+        self.open_only(targets.keys().cloned().collect()).await?;
+        let decided = |pod: &Object| cluster.store().get(pod.uid()).is_none_or(|now| refusal(&now) != refusal(pod));
+        let all_decided = cluster.store().until(DECISION, || targets.values().flatten().all(decided));
+        self.stage.lifted.run_until_cancelled(all_decided).await;
+        for (node, pod) in targets.iter().flat_map(|(node, pods)| pods.iter().map(move |pod| (node, pod))) {
+            let elsewhere = |now: Object| is_placed(&now) && now.text("/spec/nodeName") != node;
+            if decided(pod) && !cluster.store().get(pod.uid()).is_some_and(elsewhere) {
+                self.stage.hit(cluster.scope.workload(pod).path(), 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// A pod replaces one of the same workload that has another template, or that is gone or going.
+    fn take_predecessors_node(&mut self, workload: &ObjectRef, pod: &Object) -> Option<String> {
+        let store = self.stage.cluster.store();
+        let running = |old: &Object| store.get(old.uid()).is_some_and(|now| !now.terminating());
+        let candidates = self.placed.iter().enumerate().filter(|(_, (owner, old))| {
+            owner == workload && (old.owner_uid() != pod.owner_uid() || !running(old))
+        });
+        let (index, _) = candidates.min_by_key(|(_, (_, old))| (old.name() != pod.name(), !running(old)))?;
+        Some(self.placed.remove(index).1.text("/spec/nodeName").into())
+    }
+
+    fn everywhere(&self) -> BTreeSet<String> {
+        self.nodes.iter().map(|node| node.name().into()).collect()
+    }
+
+    async fn open_only(&mut self, open: BTreeSet<String>) -> Result<()> {
+        let before = std::mem::replace(&mut self.open, open);
+        let cluster = &self.stage.cluster;
+        let turned = self.nodes.iter().filter(|node| before.contains(node.name()) != self.open.contains(node.name()));
+        let patches = turned.map(|node| async {
+            let cordoned = (!self.open.contains(node.name())).then_some(true);
+            cluster.access.edit(cluster.store(), node)?.patch(json!({"spec": {"unschedulable": cordoned}})).await
+        });
+        try_join_all(patches).await.map(drop)
+    }
+}
+
+fn is_placed(pod: &Object) -> bool {
+    !pod.text("/spec/nodeName").is_empty()
+}
+
+/// The scheduler does not look at it yet.
+fn is_gated(pod: &Object) -> bool {
+    !pod.list("/spec/schedulingGates").is_empty()
+}
+
+/// Why the scheduler last turned it down.
+fn refusal(pod: &Object) -> Option<String> {
+    let condition = pod.condition("PodScheduled").filter(|condition| condition["status"] == "False")?;
+    Some(condition["message"].to_string())
+}

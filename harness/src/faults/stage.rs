@@ -1,0 +1,59 @@
+//! What one arming of a fault works with.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::Tally;
+use crate::cluster::{Cluster, Node};
+use crate::evidence::Object;
+
+#[derive(Clone)]
+pub struct Stage {
+    pub cluster: Arc<Cluster>,
+    pub tally: Arc<Tally>,
+    /// Cancelled by this arming's first hit.
+    pub was_hit: CancellationToken,
+    pub lifted: CancellationToken,
+    pub seed: u64,
+}
+
+impl Stage {
+    pub fn hit(&self, workload: String, times: u64) {
+        if times > 0 {
+            self.tally.add(workload, times);
+            self.was_hit.cancel();
+        }
+    }
+
+    /// Counts one hit on a workload. For hooks that the cluster keeps, which must not keep the cluster in turn.
+    pub fn counter(&self) -> impl Fn(String) + Send + Sync + use<> {
+        let (tally, was_hit) = (self.tally.clone(), self.was_hit.clone());
+        move |workload| {
+            tally.add(workload, 1);
+            was_hit.cancel();
+        }
+    }
+
+    pub fn nodes(&self, roles: &[String]) -> Vec<Node> {
+        self.cluster.nodes.iter().filter(|node| roles.contains(&node.role)).cloned().collect()
+    }
+
+    /// Calls `see` with each new version of a pod under test. The task ends when the fault is lifted.
+    pub fn on_pods(&self, mut see: impl FnMut(&Self, &Object) + Send + 'static) -> AbortOnDropHandle<()> {
+        let (stage, (_, mut changes)) = (self.clone(), self.cluster.store().subscribe());
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            loop {
+                let change = tokio::select! {
+                    biased;
+                    Some(change) = changes.recv() => change,
+                    () = stage.lifted.cancelled() => return,
+                };
+                if change.object.is("", "Pod") && stage.cluster.scope.is_under_test(&change.object) {
+                    see(&stage, &change.object);
+                }
+            }
+        }))
+    }
+}

@@ -1,0 +1,152 @@
+//! The latest version of every object in a cluster, and a stream of the changes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, watch};
+
+use super::Resource;
+use crate::evidence::Object;
+
+/// Deeper than any real chain of owners; it ends a cycle.
+const MAX_OWNERS: usize = 16;
+
+#[derive(Debug, Clone)]
+pub struct Change {
+    pub object: Object,
+    pub deleted: bool,
+    pub at: Instant,
+}
+
+pub type Changes = mpsc::UnboundedReceiver<Change>;
+
+#[derive(Clone, Default)]
+pub struct Store {
+    state: Arc<Mutex<State>>,
+    changed: watch::Sender<()>,
+}
+
+#[derive(Default)]
+struct State {
+    by_uid: HashMap<String, Object>,
+    /// By group and kind.
+    shelves: HashMap<(String, String), Shelf>,
+    subscribers: Vec<mpsc::UnboundedSender<Change>>,
+}
+
+struct Shelf {
+    resource: Arc<Resource>,
+    uids: HashSet<String>,
+    /// The highest resource version that its watch has delivered.
+    version: u64,
+}
+
+impl Store {
+    pub fn get(&self, uid: &str) -> Option<Object> {
+        self.state.lock().by_uid.get(uid).cloned()
+    }
+
+    pub fn all(&self) -> Vec<Object> {
+        self.state.lock().by_uid.values().cloned().collect()
+    }
+
+    pub fn of_kind(&self, group: &str, kind: &str) -> Vec<Object> {
+        let state = self.state.lock();
+        let uids = state.shelves.get(&(group.into(), kind.into())).into_iter().flat_map(|shelf| &shelf.uids);
+        uids.filter_map(|uid| state.by_uid.get(uid).cloned()).collect()
+    }
+
+    pub fn find(&self, group: &str, kind: &str, namespace: &str, name: &str) -> Option<Object> {
+        self.of_kind(group, kind).into_iter().find(|object| object.namespace() == namespace && object.name() == name)
+    }
+
+    pub fn resource_of(&self, object: &Object) -> Option<Arc<Resource>> {
+        let state = self.state.lock();
+        state.shelves.get(&(object.group().into(), object.kind().into())).map(|shelf| shelf.resource.clone())
+    }
+
+    /// The object, its owner, that one's owner, and so on while they exist.
+    pub fn lineage(&self, object: &Object) -> Vec<Object> {
+        std::iter::successors(Some(object.clone()), |child| self.get(child.owner_uid()?)).take(MAX_OWNERS).collect()
+    }
+
+    /// All objects now, and every change from then on.
+    pub fn subscribe(&self) -> (Vec<Object>, Changes) {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        let mut state = self.state.lock();
+        state.subscribers.push(sender);
+        (state.by_uid.values().cloned().collect(), receiver)
+    }
+
+    /// Waits until `done`, asking again after each change. False when the time ran out first.
+    pub async fn until(&self, limit: Duration, mut done: impl FnMut() -> bool) -> bool {
+        let mut changed = self.changed.subscribe();
+        let wait = async { while !done() && changed.changed().await.is_ok() {} };
+        tokio::time::timeout(limit, wait).await.is_ok()
+    }
+
+    pub(super) fn open(&self, resource: &Arc<Resource>) {
+        let empty = || Shelf { resource: resource.clone(), uids: HashSet::new(), version: 0 };
+        self.state.lock().shelves.entry(resource.key()).or_insert_with(empty).resource = resource.clone();
+    }
+
+    /// A resource is no longer served, so its objects are gone.
+    pub(super) fn close(&self, resource: &Resource) {
+        self.replace(resource, Vec::new());
+        self.state.lock().shelves.remove(&resource.key());
+    }
+
+    pub(super) fn put(&self, resource: &Resource, object: Object, deleted: bool) {
+        self.state.lock().put(resource, object, deleted);
+        self.changed.send_replace(());
+    }
+
+    /// Takes a full list, as when a watch starts or has lost its place.
+    pub(super) fn replace(&self, resource: &Resource, objects: Vec<Object>) {
+        let listed: HashSet<&str> = objects.iter().map(Object::uid).collect();
+        let before = self.of_kind(&resource.api.group, &resource.api.kind);
+        let mut state = self.state.lock();
+        for gone in before.into_iter().filter(|object| !listed.contains(object.uid())) {
+            state.put(resource, gone, true);
+        }
+        for object in objects {
+            if state.by_uid.get(object.uid()) != Some(&object) {
+                state.put(resource, object, false);
+            }
+        }
+        drop(state);
+        self.changed.send_replace(());
+    }
+
+    /// Whether the watch has delivered all that a list at version `at` showed: `listed`, by uid, with their versions.
+    pub(super) fn has_caught_up(&self, resource: &Resource, at: u64, listed: &HashMap<String, u64>) -> bool {
+        let state = self.state.lock();
+        state.shelves.get(&resource.key()).is_none_or(|shelf| {
+            let came_later = |uid| state.by_uid.get(uid).is_some_and(|object| version(object) > at);
+            listed.values().all(|version| *version <= shelf.version)
+                && shelf.uids.iter().all(|uid| listed.contains_key(uid) || came_later(uid))
+        })
+    }
+}
+
+impl State {
+    fn put(&mut self, resource: &Resource, object: Object, deleted: bool) {
+        let Some(shelf) = self.shelves.get_mut(&resource.key()) else { return };
+        shelf.version = shelf.version.max(version(&object));
+        if deleted {
+            shelf.uids.remove(object.uid());
+            self.by_uid.remove(object.uid());
+        } else {
+            shelf.uids.insert(object.uid().into());
+            self.by_uid.insert(object.uid().into(), object.clone());
+        }
+        let change = Change { object, deleted, at: Instant::now() };
+        self.subscribers.retain(|subscriber| subscriber.send(change.clone()).is_ok());
+    }
+}
+
+fn version(object: &Object) -> u64 {
+    object.text("/metadata/resourceVersion").parse().unwrap_or_default()
+}
