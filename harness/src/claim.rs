@@ -79,7 +79,8 @@ impl Claim {
         })();
         let _lock = lock.with_context(|| format!("could not make {}: set XDG_STATE_HOME", folder.display()))?;
         let (engine, cluster) = (engine.host.clone(), cluster.map(String::from));
-        let record = Record { version: VERSION, id, engine, made: Timestamp::now(), cluster, nodes: vec![], kept: None };
+        let record =
+            Record { version: VERSION, id, engine, made: Timestamp::now(), cluster, nodes: vec![], kept: None };
         let mut claim = Self { folder, record, _lock };
         claim.update(|_| {}).inspect_err(|_| drop(fs::remove_dir_all(&claim.folder)))?;
         Ok(claim)
@@ -132,7 +133,8 @@ impl Claim {
             let window = *made - SignedDuration::from_secs(1)..*made + CREATION;
             let found = engine.inspect(&named).await?;
             let created = found.iter().map(|node| node["Created"].as_str().and_then(|time| time.parse().ok()));
-            let ours = named.into_iter().zip(created).filter(|(_, time)| time.is_some_and(|time| window.contains(&time)));
+            let ours =
+                named.into_iter().zip(created).filter(|(_, time)| time.is_some_and(|time| window.contains(&time)));
             return Ok(ours.map(|(id, _)| id).collect());
         }
         named.retain(|id| nodes.contains(id));
@@ -140,7 +142,7 @@ impl Claim {
     }
 
     /// Removes its processes, its containers with their volumes, and its folder. After an error the claim stays for `gc`.
-    pub async fn release(self, engine: &Engine) -> Result<()> {
+    pub async fn release(&self, engine: &Engine) -> Result<()> {
         processes::kill_marked(&self.record.id);
         // A container that was being created when its run was stopped may appear after the first look.
         let mut failure = None;

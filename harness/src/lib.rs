@@ -7,16 +7,22 @@
 //! ```
 #![doc(hidden)]
 
+pub mod claim;
 pub mod cli;
+pub mod cluster;
 pub mod diagnose;
 pub mod engine;
 pub mod evidence;
+pub mod faults;
 pub mod health;
 pub mod images;
+pub mod observe;
 pub mod plan;
+pub mod processes;
 pub mod program;
 pub mod report;
 pub mod results;
 pub mod run;
 pub mod span;
 pub mod suite;
+pub mod tls;

@@ -4,9 +4,12 @@ mod check;
 mod completions;
 mod exit;
 mod explain;
+mod gc;
 pub mod output;
 mod report;
+mod run;
 pub mod selection;
+mod session;
 
 use std::process::ExitCode;
 
@@ -41,9 +44,11 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
     Check(check::Args),
     Explain(explain::Args),
     Report(report::Args),
+    Gc(gc::Args),
     Completions(completions::Args),
 }
 
@@ -57,12 +62,14 @@ pub enum Verbosity {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let _verbosity = match (cli.quiet, cli.verbose) {
+    let verbosity = match (cli.quiet, cli.verbose) {
         (true, _) => Verbosity::Quiet,
         (_, true) => Verbosity::Verbose,
         _ => Verbosity::Normal,
     };
     let outcome = match cli.command {
+        Command::Run(args) => run::run(&args, verbosity),
+        Command::Gc(args) => gc::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Report(args) => report::run(&args),

@@ -31,7 +31,8 @@ impl Access {
     pub fn read(path: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(path).with_context(|| format!("could not read {}", path.display()))?;
         let kubeconfig: Value = serde_saphyr::from_str(&text)?;
-        let field = |name| kubeconfig["clusters"][0]["cluster"][name].as_str().context("kind's kubeconfig is incomplete");
+        let field =
+            |name| kubeconfig["clusters"][0]["cluster"][name].as_str().context("kind's kubeconfig is incomplete");
         let server: http::Uri = field("server")?.parse()?;
         let authority = CertificateDer::from_pem_slice(&BASE64_STANDARD.decode(field("certificate-authority-data")?)?)?;
         let mut config = Config::new(server.clone());

@@ -42,6 +42,11 @@ impl Inventory {
         self.objects.values()
     }
 
+    /// Whether any node held an image of this full name.
+    pub fn has_image(&self, name: &str) -> bool {
+        self.images.values().any(|references| references.lines().any(|reference| reference == name))
+    }
+
     /// Whether this very object was recorded, and nobody but its controller has changed it since.
     pub fn has_unchanged(&self, object: &Object) -> bool {
         self.counterpart(object).is_some_and(|was| was.uid() == object.uid() && is_same(was, object))
@@ -52,7 +57,8 @@ impl Inventory {
         let mut unseen: HashMap<&str, &Object> = self.objects.iter().map(|(key, was)| (key.as_str(), was)).collect();
         let mut differences = Vec::new();
         for is in now {
-            let replaceable = || is_replaceable(is) && self.counterpart(&root(is)).is_some_and(|was| was.uid() != is.uid());
+            let replaceable =
+                || is_replaceable(is) && self.counterpart(&root(is)).is_some_and(|was| was.uid() != is.uid());
             match unseen.remove(identity(is).as_str()) {
                 // What is being deleted cannot be kept: it has to go, and then be made again.
                 Some(was) if is.terminating() && !was.terminating() => differences.push(Difference::Extra(is.clone())),
@@ -105,7 +111,8 @@ fn essence(object: &Object) -> Value {
         fields.retain(|field, _| field != "status" && field != "apiVersion");
     }
     if let Some(metadata) = essence["metadata"].as_object_mut() {
-        metadata.retain(|field, _| ["labels", "annotations", "finalizers", "ownerReferences"].contains(&field.as_str()));
+        metadata
+            .retain(|field, _| ["labels", "annotations", "finalizers", "ownerReferences"].contains(&field.as_str()));
     }
     if let Some(annotations) = essence["metadata"]["annotations"].as_object_mut() {
         annotations.retain(|name, _| !COUNTERS.contains(&name.as_str()));
@@ -129,7 +136,9 @@ fn is_bookkeeping(object: &Object) -> bool {
     match (object.group(), object.kind()) {
         ("", "Event") | ("coordination.k8s.io", "Lease") | ("certificates.k8s.io", "CertificateSigningRequest") => true,
         ("networking.k8s.io", "IPAddress") => true,
-        ("apps", "ReplicaSet" | "ControllerRevision") | ("discovery.k8s.io", "EndpointSlice") => object.owner_uid().is_some(),
+        ("apps", "ReplicaSet" | "ControllerRevision") | ("discovery.k8s.io", "EndpointSlice") => {
+            object.owner_uid().is_some()
+        }
         ("", "Endpoints") => {
             metadata["labels"]["endpoints.kubernetes.io/managed-by"].is_string()
                 || metadata["annotations"]["endpoints.kubernetes.io/last-change-trigger-time"].is_string()

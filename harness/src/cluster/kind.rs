@@ -12,13 +12,16 @@ use crate::program::{self, Program};
 use crate::suite::KindConfig;
 
 /// Node images from before kind 0.27 read `certs.d` only when told to.
-const HOSTS_PATCH: &str = "[plugins.\"io.containerd.grpc.v1.cri\".registry]\n  config_path = \"/etc/containerd/certs.d\"\n";
+const HOSTS_PATCH: &str =
+    "[plugins.\"io.containerd.grpc.v1.cri\".registry]\n  config_path = \"/etc/containerd/certs.d\"\n";
 
 /// What `kind version` says.
 pub async fn version() -> Result<String> {
     match Program::new("kind").arg("version").output().await {
         Err(error) if program::is_missing(&error) => {
-            bail!("kind is not on PATH: install it from https://kind.sigs.k8s.io/docs/user/quick-start/ and run this again")
+            bail!(
+                "kind is not on PATH: install it from https://kind.sigs.k8s.io/docs/user/quick-start/ and run this again"
+            )
         }
         version => Ok(version?.trim().into()),
     }
@@ -41,7 +44,13 @@ pub async fn claim(engine: &Engine, name: Option<&str>) -> Result<Claim> {
 }
 
 /// Relative paths in the config start at `folder`. Nodes that fail are left for their logs: the claim removes them.
-pub async fn create(engine: &Engine, claim: &mut Claim, config: &KindConfig, image: Option<&str>, folder: &Path) -> Result<()> {
+pub async fn create(
+    engine: &Engine,
+    claim: &mut Claim,
+    config: &KindConfig,
+    image: Option<&str>,
+    folder: &Path,
+) -> Result<()> {
     let name = claim.record().cluster.clone().context("the claim is not for a cluster")?;
     let created = Program::new("kind")
         .args(["create", "cluster", "--retain", "--config", "-", "--name", &name, "--kubeconfig"])

@@ -58,11 +58,17 @@ pub fn pool(subnet: Ipv4Net, first_node: Ipv4Addr) -> Option<RangeInclusive<Ipv4
 }
 
 impl LoadBalancer {
-    pub(super) fn start(access: &Access, scope: &Scope, nodes: &[Node], pool: Option<RangeInclusive<Ipv4Addr>>) -> Self {
+    pub(super) fn start(
+        access: &Access,
+        scope: &Scope,
+        nodes: &[Node],
+        pool: Option<RangeInclusive<Ipv4Addr>>,
+    ) -> Self {
         // A cluster from an earlier run has the addresses that its `setup` got.
         let services = scope.store.of_kind("", "Service");
         let given = |service: &Object| service.text("/status/loadBalancer/ingress/0/ip").parse().ok();
-        let taken = services.iter().filter(|service| is_ours(service)).filter_map(|it| Some((it.uid().into(), given(it)?)));
+        let taken =
+            services.iter().filter(|service| is_ours(service)).filter_map(|it| Some((it.uid().into(), given(it)?)));
         let shared = Arc::new(Shared {
             access: access.clone(),
             scope: scope.clone(),
@@ -162,7 +168,8 @@ impl Shared {
                     let status = json!({"loadBalancer": {"ingress": [{"ip": text}]}});
                     let patched = self.access.edit(&self.scope.store, current)?.patch_status(status).await;
                     // It is refused when the Service has just changed its type, or by a webhook under test.
-                    if patched.is_err() && tokio::time::timeout(Duration::from_secs(1), nudged.changed()).await.is_err() {
+                    if patched.is_err() && tokio::time::timeout(Duration::from_secs(1), nudged.changed()).await.is_err()
+                    {
                         continue;
                     }
                 }
@@ -206,7 +213,8 @@ impl Shared {
         if service.text("/spec/externalTrafficPolicy") == "Local" {
             let slices = self.scope.store.of_kind("discovery.k8s.io", "EndpointSlice");
             let own = slices.iter().filter(|slice| slice.owner_uid() == Some(service.uid()));
-            let endpoints = own.flat_map(|slice| slice.list("/endpoints")).filter(|it| it["conditions"]["ready"] == true);
+            let endpoints =
+                own.flat_map(|slice| slice.list("/endpoints")).filter(|it| it["conditions"]["ready"] == true);
             ready.extend(endpoints.filter_map(|endpoint| Some(endpoint["nodeName"].as_str()?.to_owned())));
         }
         let mut candidates = holder.into_iter().chain(&self.nodes);

@@ -110,8 +110,10 @@ impl Cluster {
         let store = self.store();
         let mut needed = vec![("ServiceAccount", "default", "default"), ("ConfigMap", "default", "kube-root-ca.crt")];
         needed.extend(self.nodes.iter().map(|node| ("Node", "", node.name.as_str())));
-        let absent = needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
-        let absent = absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
+        let absent =
+            needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
+        let absent =
+            absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
 
         let mut judged = store.of_kind("apps", "DaemonSet");
         if self.default_cni {

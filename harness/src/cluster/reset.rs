@@ -122,7 +122,9 @@ impl Cluster {
             Difference::Extra(is) | Difference::Changed { is, .. } if comes_back(is) => true,
             Difference::Extra(is) => self.store().get(is.uid()).is_none(),
             Difference::Changed { is, .. } => self.store().get(is.uid()).as_ref() != Some(is),
-            Difference::Missing(was) => self.store().find(was.group(), was.kind(), was.namespace(), was.name()).is_some(),
+            Difference::Missing(was) => {
+                self.store().find(was.group(), was.kind(), was.namespace(), was.name()).is_some()
+            }
         };
         let mut awaited: Vec<_> = phases.into_values().flatten().collect();
         self.store()
@@ -276,7 +278,9 @@ mod tests {
             "volumes": [{"name": "volume", "configMap": {"name": "mounted"}}, {"secret": {"secretName": "keys"}}],
             "containers": [{"env": [{"valueFrom": {"configMapKeyRef": {"name": "variables"}}}]}],
         });
-        for (kind, name) in [("ConfigMap", "mounted"), ("ConfigMap", "variables"), ("Secret", "keys"), ("ServiceAccount", "account")] {
+        for (kind, name) in
+            [("ConfigMap", "mounted"), ("ConfigMap", "variables"), ("Secret", "keys"), ("ServiceAccount", "account")]
+        {
             assert!(reads(&spec, kind, name), "{kind} {name}");
         }
         assert!(!reads(&spec, "Secret", "mounted") && !reads(&spec, "ConfigMap", "volume"));

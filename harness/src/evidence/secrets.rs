@@ -99,7 +99,9 @@ impl Mask {
     pub fn evidence(&self, evidence: &mut Evidence) {
         let mut texts: Vec<&mut String> = Vec::new();
         match &mut evidence.failure {
-            Some(Failure::Unhealthy { output: Some(text), .. } | Failure::Cluster { message: text }) => texts.push(text),
+            Some(Failure::Unhealthy { output: Some(text), .. } | Failure::Cluster { message: text }) => {
+                texts.push(text)
+            }
             Some(Failure::Step | Failure::Unhealthy { .. } | Failure::Image { .. }) | None => {}
         }
         texts.extend(evidence.steps.iter_mut().flat_map(|step| [&mut step.command, &mut step.output]));

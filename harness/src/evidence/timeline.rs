@@ -50,7 +50,9 @@ fn step(step: &StepRecord) -> Moment {
         StepEnd::Exit(code) => format!("exit {code}"),
         StepEnd::TimedOut => "timed out".into(),
     };
-    Moment::new(step.started_at, Source::Step, &step.name, text).until(step.ended_at).bad_if(step.end != StepEnd::Exit(0))
+    Moment::new(step.started_at, Source::Step, &step.name, text)
+        .until(step.ended_at)
+        .bad_if(step.end != StepEnd::Exit(0))
 }
 
 fn states(seen: &Observed, evidence: &Evidence) -> Vec<Moment> {

@@ -63,7 +63,8 @@ fn selects(fault: &BusyApiServer, call: &Call) -> bool {
 
 fn selects_workload(fault: &BusyApiServer, workload: &ObjectRef) -> bool {
     let ObjectRef { kind, namespace, name } = workload;
-    let names = [name.clone(), format!("{}/{name}", kind.to_lowercase()), format!("{namespace}/{name}"), workload.path()];
+    let names =
+        [name.clone(), format!("{}/{name}", kind.to_lowercase()), format!("{namespace}/{name}"), workload.path()];
     Pattern::admits(&fault.workloads, &names)
 }
 
@@ -73,8 +74,12 @@ fn effect(mode: BusyMode) -> Effect {
         BusyMode::Slow { latency } => return Effect::Delay(latency),
         BusyMode::Reset => return Effect::Reset,
         BusyMode::Throttle => (429, "TooManyRequests", "Too many requests, please try again later."),
-        BusyMode::Error { status: 503 } => (503, "ServiceUnavailable", "the server is currently unable to handle the request"),
-        BusyMode::Error { status: 504 } => (504, "Timeout", "Timeout: request did not complete within the allotted timeout"),
+        BusyMode::Error { status: 503 } => {
+            (503, "ServiceUnavailable", "the server is currently unable to handle the request")
+        }
+        BusyMode::Error { status: 504 } => {
+            (504, "Timeout", "Timeout: request did not complete within the allotted timeout")
+        }
         BusyMode::Error { status } => (status, "InternalError", "etcdserver: request timed out"),
     };
     let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
@@ -115,7 +120,8 @@ fn is_told_another_server(pod: &Object) -> bool {
 }
 
 pub fn why_missed(fault: &BusyApiServer, evidence: &Evidence) -> String {
-    let called = |by_step| evidence.api_clients.iter().any(|client| matches!(client.caller, Caller::Step(_)) == by_step);
+    let called =
+        |by_step| evidence.api_clients.iter().any(|client| matches!(client.caller, Caller::Step(_)) == by_step);
     match fault.clients {
         Clients::Pods if !called(false) => "no pod under test called the API server",
         Clients::Steps if !called(true) => "no step called the API server through the kubeconfig that it was given",

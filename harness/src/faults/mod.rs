@@ -111,10 +111,11 @@ impl Faults {
 
     /// What the user should know of how the faults went.
     pub fn notes(&self, evidence: &Evidence) -> Vec<String> {
-        let unmentioned = self.slots.iter().filter(|slot| slot.tally.hits() > 0).filter_map(|slot| match &slot.fault.kind {
-            FaultKind::HeldPort(fault) => held_port::warning(fault, evidence),
-            _ => None,
-        });
+        let unmentioned =
+            self.slots.iter().filter(|slot| slot.tally.hits() > 0).filter_map(|slot| match &slot.fault.kind {
+                FaultKind::HeldPort(fault) => held_port::warning(fault, evidence),
+                _ => None,
+            });
         self.slots.iter().flat_map(|slot| slot.tally.remarks()).chain(unmentioned).collect()
     }
 
@@ -133,7 +134,11 @@ impl Faults {
                     FaultKind::SlowNode(_) => slow_node::WHY_MISSED.into(),
                 });
                 let what = if tally.hits() == 0 { "never hit" } else { "was not tested" };
-                let when = if fault.during.is_empty() { String::new() } else { format!(" during {}", fault.during.join(", ")) };
+                let when = if fault.during.is_empty() {
+                    String::new()
+                } else {
+                    format!(" during {}", fault.during.join(", "))
+                };
                 format!("{} {what}{when}: {why}", fault.kind.name())
             })
             .collect()

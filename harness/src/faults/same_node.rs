@@ -3,7 +3,7 @@
 //! All nodes are cordoned, so a new pod waits. The node of the pod that it replaces is then opened first. When
 //! replacements for several nodes wait together, each is also nominated to its own, which the scheduler tries first.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -78,10 +78,10 @@ impl Narrowing {
         if !self.open.is_empty() || !waiting.iter().all(|pod| refusal(pod).is_some()) {
             return Ok(());
         }
-        let mut targets: BTreeMap<String, Vec<Object>> = BTreeMap::new();
+        let mut targets: Vec<(String, Object)> = Vec::new();
         for pod in waiting.into_iter().filter(|pod| scope.is_under_test(pod)) {
             if let Some(node) = self.take_predecessors_node(&scope.workload(&pod), &pod) {
-                targets.entry(node).or_default().push(pod);
+                targets.push((node, pod));
             }
         }
         self.steer(&targets).await?;
@@ -89,18 +89,19 @@ impl Narrowing {
         self.open_only(self.everywhere()).await
     }
 
-    async fn steer(&mut self, targets: &BTreeMap<String, Vec<Object>>) -> Result<()> {
+    async fn steer(&mut self, targets: &[(String, Object)]) -> Result<()> {
         let cluster = self.stage.cluster.clone();
-        if targets.len() > 1 {
-            for (node, pod) in targets.iter().flat_map(|(node, pods)| pods.iter().map(move |pod| (node, pod))) {
+        let nodes: BTreeSet<String> = targets.iter().map(|(node, _)| node.clone()).collect();
+        if nodes.len() > 1 {
+            for (node, pod) in targets {
                 cluster.access.edit(cluster.store(), pod)?.patch_status(json!({"nominatedNodeName": node})).await?;
             }
         }
-        self.open_only(targets.keys().cloned().collect()).await?;
+        self.open_only(nodes).await?;
         let decided = |pod: &Object| cluster.store().get(pod.uid()).is_none_or(|now| refusal(&now) != refusal(pod));
-        let all_decided = cluster.store().until(DECISION, || targets.values().flatten().all(decided));
+        let all_decided = cluster.store().until(DECISION, || targets.iter().all(|(_, pod)| decided(pod)));
         self.stage.lifted.run_until_cancelled(all_decided).await;
-        for (node, pod) in targets.iter().flat_map(|(node, pods)| pods.iter().map(move |pod| (node, pod))) {
+        for (node, pod) in targets {
             let elsewhere = |now: Object| is_placed(&now) && now.text("/spec/nodeName") != node;
             if decided(pod) && !cluster.store().get(pod.uid()).is_some_and(elsewhere) {
                 self.stage.hit(cluster.scope.workload(pod).path(), 1);
@@ -113,9 +114,11 @@ impl Narrowing {
     fn take_predecessors_node(&mut self, workload: &ObjectRef, pod: &Object) -> Option<String> {
         let store = self.stage.cluster.store();
         let running = |old: &Object| store.get(old.uid()).is_some_and(|now| !now.terminating());
-        let candidates = self.placed.iter().enumerate().filter(|(_, (owner, old))| {
-            owner == workload && (old.owner_uid() != pod.owner_uid() || !running(old))
-        });
+        let candidates = self
+            .placed
+            .iter()
+            .enumerate()
+            .filter(|(_, (owner, old))| owner == workload && (old.owner_uid() != pod.owner_uid() || !running(old)));
         let (index, _) = candidates.min_by_key(|(_, (_, old))| (old.name() != pod.name(), !running(old)))?;
         Some(self.placed.remove(index).1.text("/spec/nodeName").into())
     }
@@ -132,7 +135,7 @@ impl Narrowing {
             let cordoned = (!self.open.contains(node.name())).then_some(true);
             cluster.access.edit(cluster.store(), node)?.patch(json!({"spec": {"unschedulable": cordoned}})).await
         });
-        try_join_all(patches).await.map(drop)
+        try_join_all(patches.collect::<Vec<_>>()).await.map(drop)
     }
 }
 

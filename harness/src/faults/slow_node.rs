@@ -23,7 +23,9 @@ pub async fn arm(fault: &SlowNode, stage: Stage) -> Result<Undo> {
     let nodes = stage.nodes(&fault.nodes);
     // The kernel takes no quota under a millisecond.
     let quota = (fault.cpus * PERIOD_MICROS).round().max(1000.0).to_string();
-    set_quota(&stage, &nodes, &quota).await.context("on cgroup v1, a node cannot get less than a pod's own CPU limit")?;
+    set_quota(&stage, &nodes, &quota)
+        .await
+        .context("on cgroup v1, a node cannot get less than a pod's own CPU limit")?;
     let counters: Vec<_> =
         nodes.iter().map(|node| AbortOnDropHandle::new(tokio::spawn(count(stage.clone(), node.clone())))).collect();
     Ok(async move {

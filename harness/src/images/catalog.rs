@@ -45,6 +45,11 @@ impl Catalog {
         Digest::of(lines.chain(self.foreign.iter().cloned()).collect::<String>().as_bytes()).hex().to_owned()
     }
 
+    /// The digest of each image, by its full name.
+    pub fn digests(&self) -> BTreeMap<String, String> {
+        self.images.iter().map(|(name, listed)| (name.clone(), listed.image.digest.to_string())).collect()
+    }
+
     /// The first image that cannot run on Linux nodes of `arch` (`amd64`, `arm64`).
     pub fn mismatch(&self, arch: &str) -> Option<Mismatch> {
         if let Some(image) = self.foreign.first() {

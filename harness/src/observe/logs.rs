@@ -68,7 +68,8 @@ impl Logs {
         }
         let api = Api::<Pod>::namespaced(self.client.clone(), pod.namespace());
         let (tail_lines, limit_bytes) = (Some(LINES), Some(BYTES));
-        let wanted = LogParams { container: Some(container.into()), previous, tail_lines, limit_bytes, ..<_>::default() };
+        let wanted =
+            LogParams { container: Some(container.into()), previous, tail_lines, limit_bytes, ..<_>::default() };
         let name = pod.name().to_owned();
         let task = tokio::spawn(tokio::time::timeout(PATIENCE, async move {
             let mut bytes = Vec::new();

@@ -149,7 +149,13 @@ impl Record {
             return;
         }
         self.secrets.learn(&object);
-        let new = || Observed { object: object.clone(), touched: false, created_at: Some(at), deleted_at: None, history: vec![] };
+        let new = || Observed {
+            object: object.clone(),
+            touched: false,
+            created_at: Some(at),
+            deleted_at: None,
+            history: vec![],
+        };
         let seen = self.objects.entry(object.uid().into()).or_insert_with(new);
         seen.touched = seen.touched || deleted || (self.touched)(&object);
         if deleted {
@@ -162,7 +168,12 @@ impl Record {
             if seen.history.len() == HISTORY {
                 seen.history.remove(HISTORY_HEAD);
             }
-            seen.history.push(Snapshot { at, state, terminating: object.terminating(), status: object["status"].clone() });
+            seen.history.push(Snapshot {
+                at,
+                state,
+                terminating: object.terminating(),
+                status: object["status"].clone(),
+            });
         }
         seen.object = object;
     }

@@ -173,7 +173,8 @@ fn is_built_in(service: &Object) -> bool {
 async fn watch(api: Api<DynamicObject>, resource: Arc<Resource>, store: Store) {
     let plain = |mut object: DynamicObject| {
         // The items of a list come without their type.
-        object.types = Some(TypeMeta { api_version: resource.api.api_version.clone(), kind: resource.api.kind.clone() });
+        object.types =
+            Some(TypeMeta { api_version: resource.api.api_version.clone(), kind: resource.api.kind.clone() });
         serde_json::to_value(object).ok().map(Object::from).filter(|object| !object.uid().is_empty())
     };
     let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default()));

@@ -30,7 +30,8 @@ impl Call {
     /// The address cannot tell, as nodes masquerade it. The token is read, not checked: the API server does that.
     pub(super) fn from_cluster(scope: &Scope, method: &Method, uri: &Uri, headers: &HeaderMap) -> Option<Self> {
         let token = headers.get("authorization")?.to_str().ok()?;
-        let claims: Value = serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?).ok()?;
+        let claims: Value =
+            serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(token.split('.').nth(1)?).ok()?).ok()?;
         let bound = &claims["kubernetes.io"];
         let uids = [
             &bound["pod"]["uid"],
@@ -64,9 +65,10 @@ fn read(method: &Method, uri: &Uri) -> (String, Vec<String>) {
         rest => rest,
     };
     let Some(resource) = rest.first() else { return (method.as_str().to_lowercase(), Vec::new()) };
-    let watch = watch_path || uri.query().unwrap_or_default().split('&').any(|pair| {
-        pair.strip_prefix("watch=").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
-    });
+    let watch = watch_path
+        || uri.query().unwrap_or_default().split('&').any(|pair| {
+            pair.strip_prefix("watch=").is_some_and(|value| value != "0" && !value.eq_ignore_ascii_case("false"))
+        });
     let verb = match (method.as_str(), rest.len() > 1) {
         ("POST", _) => "create",
         ("PUT", _) => "update",

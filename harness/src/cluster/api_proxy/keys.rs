@@ -12,6 +12,7 @@ use tokio_rustls::TlsAcceptor;
 
 use crate::cluster::Node;
 use crate::cluster::access::Access;
+use crate::tls;
 
 /// Read from the control plane, and held in memory only. Each is a certificate and its key, in PEM.
 pub struct Keys {
@@ -30,16 +31,23 @@ impl Keys {
 
     /// Like the API server, it asks for a client certificate and does without.
     pub(super) fn acceptor(&self, access: &Access) -> Result<TlsAcceptor> {
-        let clients = WebPkiClientVerifier::builder(roots(access)?).allow_unauthenticated().build()?;
+        let clients = WebPkiClientVerifier::builder_with_provider(roots(access)?, tls::provider())
+            .allow_unauthenticated()
+            .build()?;
         let (chain, key) = pair(&self.server)?;
-        let mut config = ServerConfig::builder().with_client_cert_verifier(clients).with_single_cert(chain, key)?;
+        let mut config = ServerConfig::builder_with_provider(tls::provider())
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(clients)
+            .with_single_cert(chain, key)?;
         config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
         Ok(Arc::new(config).into())
     }
 
     /// For calling the API server: with no identity at all, and as the front proxy.
     pub(super) fn connectors(&self, access: &Access) -> Result<[ClientConfig; 2]> {
-        let builder = ClientConfig::builder().with_root_certificates(roots(access)?);
+        let builder = ClientConfig::builder_with_provider(tls::provider())
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(roots(access)?);
         let (chain, key) = pair(&self.front_proxy)?;
         Ok([builder.clone().with_no_client_auth(), builder.with_client_auth_cert(chain, key)?])
     }

@@ -57,7 +57,9 @@ impl Upstream {
             tcp.set_nodelay(true);
             let https = HttpsConnectorBuilder::new().with_tls_config(tls).https_only().enable_http1();
             // The API server closes idle connections after 90 s; closing first avoids racing it.
-            Client::builder(TokioExecutor::new()).pool_idle_timeout(Duration::from_secs(60)).build(https.wrap_connector(tcp))
+            Client::builder(TokioExecutor::new())
+                .pool_idle_timeout(Duration::from_secs(60))
+                .build(https.wrap_connector(tcp))
         });
         Ok(Self { server: access.server.clone(), plain, vouching })
     }
@@ -85,7 +87,8 @@ async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shar
     let service = service_fn(move |request| connection.clone().handle(request));
     let mut builder = auto::Builder::new(TokioExecutor::new());
     builder.http2().max_concurrent_streams(1000);
-    if broken.run_until_cancelled(builder.serve_connection_with_upgrades(TokioIo::new(stream), service)).await.is_none() {
+    if broken.run_until_cancelled(builder.serve_connection_with_upgrades(TokioIo::new(stream), service)).await.is_none()
+    {
         // Closing with no linger sends a reset rather than a polite end.
         TcpStream::from_std(socket.into())?.set_zero_linger()?;
     }

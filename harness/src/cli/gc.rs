@@ -1,0 +1,54 @@
+//! `unkind gc`
+
+use super::{Exit, Stop, output, session};
+use crate::claim::Claim;
+use crate::engine::Engine;
+use crate::processes;
+
+/// Remove what dead runs left behind, and nothing of a live run or of anyone else
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  unkind gc --dry-run\n  unkind gc --all")]
+pub struct Args {
+    /// Also remove the clusters kept by --keep and --reuse
+    #[arg(long)]
+    all: bool,
+    /// List what would be removed, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Stop> {
+    session::block_on(async {
+        let engine = Engine::connect().await?;
+        let (mut exit, mut found) = (Exit::Ok, false);
+        for claim in Claim::unheld(&engine, |_| true)? {
+            let record = claim.record();
+            if record.kept.is_some() && !args.all {
+                output::err(format_args!(
+                    "leaving the kept cluster {}; --all removes it",
+                    record.cluster.as_deref().unwrap_or_default()
+                ));
+                continue;
+            }
+            found = true;
+            let containers = engine.inspect(&claim.containers(&engine).await?).await?;
+            let names = containers.iter().filter_map(|container| container["Name"].as_str());
+            let mut things: Vec<_> = record.cluster.iter().map(|name| format!("cluster {name}")).collect();
+            things.extend(names.map(|name| format!("container {}", name.trim_start_matches('/'))));
+            things.extend(processes::marked(&record.id).iter().map(|pid| format!("process {}", pid.as_raw_nonzero())));
+            things.push(format!("folder {}", claim.folder().display()));
+            if args.dry_run {
+                output::out(format_args!("would remove {}", things.join(", ")));
+            } else if let Err(error) = claim.release(&engine).await {
+                output::err(format_args!("error: {error:#}"));
+                exit = Exit::NoVerdict;
+            } else {
+                output::out(format_args!("removed {}", things.join(", ")));
+            }
+        }
+        if !found {
+            output::out("nothing to remove");
+        }
+        Ok(exit)
+    })
+}

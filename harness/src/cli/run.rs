@@ -1,0 +1,44 @@
+//! `unkind run`
+
+use std::sync::Arc;
+
+use super::selection::Selection;
+use super::{Exit, Stop, Verbosity, session};
+use crate::report;
+use crate::run::{Event, Report};
+
+const EXAMPLES: &str = "\
+Examples:
+  unkind run suites/                                every suite in a folder
+  unkind run ledger.yaml --scenario 'slow-*'        some scenarios, and the baseline
+  unkind run ledger.yaml --reuse                    the edit-and-run loop: keep the cluster between runs
+  unkind run ledger.yaml --repeat 300 --shard 7/30  one runner's part of a long hunt";
+
+/// Run suites on kind clusters, and write their reports
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    session: session::Args,
+}
+
+pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
+    let plan = args.selection.plan()?;
+    let reports = Arc::new(report::all(&args.session.out, verbosity));
+    args.session.drive(
+        plan.shard,
+        reports.clone(),
+        (),
+        async |session, ()| session.run(&plan).await,
+        |session, ()| {
+            reports.on(Event::RunFinished(&session.results));
+            match (session.results.exit(), reports.error()) {
+                (Exit::Failed, Some(error)) => Err(Stop { exit: Exit::Failed, error }),
+                (_, Some(error)) => Err(error.into()),
+                (exit, None) => Ok(exit),
+            }
+        },
+    )
+}

@@ -1,0 +1,87 @@
+//! What the commands that use a cluster share: their flags, and a session that is closed on every path.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Exit, Stop};
+use crate::plan::Shard;
+use crate::run::{Options, Report, Session, Signals};
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Args {
+    /// Where reports and evidence go
+    #[arg(long, value_name = "DIR", default_value = "unkind-results")]
+    pub out: PathBuf,
+    /// Decides every random choice [default: a new one, which is printed]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// The image of the nodes, such as kindest/node:v1.34.3 [default: kind's own]
+    #[arg(long, value_name = "IMAGE", env = "UNKIND_NODE_IMAGE")]
+    node_image: Option<String>,
+    /// Names the results, in place of the nodes' architecture and Kubernetes version
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    leg: Option<String>,
+    /// Leave the cluster running as the last attempt left it, and print its kubeconfig
+    #[arg(long)]
+    keep: bool,
+    /// Keep the cluster for the next run, and use the one that the last run kept
+    #[arg(long, conflicts_with = "fresh")]
+    reuse: bool,
+    /// Create a cluster for each attempt, in place of resetting one
+    #[arg(long)]
+    fresh: bool,
+    /// After a failure, do not wait to see whether the cluster recovers
+    #[arg(long)]
+    no_recovery: bool,
+}
+
+impl Args {
+    /// Opens a session, does `work` in it until that ends or a signal comes, calls `finish`, and cleans up.
+    ///
+    /// `finish` writes the reports. It comes before the cleaning, because CI systems kill soon after they signal.
+    pub fn drive<S>(
+        &self,
+        shard: Option<Shard>,
+        report: Arc<dyn Report>,
+        mut state: S,
+        work: impl AsyncFnOnce(&mut Session, &mut S),
+        finish: impl FnOnce(&Session, S) -> Result<Exit, Stop>,
+    ) -> Result<Exit, Stop> {
+        let options = Options {
+            out: self.out.clone(),
+            seed: self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
+            node_image: self.node_image.clone().filter(|image| !image.is_empty()),
+            leg: self.leg.clone(),
+            shard,
+            keep: self.keep,
+            reuse: self.reuse,
+            fresh: self.fresh,
+            recovery: !self.no_recovery,
+        };
+        block_on(async {
+            let mut signals = Signals::listen()?;
+            let mut session = match signals.race(Session::open(options, report)).await {
+                Ok(session) => session?,
+                Err(exit) => return Ok(exit),
+            };
+            let interruption = signals.race(work(&mut session, &mut state)).await.err();
+            let finished = finish(&session, state);
+            let clean = session.close(interruption.is_some()).await;
+            match (interruption.or_else(|| signals.received()), finished) {
+                (Some(exit), _) => Ok(exit),
+                (None, Ok(Exit::Ok)) if !clean => Ok(Exit::NoVerdict),
+                (None, finished) => finished,
+            }
+        })
+    }
+}
+
+/// Runs a command's asynchronous part.
+pub fn block_on(command: impl Future<Output = Result<Exit, Stop>>) -> Result<Exit, Stop> {
+    crate::tls::provider();
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // Nothing that is still running is worth waiting for.
+    runtime.shutdown_background();
+    outcome
+}

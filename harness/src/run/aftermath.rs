@@ -1,0 +1,117 @@
+//! What an attempt's objects tell, beyond its verdict. No I/O.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::evidence::{Object, Observed, Problem};
+
+/// The most that one note names.
+const NAMED: usize = 20;
+
+/// Each container of the attempt's pods, deleted ones too, that restarted: its pod, its name and how often.
+fn restarted(objects: impl IntoIterator<Item = Observed>) -> impl Iterator<Item = (Object, String, u64)> {
+    objects.into_iter().filter(|seen| seen.touched && seen.object.is("", "Pod")).flat_map(|seen| {
+        let counts = seen.object.container_statuses().filter_map(|status| {
+            let count = status["restartCount"].as_u64().filter(|count| *count > 0)?;
+            Some((seen.object.clone(), status["name"].as_str()?.to_owned(), count))
+        });
+        counts.collect::<Vec<_>>()
+    })
+}
+
+fn times(count: u64) -> String {
+    if count == 1 { "once".into() } else { format!("{count} times") }
+}
+
+pub fn restarts(objects: &[Observed]) -> Option<String> {
+    let all = restarted(objects.iter().cloned());
+    let named = all.map(|(pod, container, count)| format!("{container} in {} {}", pod.reference(), times(count)));
+    list(named.collect()).map(|list| format!("containers restarted: {list}"))
+}
+
+/// The problems under `healthy.max_restarts`.
+pub fn over_restarted(objects: impl IntoIterator<Item = Observed>, most: u32) -> Vec<Problem> {
+    let over = restarted(objects).filter(|(_, _, count)| *count > u64::from(most));
+    over.map(|(pod, container, count)| Problem {
+        object: Some(pod.reference()),
+        message: format!("restarted its container {container} {}, and max_restarts is {most}", times(count)),
+    })
+    .collect()
+}
+
+/// What the steps created and `teardown` did not remove, less what the cluster will remove by itself.
+pub fn leftovers(objects: &[Observed]) -> String {
+    let created = objects.iter().filter(|seen| seen.touched && seen.created_at.is_some() && seen.deleted_at.is_none());
+    let going = objects.iter().filter(|seen| seen.object.is("", "Namespace") && seen.object.terminating());
+    let going: HashSet<_> = going.map(|seen| seen.object.name()).collect();
+    let left = created.map(|seen| &seen.object).filter(|object| {
+        let automatic = matches!(
+            (object.kind(), object.name()),
+            ("Endpoints" | "IPAddress", _) | ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt")
+        ) || (object.kind() == "APIService" && object["spec"]["service"].is_null());
+        !automatic && !object.terminating() && object.owner_uid().is_none() && !going.contains(object.namespace())
+    });
+    match list(left.map(|object| object.reference().to_string()).collect()) {
+        Some(list) => format!("teardown left behind: {list}"),
+        None => "teardown left nothing behind".into(),
+    }
+}
+
+/// How this object may have changed a node, which no reset can check.
+pub fn reach_into_node(object: &Object) -> Option<String> {
+    let how = match (object.group(), object.kind()) {
+        ("", "Pod") if !object.text("/spec/nodeName").is_empty() => {
+            if object.containers().any(|container| container["securityContext"]["privileged"] == true) {
+                "was privileged".into()
+            } else {
+                format!("could write to the node's {}", writable_host_path(object)?)
+            }
+        }
+        // A provisioned volume has a folder of its own, which no later claim gets.
+        ("", "PersistentVolume") if object["metadata"]["annotations"]["pv.kubernetes.io/provisioned-by"].is_null() => {
+            let path = object["spec"]["hostPath"]["path"].as_str().or(object["spec"]["local"]["path"].as_str())?;
+            format!("kept its data in the node's {path}")
+        }
+        _ => return None,
+    };
+    Some(format!("{} {how}", object.reference()))
+}
+
+fn writable_host_path(pod: &Object) -> Option<&str> {
+    let mounts: Vec<&Value> = pod.containers().filter_map(|it| it["volumeMounts"].as_array()).flatten().collect();
+    pod.list("/spec/volumes").iter().find_map(|volume| {
+        let written = mounts.iter().any(|mount| mount["name"] == volume["name"] && mount["readOnly"] != true);
+        volume["hostPath"]["path"].as_str().filter(|_| written)
+    })
+}
+
+fn list(mut names: Vec<String>) -> Option<String> {
+    if names.len() > NAMED {
+        let more = names.split_off(NAMED).len();
+        names.push(format!("and {more} more"));
+    }
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_a_writable_host_path_or_a_privileged_container_reaches_into_a_node() {
+        let reach = |container| {
+            let volumes = json!([{"name": "v", "hostPath": {"path": "/etc/cni"}}]);
+            let spec = json!({"nodeName": "n", "volumes": volumes, "initContainers": [container]});
+            reach_into_node(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec}).into())
+        };
+        assert_eq!(reach(json!({"volumeMounts": [{"name": "v", "readOnly": true}]})), None);
+        assert_eq!(
+            reach(json!({"volumeMounts": [{"name": "v"}]})).unwrap(),
+            "Pod p could write to the node's /etc/cni"
+        );
+        assert_eq!(reach(json!({"securityContext": {"privileged": true}})).unwrap(), "Pod p was privileged");
+    }
+}

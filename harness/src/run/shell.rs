@@ -1,0 +1,214 @@
+//! Running the user's commands, and ending all that they start.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::io::AsyncReadExt;
+use tokio::net::unix::pipe;
+use tokio::process::Command;
+
+use super::home::Home;
+use crate::evidence::StepEnd;
+use crate::processes;
+use crate::program::Group;
+
+/// Of a command's output, this much of the start and of the end is kept.
+const HEAD: usize = 64 << 10;
+const TAIL: usize = 448 << 10;
+/// The most that a pipe can hold.
+const PIPE: usize = 1 << 20;
+
+/// Inherited variables that begin so could lead a tool to another cluster, or into another's namespace.
+const OTHER_CLUSTERS: [&str; 12] = [
+    "HELM_KUBE",
+    "HELM_NAMESPACE",
+    "KUBERNETES_MASTER",
+    "KUBERNETES_SERVICE_",
+    "KUBERNETES_PORT",
+    "KUBE_CONFIG",
+    "KUBE_CTX",
+    "KUBE_HOST",
+    "KUBE_TOKEN",
+    "KUBE_CLIENT_",
+    "KUBE_CLUSTER_CA",
+    "K8S_AUTH_",
+];
+
+/// What a command leaves in the background, such as a port-forward for the next step, lives as long as this does.
+pub struct Shell {
+    folder: PathBuf,
+    variables: BTreeMap<String, OsString>,
+    mark: String,
+    background: Mutex<Vec<Group>>,
+}
+
+pub struct Ran {
+    pub end: StepEnd,
+    pub output: String,
+}
+
+impl Shell {
+    /// `mark` begins with the id of the claim that owns the processes.
+    pub fn new(folder: PathBuf, home: &Home, variables: BTreeMap<String, String>, mark: String) -> Self {
+        let mut variables: BTreeMap<_, OsString> =
+            variables.into_iter().map(|(name, value)| (name, value.into())).collect();
+        variables.insert("HOME".into(), home.0.clone().into());
+        variables.insert("KUBECONFIG".into(), home.kubeconfig().into());
+        Self { folder, variables, mark, background: Mutex::default() }
+    }
+
+    /// `heard` gets the output as it comes.
+    pub async fn run(&self, script: &str, limit: Duration, heard: impl Fn(&[u8])) -> Result<Ran> {
+        let mark = format!("{}/{}", self.mark, crate::claim::unique());
+        let (reader, writer) = std::io::pipe()?;
+        let mut command = Command::new("bash");
+        for (name, _) in std::env::vars_os() {
+            if OTHER_CLUSTERS.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())) {
+                command.env_remove(name);
+            }
+        }
+        command.args(["-eo", "pipefail", "-c", "--", script]).current_dir(&self.folder).process_group(0);
+        command.envs(&self.variables).env(processes::MARK, &mark);
+        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
+        let mut child =
+            command.spawn().with_context(|| format!("could not start bash in {}", self.folder.display()))?;
+        drop(command);
+        let group = Group::of(&child);
+
+        let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
+        let (mut output, mut buffer, mut open) = (Output::default(), vec![0; PIPE], true);
+        let mut timeout = std::pin::pin!(tokio::time::sleep(limit));
+        let end = loop {
+            tokio::select! {
+                read = reader.read(&mut buffer), if open => {
+                    let bytes = &buffer[..read?];
+                    open = !bytes.is_empty();
+                    heard(bytes);
+                    output.push(bytes);
+                }
+                status = child.wait() => {
+                    let status = status?;
+                    break StepEnd::Exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()));
+                }
+                () = &mut timeout => break StepEnd::TimedOut,
+            }
+        };
+        // A child in the background may hold the pipe for ever, so take what is in it now, and wait for no more.
+        let last = rustix::io::read(&reader, &mut buffer[..]).unwrap_or_default();
+        heard(&buffer[..last]);
+        output.push(&buffer[..last]);
+        tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });
+
+        if end == StepEnd::TimedOut {
+            drop(group);
+            processes::kill_marked(&mark);
+        } else if group.alive() {
+            self.background.lock().push(group);
+        } else {
+            group.release();
+        }
+        Ok(Ran { end, output: output.text() })
+    }
+}
+
+impl Drop for Shell {
+    fn drop(&mut self) {
+        processes::kill_marked(&format!("{}/", self.mark));
+    }
+}
+
+#[derive(Default)]
+struct Output {
+    head: Vec<u8>,
+    tail: VecDeque<u8>,
+    cut: usize,
+}
+
+impl Output {
+    fn push(&mut self, bytes: &[u8]) {
+        let (head, rest) = bytes.split_at(bytes.len().min(HEAD - self.head.len()));
+        self.head.extend_from_slice(head);
+        self.tail.extend(rest);
+        let surplus = self.tail.len().saturating_sub(TAIL);
+        self.tail.drain(..surplus);
+        self.cut += surplus;
+    }
+
+    fn text(mut self) -> String {
+        let (mut head, mut tail) = (&self.head[..], &*self.tail.make_contiguous());
+        let mut gap = String::new();
+        if self.cut > 0 {
+            // Cut between lines, or half of a secret would be left where it cannot be recognised.
+            let whole = head.len() + self.cut + tail.len();
+            head = &head[..head.iter().rposition(|byte| *byte == b'\n').map_or(HEAD, |end| end + 1)];
+            tail = &tail[tail[..HEAD].iter().position(|byte| *byte == b'\n').map_or(0, |end| end + 1)..];
+            gap = format!("[{} bytes left out]\n", whole - head.len() - tail.len());
+        }
+        String::from_utf8_lossy(&[head, gap.as_bytes(), tail].concat()).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LONG: Duration = Duration::from_secs(600);
+
+    fn shell() -> Shell {
+        Shell::new(".".into(), &Home("/nowhere".into()), BTreeMap::new(), crate::claim::unique())
+    }
+
+    #[tokio::test]
+    async fn a_failure_in_a_pipe_ends_the_script_and_both_streams_are_kept_in_order() {
+        let ran = shell().run("echo a; echo b >&2; (exit 7) | cat; echo c", LONG, |_| {}).await.unwrap();
+        assert_eq!((ran.end, ran.output.as_str()), (StepEnd::Exit(7), "a\nb\n"));
+    }
+
+    #[tokio::test]
+    async fn a_script_that_reads_its_input_finds_it_empty() {
+        let ran = shell().run("cat; echo done", LONG, |_| {}).await.unwrap();
+        assert_eq!(ran.output, "done\n");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn a_child_that_holds_the_pipe_outlives_its_step_but_not_the_shell() {
+        let shell = shell();
+        let mark = shell.mark.clone();
+        let script = "read -r < <(setsid bash -c 'echo; exec sleep 600'); echo started";
+        let ran = shell.run(script, LONG, |_| {}).await.unwrap();
+        assert_eq!((ran.end, ran.output.as_str()), (StepEnd::Exit(0), "started\n"));
+        let alive = async |wanted: bool| {
+            // A process shows no environment while it execs, and dies a moment after its signal.
+            for _ in 0..3000 {
+                if processes::marked(&mark).is_empty() != wanted {
+                    return wanted;
+                }
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+            !wanted
+        };
+        assert!(alive(true).await);
+        drop(shell);
+        assert!(!alive(false).await);
+    }
+
+    #[tokio::test]
+    async fn a_script_that_never_stops_printing_still_times_out() {
+        let ran = shell().run("yes", Duration::from_millis(200), |_| {}).await.unwrap();
+        assert_eq!(ran.end, StepEnd::TimedOut);
+    }
+
+    #[tokio::test]
+    async fn a_long_output_keeps_its_start_and_its_end() {
+        let ran = shell().run("seq 2000000", LONG, |_| {}).await.unwrap();
+        assert!(ran.output.starts_with("1\n2\n") && ran.output.ends_with("\n1999999\n2000000\n"));
+        assert!(ran.output.len() <= HEAD + TAIL + 40 && ran.output.contains(" bytes left out]\n"));
+    }
+}
