@@ -16,6 +16,7 @@ pub mod evidence;
 pub mod faults;
 pub mod health;
 pub mod images;
+pub mod init;
 pub mod observe;
 pub mod plan;
 pub mod processes;

@@ -5,9 +5,11 @@ mod completions;
 mod exit;
 mod explain;
 mod gc;
+mod init;
 pub mod output;
 mod report;
 mod run;
+mod schema;
 pub mod selection;
 mod session;
 
@@ -49,6 +51,8 @@ enum Command {
     Explain(explain::Args),
     Report(report::Args),
     Gc(gc::Args),
+    Init(init::Args),
+    Schema(schema::Args),
     Completions(completions::Args),
 }
 
@@ -73,6 +77,8 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::Init(args) => init::run(&args),
+        Command::Schema(args) => schema::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
     let exit = outcome.unwrap_or_else(|stop| {

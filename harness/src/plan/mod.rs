@@ -4,6 +4,8 @@ pub mod outline;
 mod rerun;
 mod selection;
 mod shard;
+#[cfg(test)]
+mod tests;
 
 pub use rerun::rerun;
 pub use selection::{Selection, VariantFilter};

@@ -15,4 +15,5 @@ pub const VALUE_BYTES: usize = 64 << 10;
 pub const ITEMS: usize = 1_000;
 pub const VARIANTS: usize = 2_000;
 pub const REPEAT: u32 = 10_000;
+pub const RESTARTS: u32 = 1_000_000;
 pub const NAME_CHARS: usize = 200;

@@ -8,7 +8,10 @@ pub mod limits;
 mod pattern;
 mod problem;
 mod read;
+mod schema;
 mod slug;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,6 +23,7 @@ pub use flow::yaml_text;
 pub use pattern::Pattern;
 pub use problem::{Invalid, Problem, hint};
 pub use read::parse;
+pub use schema::schema;
 pub use slug::slug;
 
 use crate::diagnose::Class;

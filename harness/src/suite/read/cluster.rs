@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::field::{Field, Source, Table};
 use super::variables::Variables;
-use super::yaml::{Node, Value};
+use super::yaml::{Node, Size, Value};
 use crate::suite::problem::{hint, quoted};
 use crate::suite::{ClusterSpec, KindConfig, Overrides};
 
@@ -34,7 +34,7 @@ pub fn read(top: Table<'_>, variables: &Variables<'_>, configs: &mut Configs<'_>
         name: get("name").and_then(|field| name(field, variables)),
         load_balancer: get("load_balancer").and_then(|field| variables.boolean(field)).unwrap_or(true),
         always_recreate: get("reset").and_then(|field| recreates(field, variables)).unwrap_or(false),
-        config: configs.get(get("config"), variables, top.whole.source)?,
+        config: configs.get(get("config"), variables, top.whole)?,
     })
 }
 
@@ -66,7 +66,7 @@ fn recreates(field: Field<'_>, variables: &Variables<'_>) -> Option<bool> {
 pub struct Configs<'a> {
     folder: &'a Path,
     overrides: &'a Overrides,
-    read: HashMap<PathBuf, Option<KindConfig>>,
+    read: HashMap<PathBuf, Option<(KindConfig, Size)>>,
 }
 
 impl<'a> Configs<'a> {
@@ -74,7 +74,7 @@ impl<'a> Configs<'a> {
         Self { folder, overrides, read: HashMap::new() }
     }
 
-    fn get(&mut self, field: Option<Field<'_>>, variables: &Variables<'_>, suite: &Source) -> Option<KindConfig> {
+    fn get(&mut self, field: Option<Field<'_>>, variables: &Variables<'_>, suite: Field<'_>) -> Option<KindConfig> {
         let path = match (&self.overrides.kind_config, field) {
             (Some(path), _) => path.clone(),
             (None, None) => return Some(KindConfig::default()),
@@ -86,14 +86,18 @@ impl<'a> Configs<'a> {
                 path
             }
         };
-        self.read.entry(path).or_insert_with_key(|path| load(path, suite)).clone()
+        let (config, size) = self.read.entry(path).or_insert_with_key(|path| load(path, suite.source)).as_ref()?;
+        variables.spend(size.in_memory(), field.unwrap_or(suite))?;
+        Some(config.clone())
     }
 }
 
-fn load(path: &Path, suite: &Source) -> Option<KindConfig> {
+fn load(path: &Path, suite: &Source) -> Option<(KindConfig, Size)> {
     let text = super::text_of(path).map_err(|problem| suite.record([problem])).ok()?;
     let source = Source::new(path);
-    let config = source.document(&text).and_then(|(root, _)| kind_config(source.field("the kind config", &root)));
+    let config = source
+        .document(&text)
+        .and_then(|(root, size)| Some((kind_config(source.field("the kind config", &root))?, size)));
     suite.record(source.into_problems());
     config
 }

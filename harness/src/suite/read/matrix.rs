@@ -63,8 +63,9 @@ pub fn read<'a>(top: Table<'a>, folder: &Path, size: Size) -> Matrix<'a> {
     }
 
     let count = axes.iter().fold(1_usize, |count, (_, values)| count.saturating_mul(values.len().max(1)));
-    // Each variant holds a copy of the suite, in which a value costs about this much besides its text.
-    let fitting = limits::ALL_VARIANTS_BYTES / (size.bytes + 32 * size.values);
+    // Each variant holds a copy of the suite, but only its own value of each list in the matrix.
+    let others: usize = table.fields().map(|field| field.items().len().saturating_sub(1)).sum();
+    let fitting = limits::ALL_VARIANTS_BYTES / Size { values: size.values - others, ..size }.in_memory();
     if count > limits::VARIANTS.min(fitting) {
         let limit = if count > limits::VARIANTS {
             format!("{} variants", limits::VARIANTS)

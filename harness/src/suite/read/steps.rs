@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::field::{Field, Names, Table};
-use crate::suite::{Condition, HealthSpec, Pattern, Step};
+use crate::suite::{Condition, HealthSpec, Pattern, Step, limits};
 
 const SETUP_KEYS: &[&str] = &["name", "run", "timeout"];
 const STEP_KEYS: &[&str] = &["name", "run", "timeout", "healthy", "precondition", "retry"];
@@ -104,7 +104,7 @@ pub fn health(top: Table<'_>) -> HealthSpec {
         conditions: table.map(|table| table.list("conditions", condition)).unwrap_or_default(),
         ignore: table.map(|table| table.list("ignore", ignored)).unwrap_or_default(),
         run: get("run").and_then(Field::command),
-        max_restarts: get("max_restarts").and_then(|field| field.whole(0..=1_000_000)),
+        max_restarts: get("max_restarts").and_then(|field| field.whole(0..=limits::RESTARTS)),
     }
 }
 
@@ -116,7 +116,8 @@ fn condition(item: Field<'_>) -> Option<Condition> {
 }
 
 fn ignored(item: Field<'_>) -> Option<Pattern> {
-    if !item.text()?.contains(['/', '*']) {
+    let text = item.text()?;
+    if !text.contains('/') && !text.starts_with('*') {
         return item.refuse("write kind/namespace/name, as in pod/ledger/migrate-*");
     }
     item.pattern(|text| match text.split_once('/') {

@@ -45,7 +45,7 @@ pub struct Variables<'a> {
     known: BTreeMap<String, Option<String>>,
     /// Entries of `env` below the one being read.
     later: HashSet<&'a str>,
-    /// Bytes that filling in may still produce, over all variants.
+    /// Bytes left to [`Self::spend`], over all variants.
     room: &'a Cell<usize>,
 }
 
@@ -108,12 +108,18 @@ impl<'a> Variables<'a> {
             }
         }
         filled.push_str(rest);
-        let Some(room) = self.room.get().checked_sub(filled.len()) else {
-            let limit = limits::ALL_VARIANTS_BYTES >> 20;
-            return field.refuse(format_args!("past the limit of {limit} MiB for all variants of a suite"));
-        };
-        self.room.set(room);
+        self.spend(filled.len(), field)?;
         complete.then_some(filled)
+    }
+
+    /// Counts memory that this variant takes beyond its copy of the suite.
+    pub fn spend(&self, bytes: usize, field: Field<'_>) -> Option<()> {
+        let limit = limits::ALL_VARIANTS_BYTES >> 20;
+        let room = self.room.get().checked_sub(bytes);
+        self.room.set(
+            room.or_else(|| field.refuse(format_args!("past the limit of {limit} MiB for all variants of a suite")))?,
+        );
+        Some(())
     }
 
     fn value(&self, name: &str, field: Field<'_>) -> Option<String> {

@@ -43,6 +43,13 @@ pub struct Size {
     pub bytes: usize,
 }
 
+impl Size {
+    /// Roughly, in bytes.
+    pub fn in_memory(self) -> usize {
+        self.bytes + 32 * self.values
+    }
+}
+
 pub struct Tree {
     /// The documents that are not empty.
     pub documents: Vec<Node>,
@@ -74,6 +81,15 @@ fn advice(text: &str, at: At) -> &'static str {
     let line = text.lines().nth((at.line as usize).saturating_sub(1)).unwrap_or_default();
     if line.trim_start_matches(' ').starts_with('\t') {
         "; indent with spaces, not tabs"
+    } else if line.starts_with("```") {
+        "; remove the Markdown fence"
+    } else if text
+        .lines()
+        .take(at.line as usize)
+        .skip((at.line as usize).saturating_sub(2))
+        .any(|line| line.contains('\u{a0}'))
+    {
+        "; this line or the one above has a no-break space, so replace that with a plain one"
     } else if line.contains(['*', '$']) || line.matches(": ").count() > 1 {
         "; quote a value that starts with *, holds \": \", or has ${...} inside brackets or braces"
     } else {

@@ -1,0 +1,30 @@
+//! Asking helm, kubectl and docker. None of it touches a cluster.
+
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use futures::StreamExt;
+
+use crate::program::Program;
+
+pub fn output(program: Program) -> Result<String> {
+    wait(program.output())?
+}
+
+/// Those of `images` that the local engine has. With no engine, that is none.
+pub fn local_images<'a>(images: impl Iterator<Item = &'a String>) -> Result<Vec<String>> {
+    let images: Vec<String> = images.cloned().collect();
+    let if_local = |image: String| async {
+        let inspect = Program::new("docker").args(["image", "inspect", "--format", "{{.Id}}", "--", &image]);
+        inspect.timeout(Duration::from_secs(10)).output().await.ok().map(|_| image)
+    };
+    let answers: Vec<_> = wait(futures::stream::iter(images).map(if_local).buffered(8).collect())?;
+    Ok(answers.into_iter().flatten().collect())
+}
+
+/// On a thread of its own, because the caller may already be inside a runtime, where blocking on another panics.
+fn wait<T: Send>(work: impl Future<Output = T> + Send) -> Result<T> {
+    let run = || Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work));
+    std::thread::scope(|scope| scope.spawn(run).join())
+        .map_err(|_| anyhow!("the thread that calls helm, kubectl and docker panicked"))?
+}
