@@ -13,6 +13,8 @@ mod finding;
 mod notes;
 mod scene;
 pub mod signs;
+#[cfg(test)]
+mod tests;
 mod trail;
 
 use blame::{FailedStep, Trail};

@@ -19,6 +19,7 @@ const KEPT: usize = 384 * 1024;
 pub struct Block {
     pub first_line: u64,
     pub bytes: Vec<u8>,
+    newlines: usize,
 }
 
 #[derive(Default)]
@@ -38,12 +39,13 @@ struct Queue {
 impl Queue {
     /// Returns the blocks that no longer fit.
     fn push(&mut self, block: Block) -> Vec<Block> {
-        // Charged for its bookkeeping too, or tiny blocks could add up to far more than `KEPT`.
-        let cost = |block: &Block| block.bytes.len() + 64;
+        // A line costs as much to judge however short it is, and an empty block still takes memory.
+        let cost = |block: &Block| block.bytes.len().max(100 * (block.newlines + 1));
         self.bytes += cost(&block);
         self.blocks.push_back(block);
         let mut dropped = Vec::new();
         while self.bytes > KEPT
+            && self.blocks.len() > 2
             && let Some(oldest) = self.blocks.pop_front()
         {
             self.bytes -= cost(&oldest);
@@ -129,10 +131,11 @@ impl Job {
     }
 
     fn keep(&mut self, bytes: &[u8], first_line: u64) -> u64 {
+        let newlines = memchr::memchr_iter(b'\n', bytes).count();
         if !self.over {
-            self.current.push(Block { first_line, bytes: bytes.to_vec() });
+            self.current.push(Block { first_line, bytes: bytes.to_vec(), newlines });
         }
-        first_line + memchr::memchr_iter(b'\n', bytes).count() as u64
+        first_line + newlines as u64
     }
 }
 

@@ -1,43 +1,20 @@
 //! Which of the things that a log says is what ended it.
 
+use std::cmp::{Ordering, Reverse};
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
 use super::statement::{STEP_BEGINS, Statement};
+use super::tone::{Tone, tones};
 use crate::diagnose::Class;
-use crate::diagnose::rules::wording::{Hit, Page, any_of};
+use crate::diagnose::rules::wording::{Hit, Page, any_of, plain};
 
 /// How many statements before the ending can still be its cause.
 const NEAR: usize = 60;
 /// The same, for a statement that its program took lightly.
 const ADJACENT: usize = 6;
-
-/// A program giving up.
-const FATAL: &[&str] = &[
-    r"^(\S+ ){0,3}\W*(error|fatal|fata|panic|failed|fail|failure|critical|err!)([:!\]\[]| \S)|^[EF]\d{4} |level[=:] ?(error|fatal)",
-    r"^##\[error\]|^\S*(exception|error)\b|(install|installation|upgrade) failed|giving up|gave up|^timed out|^timeout\b|^unable to ",
-];
-/// Passing on someone else's failure, and adding nothing.
-const RELAYED: &[&str] = &[
-    r"process completed with exit code|^make\S* \*\*\*|^(error: )?(exit (status|code)|command terminated with)|^error: job failed: (exit|command)",
-    r"^(--- )?FAIL\b:?( \S+)?( \(?[\d.]+s\)?)?$|^error: failed (installing|linting and installing|processing) charts|the process \S+ failed with exit code",
-    r"script returned exit code|^(finished: )?failure$|^error: plugin \S+ exited",
-];
-/// Trouble that its program means to get past.
-const LIGHT: &[&str] = &[
-    r"\bretrying\b|will (retry|try again)|ignor(ed|ing)|non-fatal|continuing|^W\d{4} |level[=:] ?warn|^\W*warn(ing)?[:\]]|^\W*warn ",
-];
-/// Proof that all before it went well enough.
-const MILESTONE: &[&str] = &[
-    r"successfully rolled out|^status: deployed|has been upgraded\. happy helming|condition met$|^set kubectl context to",
-    r"control-plane has initialized successfully|(install|installation|upgrade|deployment) (succeeded|completed?( successfully)?\W*$)",
-    r"all (\d+ )?(pods|tests|checks) (are )?(ready|running|passed)|succeeded (after|on) (\d+ )?(retr|attempt)",
-];
-/// Text that only quotes an error: a traced command, or the source line of a script.
-const QUOTED: &[&str] = &[r"^\++ |^\$ |^# "];
-/// A row of `kubectl get pods` for a pod that is well.
-const HEALTHY_ROW: &[&str] = &[r"\b(1/1|2/2|3/3|4/4) Running \d"];
 
 /// A class, and the statement that speaks of it.
 #[derive(Debug, Clone)]
@@ -69,37 +46,32 @@ impl Judgement {
     }
 }
 
-struct Marks {
-    fatal: Vec<bool>,
-    light: Vec<bool>,
-    milestone: Vec<bool>,
-    relayed: Vec<bool>,
-}
-
 /// `aftermath` is what was printed once the failure was known, such as the state of the cluster.
 pub fn judge(failure: &[Statement], aftermath: &[Statement]) -> Judgement {
     let all = [failure, aftermath].concat();
-    let (mut said, marks) = read(&all);
-    let last_error = (0..failure.len()).rfind(|&index| marks.fatal[index]);
-    let recovered = |index: usize| {
-        let retried = (index..failure.len().min(index + 3)).any(|near| marks.light[near]);
-        retried && marks.milestone[index..failure.len()].contains(&true)
-    };
-    let ending = last_error.filter(|&index| !recovered(index));
-    let start = window_start(failure, &said, &marks, ending);
+    let page = Page::new(all.iter().map(|statement| statement.text.as_str()));
+    let mut tones = tones(&page, failure.len());
+    let mut said = read(&all, &page, &tones);
+    for index in background(&said, &tones[..failure.len()]) {
+        tones[index] = Tone::Quoted;
+    }
+    said.retain(|one| tones[one.index] != Tone::Quoted);
+    let has = |tone, from: usize, to: usize| tones[from..to.min(failure.len())].contains(&tone);
+    let recovered = |index: usize| has(Tone::Light, index, index + 3) && has(Tone::Milestone, index, failure.len());
+    let ending = (0..failure.len()).rfind(|&index| tones[index] == Tone::Fatal).filter(|&index| !recovered(index));
+    let start = window_start(failure, &said, &tones, ending);
     let end = ending.unwrap_or(failure.len());
-    said.retain(|one| match one.index {
-        index if index < start => false,
+    let ending_speaks = said.iter().any(|one| one.index == end);
+    said.retain(|one| match tones[one.index] {
+        _ if one.index < start => false,
         // Once the job has failed, only the state of objects is news: tools fail for want of a cluster.
-        index if index >= failure.len() => {
-            !marks.fatal[index] && !marks.light[index] && shows_in_objects(one.hit.class)
-        }
-        index => !marks.light[index] || failure.len() <= NEAR || index + ADJACENT >= end,
+        tone if one.index >= failure.len() => tone == Tone::Plain && shows_in_objects(one.hit.class),
+        Tone::Light => failure.len() <= NEAR || (one.index + ADJACENT >= end && !ending_speaks),
+        _ => true,
     });
     let deciding = decide(&said, ending, failure.len()).map(|one| {
-        let trailing =
-            (one.index + 1..failure.len()).filter(|&index| !marks.fatal[index] && !marks.relayed[index]).count();
-        Said { trailing, ..one.clone() }
+        let after = tones[..failure.len()].iter().skip(one.index + 1);
+        Said { trailing: after.filter(|tone| ![Tone::Fatal, Tone::Relayed].contains(tone)).count(), ..one.clone() }
     });
     let mut others: Vec<Said> = Vec::new();
     for one in said.into_iter().rev() {
@@ -108,8 +80,24 @@ pub fn judge(failure: &[Statement], aftermath: &[Statement]) -> Judgement {
             others.push(one);
         }
     }
-    let last_words = ending.or_else(|| (0..failure.len()).rfind(|&index| !marks.relayed[index]));
+    let last_words = ending.or_else(|| (0..failure.len()).rfind(|&index| tones[index] != Tone::Relayed));
     Judgement { deciding, ending: last_words.map(|index| all[index].clone()), ends_in_error: ending.is_some(), others }
+}
+
+/// The statements that a noisy log has been making all along, and then went on from. One complaint, repeated,
+/// may be the wait that failed; several unrelated ones are just how this log is.
+fn background(said: &[Said], tones: &[Tone]) -> Vec<usize> {
+    let mut repeats: HashMap<(Class, String), Vec<usize>> = HashMap::new();
+    for one in said.iter().filter(|one| one.index < tones.len()) {
+        let words = one.statement.text.replace(|c: char| c.is_ascii_digit(), "");
+        repeats.entry((one.hit.class, words)).or_default().push(one.index);
+    }
+    repeats.retain(|_, indexes| indexes.len() > 3 && indexes[0] + NEAR < tones.len());
+    let causes: HashSet<Class> = repeats.keys().map(|(class, _)| *class).filter(|class| class.is_cause()).collect();
+    let unrelated = |a: &Class| causes.iter().any(|b| a != b && !a.outranks(*b) && !b.outranks(*a));
+    let chronic: Vec<usize> = repeats.into_values().flatten().collect();
+    let went_on = tones.iter().rposition(|tone| *tone != Tone::Relayed).is_some_and(|last| !chronic.contains(&last));
+    if went_on && causes.iter().any(unrelated) { chronic } else { Vec::new() }
 }
 
 fn shows_in_objects(class: Class) -> bool {
@@ -117,12 +105,9 @@ fn shows_in_objects(class: Class) -> bool {
 }
 
 /// Everything that the statements say, less what a later one shows to have cleared.
-fn read(all: &[Statement]) -> (Vec<Said>, Marks) {
-    static PATTERNS: LazyLock<[Regex; 6]> =
-        LazyLock::new(|| [FATAL, RELAYED, LIGHT, MILESTONE, QUOTED, HEALTHY_ROW].map(any_of));
-    let page = Page::new(all.iter().map(|statement| statement.text.as_str()));
-    let [fatal, relayed, light, milestone, quoted, healthy] = PATTERNS.each_ref().map(|pattern| page.marks(pattern));
-    let fatal: Vec<bool> = (0..all.len()).map(|i| fatal[i] && !relayed[i] && !quoted[i]).collect();
+fn read(all: &[Statement], page: &Page, tones: &[Tone]) -> Vec<Said> {
+    static HEALTHY_ROW: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"\b(1/1|2/2|3/3|4/4) Running \d"]));
+    let healthy = page.marks(&HEALTHY_ROW);
     let glued = Page::new(all.iter().map(|statement| statement.glued.as_deref().unwrap_or_default())).read();
     let mut said: Vec<(Said, Topic)> = Vec::new();
     let mut described = None;
@@ -132,7 +117,7 @@ fn read(all: &[Statement]) -> (Vec<Said>, Marks) {
             described = name.split_whitespace().next();
         }
         reading.hits.extend(glued.hits);
-        if quoted[index] || (reading.hits.is_empty() && reading.clears.is_empty() && !healthy[index]) {
+        if tones[index] == Tone::Quoted || (reading.hits.is_empty() && reading.clears.is_empty() && !healthy[index]) {
             continue;
         }
         let topic = Topic::of(&statement.text, described);
@@ -145,17 +130,22 @@ fn read(all: &[Statement]) -> (Vec<Said>, Marks) {
         }
         for hit in &reading.hits {
             if !reading.hits.iter().any(|other| other.explains(hit)) {
-                let one =
-                    Said { hit: hit.clone(), statement: statement.clone(), fatal: fatal[index], trailing: 0, index };
+                let one = Said {
+                    hit: hit.clone(),
+                    statement: statement.clone(),
+                    fatal: tones[index] == Tone::Fatal,
+                    trailing: 0,
+                    index,
+                };
                 said.push((one, topic.clone()));
             }
         }
         // Clearing looks through all that was said, which must not grow with the log.
-        if said.len() > 1000 {
+        if said.len() > 600 {
             said.drain(..200);
         }
     }
-    (said.into_iter().map(|(one, _)| one).collect(), Marks { fatal, light, milestone, relayed })
+    said.into_iter().map(|(one, _)| one).collect()
 }
 
 /// The pod and the image that a statement is about, where it names them.
@@ -183,10 +173,10 @@ impl Topic {
 }
 
 /// The first statement that can bear on the ending.
-fn window_start(failure: &[Statement], said: &[Said], marks: &Marks, ending: Option<usize>) -> usize {
+fn window_start(failure: &[Statement], said: &[Said], tones: &[Tone], ending: Option<usize>) -> usize {
     let last_said = said.iter().map(|one| one.index).rfind(|&index| index < failure.len());
     let end = ending.unwrap_or(failure.len());
-    let boundary = (0..end).rfind(|&index| marks.milestone[index] || failure[index].text == STEP_BEGINS);
+    let boundary = (0..end).rfind(|&index| tones[index] == Tone::Milestone || failure[index].text == STEP_BEGINS);
     let boundary = boundary.map_or(0, |index| index + 1);
     // What follows a wait that ran out is usually a dump of the cluster, with errors of its own.
     let gave_up = said.iter().rfind(|one| one.fatal && one.hit.class == Class::RolloutStalled && one.index <= end);
@@ -195,27 +185,40 @@ fn window_start(failure: &[Statement], said: &[Said], marks: &Marks, ending: Opt
 }
 
 fn decide(said: &[Said], ending: Option<usize>, aftermath_from: usize) -> Option<&Said> {
-    let in_a_class = |index: usize| said.iter().any(|one| one.index == index && one.hit.is_sure_cause());
-    let own = said.iter().rfind(|one| one.hit.class == Class::Unknown && !in_a_class(one.index));
-    let candidates: Vec<&Said> = said
-        .iter()
-        .filter(|one| one.hit.class != Class::Unknown)
-        .filter(|one| match own {
-            None => true,
-            Some(own) if one.index >= aftermath_from => own.index < ending.unwrap_or(0),
-            // After a template or compile error, only another failure counts; an assertion is often followed by its reason.
-            Some(own) if one.index > own.index => {
-                !own.hit.sure || one.fatal || own.index < ending.unwrap_or(0) || !own.fatal
+    // `expected no error, got: ... is forbidden` gives its cause; `expected OOMKilled, got Completed` does not.
+    let gives_a_cause =
+        |own: &Said| said.iter().any(|one| one.index == own.index && one.hit.is_sure_cause() && !is_hoped_for(one));
+    let own = said.iter().rfind(|one| one.hit.class == Class::Unknown && !gives_a_cause(one));
+    let in_spite_of = |one: &Said, own: &Said| {
+        let was_the_ending = own.index >= ending.unwrap_or(0);
+        // The log of a crashing container may well end in an error of its own.
+        let is_crash = one.hit.sure && [Class::CrashLoop, Class::FailedPodsLeft].contains(&one.hit.class);
+        match one.index.cmp(&own.index) {
+            _ if one.index >= aftermath_from => !was_the_ending,
+            Ordering::Equal => false,
+            // An assertion is often followed by its reason; a compile error only by the source.
+            Ordering::Greater => is_crash || !own.hit.sure || one.fatal || !was_the_ending,
+            Ordering::Less if is_crash => {
+                one.index + NEAR / 2 >= own.index && ending.is_none_or(|end| end <= own.index + ADJACENT)
             }
-            Some(own) if one.index == own.index => !own.hit.sure,
-            Some(own) => !own.hit.sure && one.fatal && one.index + ADJACENT >= own.index,
-        })
-        .collect();
+            Ordering::Less => !own.hit.sure && one.fatal && one.index + ADJACENT >= own.index,
+        }
+    };
+    let counts = |one: &&Said| one.hit.class != Class::Unknown && own.is_none_or(|own| in_spite_of(one, own));
+    let candidates: Vec<&Said> = said.iter().filter(counts).collect();
     let standing = |one: &&Said| !candidates.iter().any(|other| other.hit.explains(&one.hit) && !shields(one, other));
     let best = candidates.iter().copied().filter(standing).min_by_key(|one| {
-        (one.hit.depth(), Some(one.index) != ending, one.index >= aftermath_from, std::cmp::Reverse(one.index))
+        (one.hit.depth(), Some(one.index) != ending, one.index >= aftermath_from, Reverse(one.index))
     });
     best.map(|best| weigh_probes(best, &candidates)).or(own)
+}
+
+fn is_hoped_for(said: &Said) -> bool {
+    static HOPE: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[r"\b(expected|want(ed)?|to (equal|be|contain|match))\b[^,;]{0,30}$|assert \S*$|== \S*$"])
+    });
+    let text = plain(&said.statement.text);
+    text.find(&said.hit.words).is_some_and(|at| HOPE.is_match(&text.as_bytes()[..at]))
 }
 
 /// A program's last words are not overruled by a warning from well before them.
@@ -226,7 +229,7 @@ fn shields(one: &Said, other: &Said) -> bool {
 /// The two exceptions to the order of the symptoms.
 fn weigh_probes<'a>(best: &'a Said, all: &[&'a Said]) -> &'a Said {
     let kills = |one: &&Said| {
-        let words = one.hit.words.to_lowercase();
+        let words = one.statement.text.to_lowercase();
         one.hit.class == Class::ProbeFailing
             && (one.hit.sure || words.contains("liveness") || words.contains("startup"))
     };

@@ -3,6 +3,9 @@
 mod excerpt;
 mod judge;
 mod statement;
+#[cfg(test)]
+mod tests;
+mod tone;
 
 use std::io::{self, Read};
 

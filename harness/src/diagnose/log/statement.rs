@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use super::excerpt::Block;
 
 /// Of an excerpt, only this many lines from the end are read.
-const MOST_LINES: usize = 8000;
+const MOST_LINES: usize = 20_000;
 /// A longer line is read in overlapping pieces, so that words far apart are not taken for one message.
 const PIECE: usize = 2400;
 const OVERLAP: usize = 400;
@@ -67,6 +67,9 @@ fn continues(previous: &str, next: &str, indent: usize) -> bool {
     {
         return false;
     }
+    if previous.ends_with(" created") || previous.ends_with(" configured") || previous.ends_with(" unchanged") {
+        return false;
+    }
     if indent_of(next) > indent + 1 {
         return !COLUMNS.is_match(next);
     }
@@ -94,9 +97,6 @@ fn lines(blocks: &[Block]) -> Vec<(u64, String)> {
                 _ if bytes.is_empty() => {}
                 _ => raw.push((number, bytes.to_vec())),
             }
-        }
-        if raw.len() >= MOST_LINES {
-            break;
         }
     }
     let (mut lines, mut in_script) = (Vec::new(), false);

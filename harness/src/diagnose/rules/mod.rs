@@ -1,6 +1,8 @@
 //! The shape of a rule, and how rules rank. The rules themselves are in [`table`].
 
 mod table;
+#[cfg(test)]
+mod tests;
 pub mod wording;
 
 use super::Class;

@@ -62,6 +62,10 @@ impl Page {
         page
     }
 
+    pub fn statements(&self) -> usize {
+        self.spans.len()
+    }
+
     /// The index of each statement that matches, with its first match.
     pub fn find(&self, pattern: &Regex) -> Vec<(usize, String)> {
         let (mut found, mut from) = (Vec::new(), 0);
