@@ -40,7 +40,8 @@ fn place(fact: &Fact) -> String {
 pub fn quote(text: &str, limit: usize) -> String {
     let words: Vec<&str> =
         text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();
-    let chars: Vec<char> = words.join(" ").chars().collect();
+    // A GitHub runner obeys `##[command]` anywhere in a line.
+    let chars: Vec<char> = words.join(" ").replace("##[", "[").chars().collect();
     if chars.len() <= limit {
         return chars.into_iter().collect();
     }

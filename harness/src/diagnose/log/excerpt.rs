@@ -63,8 +63,11 @@ struct Stretch {
 
 impl Stretch {
     fn push(&mut self, block: Block) {
-        static TROUBLE: LazyLock<Regex> =
-            LazyLock::new(|| any_of(&["error|fail|fatal|panic|timed out|exceeded|exception|backoff|killed|forbidden"]));
+        // Plain literals, less their first letter, are found many times faster than words in any case.
+        static TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new("rror|RROR|ailed|FAIL|atal|FATA|panic|imed out|xceeded|xception|BackOff|illed|orbidden")
+                .expect("a valid pattern")
+        });
         for old in self.tail.push(block) {
             if TROUBLE.is_match(&old.bytes) {
                 self.troubled.push(old);

@@ -74,6 +74,7 @@ const WORDINGS: &[(Class, &str)] = &[
         r#"leases.coordination.k8s.io "op" is forbidden: User "system:serviceaccount:a:op" cannot get resource "leases""#,
     ),
     (AdmissionDenied, r#"pods "a" is forbidden: violates PodSecurity "restricted:latest": runAsNonRoot != true"#),
+    (ImmutableField, r#"Job.batch "seed" is invalid: spec.template: Invalid value: core.PodTemplateSpec{ObjectMeta:"#),
     (ReleaseConflict, "Error: INSTALLATION FAILED: cannot re-use a name that is still in use"),
     (OomKilled, "    Reason: CrashLoopBackOff\n  Last State: Terminated\n    Reason: OOMKilled"),
     (DnsFailure, "dial tcp: lookup kubernetes.default.svc on 10.96.0.10:53: i/o timeout"),

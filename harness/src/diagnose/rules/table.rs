@@ -357,9 +357,7 @@ pub static RULES: &[Rule] = &[
             r"only dynamically provisioned pvc can be resized|(cannot|can.t|may not) be (changed|updated|modified) (after|once)",
             r"\bimmutable\b.{0,30}(field|selector|change|updat)|(change|updat|modif)\w* .{0,40}\bimmutable|updates to \S+ are forbidden|primary clusterIP can not be unset",
             r"may not be (changed|updated) in an update|cannot (change|update) (the )?(selector|type|storage ?class)|must appear in spec\.versions",
-        ],
-        hints: &[
-            r"is invalid: spec\.(template: invalid value: core\.PodTemplateSpec|selector: invalid value: v1\.LabelSelector)",
+            r"is invalid: spec\.template: invalid value: core\.PodTemplateSpec",
         ],
         unless: &[
             r"\.(java|py|rs|kt|ts):\d+.*immutable (object|variable|borrow)|(tag|artifact|repository|release) \S* ?is immutable",
