@@ -20,7 +20,8 @@ test-unit:
 
 test-cluster: build
 	cargo test --locked -p unkind-e2e --no-run
-	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster cargo test --offline -p unkind-e2e
+	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
+		cargo test --offline -p unkind-e2e --test e2e -- --test-threads 64
 
 # The lab's own tests, for whoever changes tests/lab.
 test-lab:

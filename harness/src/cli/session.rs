@@ -8,6 +8,7 @@ use crate::plan::Shard;
 use crate::run::{Options, Report, Session, Signals};
 
 #[derive(Debug, Clone, clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Where reports and evidence go
     #[arg(long, value_name = "DIR", default_value = "unkind-results")]

@@ -46,7 +46,13 @@ impl Scope {
     /// The workload that a pod belongs to: its Deployment or Job, say, but not the custom resource above that.
     pub fn workload(&self, pod: &Object) -> ObjectRef {
         let lineage = self.store.lineage(pod);
-        lineage.iter().rfind(|owner| matches!(owner.group(), "apps" | "batch")).unwrap_or(pod).reference()
+        // From the references, since an owner's own watch may be a moment behind its pod's.
+        let owners = lineage.iter().flat_map(|object| object.list("/metadata/ownerReferences"));
+        let mut workloads =
+            owners.filter(|owner| owner["apiVersion"] == "apps/v1" || owner["apiVersion"] == "batch/v1");
+        let Some(owner) = workloads.next_back() else { return pod.reference() };
+        let [kind, name] = ["kind", "name"].map(|field| owner[field].as_str().unwrap_or_default().into());
+        ObjectRef { kind, name, ..pod.reference() }
     }
 
     pub fn pods_under_test(&self) -> Vec<Object> {

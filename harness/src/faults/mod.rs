@@ -9,6 +9,7 @@ mod slow_node;
 mod stage;
 mod tally;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -141,6 +142,8 @@ impl Faults {
                 };
                 format!("{} {what}{when}: {why}", fault.kind.name())
             })
+            .collect::<BTreeSet<_>>()
+            .into_iter()
             .collect()
     }
 }
