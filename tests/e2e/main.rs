@@ -2,4 +2,11 @@
 //!
 //! A cluster costs half a minute, so most modules make one run of many suites, and their tests share its outcome.
 
+mod action;
+mod api_proxy;
+mod images;
+mod incidents;
+mod nodes;
 mod project;
+mod reset;
+mod verdicts;

@@ -23,7 +23,7 @@ pub struct Access {
     pub client: Client,
     pub server: http::Uri,
     pub authority: CertificateDer<'static>,
-    kubeconfig: Value,
+    kubeconfig: String,
 }
 
 impl Access {
@@ -38,18 +38,14 @@ impl Access {
         let mut config = Config::new(server.clone());
         config.root_cert = Some(vec![authority.to_vec()]);
         config.auth_info = serde_json::from_value(kubeconfig["users"][0]["user"].clone())?;
-        Ok(Self { client: Client::try_from(config)?, server, authority, kubeconfig })
+        Ok(Self { client: Client::try_from(config)?, server, authority, kubeconfig: text })
     }
 
-    /// The same kubeconfig, leading to another server.
-    pub fn kubeconfig_for(&self, server: &str) -> Result<String> {
-        let mut kubeconfig = self.kubeconfig.clone();
-        kubeconfig["clusters"][0]["cluster"]["server"] = server.into();
-        if self.server.host() != Some("127.0.0.1") {
-            // The certificate names 127.0.0.1 only when kind's `apiServerAddress` does.
-            kubeconfig["clusters"][0]["cluster"]["tls-server-name"] = "localhost".into();
-        }
-        Ok(serde_saphyr::to_string(&kubeconfig)?)
+    /// The same kubeconfig, leading to another server. It keeps kind's layout, which scripts read with grep and sed.
+    pub fn kubeconfig_for(&self, server: &str) -> String {
+        // The certificate names 127.0.0.1 only when kind's `apiServerAddress` does.
+        let name = if self.server.host() == Some("127.0.0.1") { "" } else { "\n    tls-server-name: localhost" };
+        self.kubeconfig.replace(self.server.to_string().trim_end_matches('/'), &format!("{server}{name}"))
     }
 
     /// For changing one object.

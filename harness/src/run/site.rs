@@ -141,7 +141,7 @@ impl Live {
         report: &dyn Report,
     ) -> Result<Option<Evidence>> {
         let cluster = self.cluster.clone();
-        self.home.start_over(&cluster.access.kubeconfig_for(&cluster.api_proxy.url)?)?;
+        self.home.start_over(&cluster.access.kubeconfig_for(&cluster.api_proxy.url))?;
         if !suite.setup.is_empty() {
             self.load(catalog).await?;
             let mut trial = Trial::begin(cluster.clone(), suite, report, &shell, true);
