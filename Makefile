@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: build demo test test-unit test-cluster test-lab lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-lab lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -22,6 +22,14 @@ test-cluster: build
 	cargo test --locked -p unkind-e2e --no-run
 	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
 		cargo test --offline -p unkind-e2e --test e2e -- --test-threads 64
+
+test-arm64:
+	tests/arm64/test
+
+# `make bench PARTS=proxies` measures one part. docs/performance.md has the method.
+bench:
+	cargo build --locked --release
+	UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-cluster tests/bench/bench.py $(PARTS)
 
 # The lab's own tests, for whoever changes tests/lab.
 test-lab:

@@ -65,7 +65,8 @@ fn selects_workload(fault: &BusyApiServer, workload: &ObjectRef) -> bool {
     let ObjectRef { kind, namespace, name } = workload;
     let names =
         [name.clone(), format!("{}/{name}", kind.to_lowercase()), format!("{namespace}/{name}"), workload.path()];
-    Pattern::admits(&fault.workloads, &names)
+    // The patterns are in lower case, and a step's name need not be.
+    Pattern::admits(&fault.workloads, &names.map(|name| name.to_lowercase()))
 }
 
 /// The answers are those that a real API server gives under load.

@@ -1,0 +1,39 @@
+#!/usr/bin/env python3
+"""bench.py [PART...]: measures unkind beside its baselines, and prints the table in docs/performance.md.
+
+Run it through `make bench`, on an otherwise idle machine. The parts are clusters, proxies and scale.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import clusters
+import proxies
+import scale
+from harness import sh
+
+HERE = Path(__file__).resolve().parent
+PARTS = {"clusters": clusters.measure, "proxies": proxies.measure, "scale": scale.measure}
+
+
+def main() -> None:
+    wanted = sys.argv[1:] or list(PARTS)
+    if unknown := set(wanted) - set(PARTS):
+        sys.exit(f"no part is named {', '.join(unknown)}: choose from {', '.join(PARTS)}")
+    print("| Measure | unkind | Beside | Result | Bar |\n| --- | --- | --- | --- | --- |", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_CACHE_HOME=f"{folder}/cache")
+        os.environ.update(KUBECONFIG=f"{folder}/kubeconfig", BENCH=str(HERE))
+        try:
+            for part in wanted:
+                for row in PARTS[part]():
+                    print(row, flush=True)
+        finally:
+            sh('"$UNKIND_BIN" gc --all')
+
+
+if __name__ == "__main__":
+    main()
