@@ -3,8 +3,10 @@
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 use serde_json::Value;
+use tokio::task::JoinHandle;
+use tokio_util::task::TaskTracker;
 
 use crate::program::{self, Program};
 
@@ -21,31 +23,69 @@ pub struct Engine {
     pub arch: String,
     /// What `docker info` says.
     pub info: Value,
+    creations: TaskTracker,
+}
+
+/// Why an engine cannot be used, and what to do.
+#[derive(Debug, thiserror::Error)]
+#[error("{why}: {fix}")]
+pub struct Unusable {
+    pub why: String,
+    pub fix: &'static str,
 }
 
 impl Engine {
     /// Finds the engine that the `docker` command uses, and refuses one that cannot work.
     pub async fn connect() -> Result<Self> {
-        let ask = |args: &[&str]| Program::new("docker").args(args).timeout(Duration::from_secs(15)).output();
-        let (host, info) = tokio::join!(
-            ask(&["context", "inspect", "--format", "{{.Endpoints.docker.Host}}"]),
-            ask(&["info", "--format", "{{json .}}"]),
-        );
-        if info.as_ref().is_err_and(program::is_missing) {
-            bail!("Docker is not installed: install it from https://docs.docker.com/get-docker/ and run this again");
-        }
-        let info: Value = info.ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-        let host = host.map(|host| host.trim().to_owned());
-        if let Some(reason) = refusal(host.as_deref().unwrap_or(DEFAULT_HOST), &info) {
-            bail!(reason);
-        }
-        let host = host.context("the Docker context is not usable: choose one from `docker context ls`")?;
+        let ask = async |args: &[&str]| match Program::new("docker")
+            .args(args)
+            .timeout(Duration::from_secs(15))
+            .output()
+            .await
+        {
+            Err(error) if program::is_missing(&error) => Err(Unusable {
+                why: "Docker is not installed".into(),
+                fix: "install it from https://docs.docker.com/get-docker/ and run this again",
+            }),
+            answer => Ok(answer.ok()),
+        };
+        // Settled before the engine is asked anything, so that a remote one is refused without a connection.
+        let host = match std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty()) {
+            Some(host) => Some(host),
+            None => ask(&["context", "inspect", "--format", "{{.Endpoints.docker.Host}}"]).await?,
+        };
+        let why = "the Docker context is not usable".into();
+        let host = host.ok_or(Unusable { why, fix: "choose one from `docker context ls`" })?.trim().to_owned();
+        check_address(&host)?;
+        let info = ask(&["info", "--format", "{{json .}}"]).await?;
+        let info: Value = info.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        check_kind(&host, &info)?;
         let arch = match info["Architecture"].as_str().unwrap_or_default() {
             "x86_64" => "amd64",
             "aarch64" => "arm64",
             other => other,
         };
-        Ok(Self { host, arch: arch.into(), info })
+        let creations = TaskTracker::new();
+        // A closed tracker still takes tasks, and only a closed one can be waited for.
+        creations.close();
+        Ok(Self { host, arch: arch.into(), info, creations })
+    }
+
+    /// False when it is in a virtual machine, whose limits and disk cannot be read from here.
+    pub fn is_on_this_machine(&self) -> bool {
+        self.info["KernelVersion"].as_str() == rustix::system::uname().release().to_str().ok()
+            && self.info["OperatingSystem"] != "Docker Desktop"
+    }
+
+    /// Runs a request that makes a container, even if the caller is dropped. The engine finishes such a request
+    /// whether or not anyone waits, and lists the container only then.
+    pub fn create<T: Send + 'static>(&self, request: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
+        self.creations.spawn(request)
+    }
+
+    /// Ends when no [`Engine::create`] is under way.
+    pub async fn created(&self) {
+        self.creations.wait().await;
     }
 
     /// Makes `DOCKER_HOST` name this engine, by starting the process anew if it does not.
@@ -83,21 +123,29 @@ impl Engine {
     }
 }
 
-/// Why this engine cannot be used, in one sentence that says what to do.
-fn refusal(host: &str, info: &Value) -> Option<String> {
+const USE_ANOTHER: &str = "choose a local, rootful Docker engine with `docker context use NAME` or DOCKER_HOST";
+
+fn check_address(host: &str) -> Result<(), Unusable> {
+    if ["unix://", "tcp://127.0.0.1:", "tcp://localhost:"].iter().any(|start| host.starts_with(start)) {
+        return Ok(());
+    }
+    let why = format!("the Docker engine at {host} is remote, so its nodes could not reach the harness");
+    Err(Unusable { why, fix: USE_ANOTHER })
+}
+
+fn check_kind(host: &str, info: &Value) -> Result<(), Unusable> {
     let rootless = |option: &Value| option.as_str().is_some_and(|option| option.contains("name=rootless"));
-    let local = ["unix://", "tcp://127.0.0.1:", "tcp://localhost:"].iter().any(|start| host.starts_with(start));
-    Some(if !local {
-        format!("the Docker engine at {host} is remote, so its nodes could not reach the harness: use a local one")
-    } else if info.get("host").is_some() || host.contains("podman") {
-        "Podman is not supported: point DOCKER_HOST, or the Docker context, at a Docker engine".into()
+    let (why, fix) = if info.get("host").is_some() || host.contains("podman") {
+        ("Podman is not supported".into(), USE_ANOTHER)
     } else if info["ServerVersion"].as_str().unwrap_or_default().is_empty() {
-        format!("no Docker engine answers at {host}: start Docker, and check that `docker info` works for this user")
+        let fix = "start Docker (`sudo systemctl start docker`), and check that `docker info` works for this user";
+        (format!("no Docker engine answers at {host}"), fix)
     } else if info["SecurityOptions"].as_array().is_some_and(|options| options.iter().any(rootless)) {
-        "rootless Docker is not supported, as its nodes cannot reach the harness: use a rootful engine".into()
+        ("rootless Docker is not supported, as its nodes cannot reach the harness".into(), USE_ANOTHER)
     } else {
-        return None;
-    })
+        return Ok(());
+    };
+    Err(Unusable { why, fix })
 }
 
 #[cfg(test)]
@@ -110,6 +158,8 @@ mod tests {
     fn an_engine_that_cannot_work_is_refused_by_name() {
         let working = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=seccomp,profile=builtin"]});
         let rootless = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=rootless"]});
+        let refusal =
+            |host, info: &Value| check_address(host).and(check_kind(host, info)).err().map(|it| it.to_string());
         assert_eq!(refusal(DEFAULT_HOST, &working), None);
         for (host, info, word) in [
             ("ssh://builder", &working, "remote"),

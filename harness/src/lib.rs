@@ -11,6 +11,7 @@ pub mod claim;
 pub mod cli;
 pub mod cluster;
 pub mod diagnose;
+pub mod doctor;
 pub mod engine;
 pub mod evidence;
 pub mod faults;

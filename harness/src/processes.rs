@@ -20,9 +20,22 @@ pub fn marked(prefix: &str) -> Vec<Pid> {
 }
 
 pub fn kill_marked(prefix: &str) {
+    kill_marked_but(prefix, |_| false);
+}
+
+/// Whether it is a `docker run`.
+pub fn is_docker_run(pid: Pid) -> bool {
+    let line = std::fs::read(format!("/proc/{}/cmdline", pid.as_raw_nonzero())).unwrap_or_default();
+    let mut words = line.split(|byte| *byte == 0);
+    words.next().is_some_and(|program| program.ends_with(b"docker")) && words.next() == Some(b"run")
+}
+
+pub fn kill_marked_but(prefix: &str, spared: impl Fn(Pid) -> bool) {
     // One may fork between the look and the signal, so look again.
     for _ in 0..10 {
-        if marked(prefix).into_iter().filter(|pid| kill_process(*pid, Signal::KILL).is_ok()).count() == 0 {
+        if marked(prefix).into_iter().filter(|pid| !spared(*pid) && kill_process(*pid, Signal::KILL).is_ok()).count()
+            == 0
+        {
             return;
         }
     }

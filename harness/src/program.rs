@@ -18,6 +18,7 @@ pub struct Program {
     command: Command,
     input: Vec<u8>,
     timeout: Duration,
+    spare_children: bool,
 }
 
 impl Program {
@@ -25,7 +26,7 @@ impl Program {
         let mut command = Command::new(name);
         // Its own group, so that Ctrl-C reaches the harness alone, and so that its children can be ended with it.
         command.process_group(0).kill_on_drop(true).stdin(Stdio::null());
-        Self { command, input: Vec::new(), timeout: DEFAULT_TIMEOUT }
+        Self { command, input: Vec::new(), timeout: DEFAULT_TIMEOUT, spare_children: false }
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -57,6 +58,12 @@ impl Program {
         self
     }
 
+    /// When it is given up, only the program itself is killed: its children are the caller's to end.
+    pub fn spare_children(mut self) -> Self {
+        self.spare_children = true;
+        self
+    }
+
     /// For callers that stream its input or output, and bound the wait themselves.
     pub fn into_command(self) -> Command {
         self.command
@@ -67,7 +74,7 @@ impl Program {
         let line = self.line();
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().with_context(|| format!("could not start `{line}`"))?;
-        let group = Group::of(&child);
+        let group = if self.spare_children { Group(None) } else { Group::of(&child) };
         let mut stdin = child.stdin.take().context("no pipe to standard input")?;
         // A program that does not read its input says why by its exit code.
         let feed = async move { stdin.write_all(&self.input).await };

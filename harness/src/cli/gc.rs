@@ -1,7 +1,9 @@
 //! `unkind gc`
 
+use std::collections::BTreeSet;
+
 use super::{Exit, Stop, output, session};
-use crate::claim::Claim;
+use crate::claim::{self, Claim};
 use crate::engine::Engine;
 use crate::processes;
 
@@ -31,7 +33,8 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
                 continue;
             }
             found = true;
-            let containers = engine.inspect(&claim.containers(&engine).await?).await?;
+            // A container may go between the two looks, which is no reason to stop.
+            let containers = engine.inspect(&claim.containers(&engine).await?).await.unwrap_or_default();
             let names = containers.iter().filter_map(|container| container["Name"].as_str());
             let mut things: Vec<_> = record.cluster.iter().map(|name| format!("cluster {name}")).collect();
             things.extend(names.map(|name| format!("container {}", name.trim_start_matches('/'))));
@@ -48,6 +51,10 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         }
         if !found {
             output::out("nothing to remove");
+        }
+        let engines: BTreeSet<_> = claim::records()?.into_iter().map(|(_, record)| record.engine).collect();
+        for other in engines.iter().filter(|other| **other != engine.host) {
+            output::err(format_args!("runs on another engine may have left more: DOCKER_HOST={other} unkind gc"));
         }
         Ok(exit)
     })

@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod doctor;
 mod exit;
 mod explain;
 mod gc;
@@ -50,6 +51,7 @@ enum Command {
     Check(check::Args),
     Explain(explain::Args),
     Report(report::Args),
+    Doctor(doctor::Args),
     Gc(gc::Args),
     Init(init::Args),
     Schema(schema::Args),
@@ -73,6 +75,7 @@ pub fn main() -> ExitCode {
     };
     let outcome = match cli.command {
         Command::Run(args) => run::run(&args, verbosity),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Gc(args) => gc::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),

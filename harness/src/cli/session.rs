@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::{Exit, Stop};
+use super::{Exit, Stop, output};
 use crate::plan::Shard;
 use crate::run::{Options, Report, Session, Signals};
 
@@ -60,16 +61,24 @@ impl Args {
             recovery: !self.no_recovery,
         };
         block_on(async {
-            let mut signals = Signals::listen()?;
+            let signals = Signals::listen()?;
             let mut session = match signals.race(Session::open(options, report)).await {
                 Ok(session) => session?,
                 Err(exit) => return Ok(exit),
             };
+            signals.enforce(session.mark());
             let interruption = signals.race(work(&mut session, &mut state)).await.err();
             let finished = finish(&session, state);
-            let clean = session.close(interruption.is_some()).await;
-            match (interruption.or_else(|| signals.received()), finished) {
-                (Some(exit), _) => Ok(exit),
+            let clean = tokio::select! {
+                clean = session.close(interruption.is_some()) => clean,
+                () = signals.out_of_time() => {
+                    output::err("error: the engine is too slow to clean up now, so run `unkind gc` later");
+                    false
+                }
+            };
+            match (signals.received(), finished) {
+                (Some(exit), Ok(_)) => Ok(exit),
+                (Some(exit), Err(stop)) => Err(Stop { exit, ..stop }),
                 (None, Ok(Exit::Ok)) if !clean => Ok(Exit::NoVerdict),
                 (None, finished) => finished,
             }
@@ -82,7 +91,7 @@ pub fn block_on(command: impl Future<Output = Result<Exit, Stop>>) -> Result<Exi
     crate::tls::provider();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(command);
-    // Nothing that is still running is worth waiting for.
-    runtime.shutdown_background();
+    // Long enough for tasks to be dropped, which kills their programs. A thread that is stuck is not worth more.
+    runtime.shutdown_timeout(Duration::from_millis(500));
     outcome
 }

@@ -1,15 +1,18 @@
 //! Making a cluster with `kind`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 
-use crate::claim::{self, CLUSTER_LABEL, Claim};
+use crate::claim::{CLUSTER_LABEL, Claim};
 use crate::engine::Engine;
 use crate::processes;
 use crate::program::{self, Program};
 use crate::suite::KindConfig;
+
+const CREATION: Duration = Duration::from_secs(600);
 
 /// Node images from before kind 0.27 read `certs.d` only when told to.
 const HOSTS_PATCH: &str =
@@ -32,17 +35,6 @@ pub fn kubeconfig(claim: &Claim) -> PathBuf {
     claim.folder().join("kubeconfig")
 }
 
-/// A name that is taken is refused before it is claimed, so that nothing can mistake that cluster for ours.
-pub async fn claim(engine: &Engine, name: Option<&str>) -> Result<Claim> {
-    let name = name.map_or_else(|| format!("unkind-{}", claim::unique()), String::from);
-    ensure!(
-        engine.labelled(CLUSTER_LABEL, &name).await?.is_empty(),
-        "a kind cluster named {name} already exists, and this run did not make it: \
-         choose another `cluster.name`, or remove it with `kind delete cluster --name {name}`"
-    );
-    Claim::new(engine, Some(&name))
-}
-
 /// Relative paths in the config start at `folder`. Nodes that fail are left for their logs: the claim removes them.
 pub async fn create(
     engine: &Engine,
@@ -52,7 +44,7 @@ pub async fn create(
     folder: &Path,
 ) -> Result<()> {
     let name = claim.record().cluster.clone().context("the claim is not for a cluster")?;
-    let created = Program::new("kind")
+    let creating = Program::new("kind")
         .args(["create", "cluster", "--retain", "--config", "-", "--name", &name, "--kubeconfig"])
         .arg(kubeconfig(claim))
         .args(image.iter().flat_map(|image| ["--image", image]))
@@ -60,17 +52,30 @@ pub async fn create(
         .env(processes::MARK, &claim.record().id)
         .folder(folder)
         .input(patched(&config.document).to_string())
-        .timeout(claim::CREATION)
-        .output()
-        .await;
+        .timeout(CREATION)
+        .spare_children()
+        .output();
+    // Should the run be killed here, this tells its nodes from those of a later cluster of the same name.
+    let keep_time = async {
+        loop {
+            if let Err(error) = claim.update(|record| record.creating_at = Some(jiff::Timestamp::now())) {
+                return Err(error);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    };
+    let created = tokio::select! {
+        biased;
+        failed = keep_time => failed,
+        created = creating => created,
+    };
     if created.as_ref().is_err_and(|error| error.to_string().contains("already exist for a cluster with the name")) {
         // Someone else took the name a moment ago, so no container that bears it is ours.
         claim.update(|record| record.cluster = None)?;
         return created.map(drop);
     }
-    let nodes = claim.containers(engine).await;
     created?;
-    let nodes = nodes?;
+    let nodes = engine.labelled(CLUSTER_LABEL, &name).await?;
     claim.update(|record| record.nodes = nodes)
 }
 

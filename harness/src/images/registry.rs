@@ -35,7 +35,9 @@ impl Registry {
             // By the CLI, which knows the user's logins and credential helpers.
             obtain(engine, &format!("{IMAGE}:{TAG}")).await?;
             let late = || format!("it did not answer within {}", span::show(START));
-            timeout(START, launch(engine, owner)).await.ok().with_context(late)?
+            let (copy, owner) = (engine.clone(), owner.to_owned());
+            let launched = engine.create(async move { timeout(START, launch(&copy, &owner)).await.ok() });
+            timeout(START, launched).await.ok().transpose()?.flatten().with_context(late)?
         };
         let store = started.await.with_context(|| format!("could not start the image registry ({IMAGE}:{TAG})"))?;
         Ok(Self { publisher: Publisher::new(engine.clone(), store.clone()), store })

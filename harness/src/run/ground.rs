@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
+use futures::future::join_all;
 
 use super::recipe::recipe;
 use super::site::{Live, Site};
@@ -39,8 +40,8 @@ pub struct Clusters {
     /// kind's version and the node image.
     tools: String,
     site: Option<Site>,
-    /// Those that could not be removed when their time came.
-    pub leftovers: Vec<anyhow::Error>,
+    /// Those that could not be removed when their time came. The engine may be back later.
+    leftovers: Vec<Claim>,
 }
 
 /// Why an attempt could not begin.
@@ -55,7 +56,7 @@ pub enum NotReady {
 impl Ground {
     pub fn new(engine: Engine, kind_version: &str, options: Options, report: Arc<dyn Report>) -> Result<Self> {
         let tools = format!("{kind_version} {:?}", options.node_image);
-        let claim = Claim::new(&engine, None)?;
+        let claim = Claim::new(&engine)?;
         let clusters = Clusters { engine, options, report, tools, site: None, leftovers: Vec::new() };
         Ok(Self { claim, supply: Supply::default(), clusters })
     }
@@ -82,7 +83,7 @@ impl Ground {
             let (cluster, shell) = (live.cluster.clone(), live.shell(suite, &scenario.name, attempt, id));
             let failed = tokio::select! {
                 failed = live.set_up(suite, &catalog, shell, &**report) => failed,
-                lost = cluster.lost() => Err(anyhow::anyhow!(lost)),
+                lost = cluster.lost() => Err(anyhow!(lost)),
             };
             if let Some(evidence) = failed.map_err(NotReady::Cluster)? {
                 return Err(NotReady::Setup(evidence.into()));
@@ -101,8 +102,15 @@ impl Ground {
     /// Removes what the run made, less a cluster that is to be kept. Gives what could not be removed.
     pub async fn close(self, interrupted: bool) -> Vec<anyhow::Error> {
         let (engine, mut clusters) = (self.engine(), self.clusters);
-        let (released, ()) = tokio::join!(self.claim.release(&engine), clusters.retire(interrupted));
-        clusters.leftovers.into_iter().chain(released.err()).collect()
+        let earlier = std::mem::take(&mut clusters.leftovers);
+        let releases = join_all(earlier.iter().chain([&self.claim]).map(|claim| claim.release(&engine)));
+        let (released, ()) = tokio::join!(releases, clusters.retire(interrupted));
+        let last = clusters.leftovers.iter().filter_map(|claim| claim.record().cluster.as_ref());
+        released
+            .into_iter()
+            .filter_map(Result::err)
+            .chain(last.map(|name| anyhow!("the cluster {name} is left")))
+            .collect()
     }
 }
 
@@ -165,8 +173,15 @@ impl Clusters {
             site.user = user;
             return Ok(());
         }
+        // One of them may hold the name that the new cluster needs.
+        while let Some(claim) = self.leftovers.last() {
+            if claim.release(&self.engine).await.is_err() {
+                break;
+            }
+            self.leftovers.pop();
+        }
         self.report.on(Event::Cluster("creating the cluster"));
-        let claim = kind::claim(&self.engine, suite.cluster.name.as_deref()).await?;
+        let claim = Claim::for_cluster(&self.engine, suite.cluster.name.as_deref()).await?;
         let site = self.site.insert(Site { claim, recipe, user, live: None });
         site.create(&self.engine, suite, self.options.node_image.as_deref()).await
     }
@@ -177,7 +192,9 @@ impl Clusters {
         for claim in Claim::unheld(&self.engine, |record| fits(&record.kept) || was_ours(&record.kept))? {
             if !fits(&claim.record().kept) {
                 self.notice("not reusing the kept cluster: the kind config, the node image or `setup` has changed");
-                self.leftovers.extend(claim.release(&self.engine).await.err());
+                if claim.release(&self.engine).await.is_err() {
+                    self.leftovers.push(claim);
+                }
             } else if self.site.is_none() {
                 self.report.on(Event::Cluster("reusing the kept cluster"));
                 let site = self.site.insert(Site { claim, recipe: recipe.into(), user: user.into(), live: None });
@@ -204,7 +221,7 @@ impl Clusters {
             let began = Instant::now();
             let reset = tokio::select! {
                 reset = live.cluster.reset() => reset,
-                lost = live.cluster.lost() => Err(anyhow::anyhow!(lost)),
+                lost = live.cluster.lost() => Err(anyhow!(lost)),
             };
             match reset {
                 Ok(()) => live.used = false,
@@ -222,7 +239,10 @@ impl Clusters {
         if let Some(site) = &mut self.site {
             site.live = None;
             self.report.on(Event::Cluster("removing the cluster"));
-            self.leftovers.extend(site.claim.release(&self.engine).await.err());
+            if let Err(error) = site.claim.release(&self.engine).await {
+                self.notice(&format!("could not remove the cluster: {error:#}"));
+                self.leftovers.extend(self.site.take().map(|site| site.claim));
+            }
         }
         self.site = None;
     }

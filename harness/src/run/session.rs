@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 
 use super::ground::Ground;
 use super::{Event, Report};
-use crate::claim;
 use crate::cluster::kind;
 use crate::engine::Engine;
 use crate::faults::Faults;
 use crate::plan::{self, Plan, PlannedScenario, Shard};
 use crate::results::{self, Leg, Results, ScenarioResult, Verdict};
 use crate::suite::{BASELINE, Suite};
+use crate::{claim, doctor};
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -48,6 +48,9 @@ impl Session {
         let (engine, kind_version) = tokio::join!(Engine::connect(), kind::version());
         let (engine, kind_version) = (engine?, kind_version?);
         engine.export()?;
+        for warning in doctor::before_run(&engine, options.node_image.as_deref())? {
+            report.on(Event::Notice(&warning));
+        }
         let out = &options.out;
         std::fs::create_dir_all(out)
             .and_then(|()| std::io::Write::write_all(&mut tempfile::tempfile_in(out)?, b"room"))
@@ -64,6 +67,11 @@ impl Session {
         };
         let ground = Ground::new(engine, &kind_version, options.clone(), report.clone())?;
         Ok(Self { options, report, results, leg_known: false, ground, faults: None })
+    }
+
+    /// What marks the steps' processes.
+    pub fn mark(&self) -> &str {
+        &self.ground.claim.record().id
     }
 
     /// Runs each suite's baseline and then, if an attempt of that passed, its other scenarios.

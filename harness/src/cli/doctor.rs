@@ -1,0 +1,63 @@
+//! `unkind doctor`
+
+use console::style;
+
+use super::output::{self, Format};
+use super::{Exit, Stop, session};
+use crate::doctor::{self, Check, Status};
+use crate::report::text;
+use crate::run::Signals;
+
+const JSON_VERSION: u32 = 1;
+
+const EXAMPLES: &str = "\
+Examples:
+  unkind doctor
+  unkind doctor --node-image kindest/node:v1.34.3 --format json
+
+Exit codes: 0 runs can work here, perhaps with warnings; 3 they cannot.";
+
+/// Check that this machine can run suites, and say how to mend what is wrong
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The image of the nodes that runs will use [default: kind's own]
+    #[arg(long, value_name = "IMAGE", env = "UNKIND_NODE_IMAGE")]
+    node_image: Option<String>,
+    /// How to print the checks
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Stop> {
+    session::block_on(async {
+        let signals = Signals::listen()?;
+        // A signal waits for the checks, which are short, so that their container is removed.
+        let checks = tokio::select! {
+            checks = doctor::examine(args.node_image.as_deref().filter(|image| !image.is_empty())) => checks,
+            () = signals.out_of_time() => Vec::new(),
+        };
+        if let Some(exit) = signals.received() {
+            return Ok(exit);
+        }
+        let ok = checks.iter().all(|check| check.status != Status::Failed);
+        match args.format {
+            Format::Json => output::json(&serde_json::json!({"version": JSON_VERSION, "ok": ok, "checks": checks}))?,
+            Format::Text => checks.iter().for_each(print),
+        }
+        Ok(if ok { Exit::Ok } else { Exit::NoVerdict })
+    })
+}
+
+fn print(check: &Check) {
+    let word = match check.status {
+        Status::Ok => style("ok").green(),
+        Status::Warning => style("warning").yellow(),
+        Status::Failed => style("FAILED").red().bold(),
+        Status::Skipped => style("skipped").dim(),
+    };
+    output::out(format_args!("{word:<8} {:<8} {}", check.name, text::line(&check.detail)));
+    if let Some(fix) = &check.fix {
+        output::out(format_args!("{:17} Fix: {fix}", ""));
+    }
+}

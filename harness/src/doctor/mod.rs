@@ -1,0 +1,75 @@
+//! Whether this machine can run suites, and what mends it if not.
+
+mod limits;
+mod reach;
+mod tools;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+
+use crate::cluster::kind;
+use crate::engine::Engine;
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Ok,
+    /// Some runs may fail.
+    Warning,
+    /// No run can work.
+    Failed,
+    /// It could not be checked.
+    Skipped,
+}
+
+impl Check {
+    /// The fix is dropped when nothing is wrong.
+    fn new(name: &'static str, status: Status, detail: impl Into<String>, fix: &str) -> Self {
+        Self { name, status, detail: detail.into(), fix: (status != Status::Ok).then(|| fix.into()) }
+    }
+
+    fn skipped(name: &'static str, why: impl Into<String>) -> Self {
+        Self { name, status: Status::Skipped, detail: why.into(), fix: None }
+    }
+}
+
+/// Every check, always the same ones in the same order.
+pub async fn examine(node_image: Option<&str>) -> Vec<Check> {
+    let (engine, kind, kubectl) = tokio::join!(Engine::connect(), kind::version(), tools::kubectl());
+    let mut checks = vec![tools::engine(&engine), tools::kind(&kind), kubectl];
+    let Ok(engine) = engine else {
+        let rest = ["inotify", "disk", "memory", "cgroups", "network"];
+        checks.extend(rest.map(|name| Check::skipped(name, "there is no engine to check")));
+        return checks;
+    };
+    let needs_v2 = match node_image {
+        Some(image) => limits::image_needs_cgroup_v2(image),
+        None => kind.ok().and_then(|version| limits::default_image_needs_cgroup_v2(&version)),
+    };
+    checks.extend(limits::all(&engine, needs_v2));
+    checks.push(reach::check(&engine, node_image).await);
+    checks
+}
+
+/// The checks that only read a few files. Gives the warnings, or fails when no run can work.
+pub fn before_run(engine: &Engine, node_image: Option<&str>) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    // With no image named, a suite's kind config may still name one, so kind's default decides nothing.
+    for check in limits::all(engine, node_image.and_then(limits::image_needs_cgroup_v2)) {
+        let sentence = format!("{}: {}", check.detail, check.fix.unwrap_or_default());
+        match check.status {
+            Status::Failed => bail!(sentence),
+            Status::Warning => warnings.push(sentence),
+            Status::Ok | Status::Skipped => {}
+        }
+    }
+    Ok(warnings)
+}
