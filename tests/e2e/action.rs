@@ -58,7 +58,7 @@ fn two_shards_run_by_the_action_merge_into_one_report_that_other_tools_read() {
     let own = ["::group::", "::endgroup::", "::error file=", "::stop-commands::"];
     assert!(commands.iter().all(|line| own.iter().any(|start| line.starts_with(start))), "{commands:#?}");
     assert!(!project.read("summary-run").contains("<b>up"));
-    step(&project, "report", &[]).assert_exit(3);
+    assert!(step(&project, "report", &[]).stdout.contains("shard 2/2 of"));
 
     shard("2/2").assert_exit(1);
     step(&project, "gc", &[]).assert_exit(0);

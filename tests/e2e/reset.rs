@@ -36,7 +36,7 @@ fn a_reused_cluster_follows_its_images_works_when_kept_and_is_replaced_when_setu
     let said = run("b", &["--reuse", "--keep"]);
     assert_eq!((project.read("editions").as_str(), distinct_clusters(&project)), ("ab", 1), "{said}");
 
-    let export = said.lines().find(|line| line.contains("export KUBECONFIG=")).expect(&said);
+    let export = said.lines().find_map(|line| Some(&line[line.find("export KUBECONFIG=")?..])).expect(&said);
     project.shell(&format!(
         "{export}
         kubectl get pod app

@@ -1,7 +1,6 @@
 //! `same-node`: a replacement pod lands beside the pod it replaces, whenever the scheduler allows that.
 //!
-//! All nodes are cordoned, so a new pod waits. The node of the pod that it replaces is then opened first. When
-//! replacements for several nodes wait together, each is also nominated to its own, which the scheduler tries first.
+//! All nodes are cordoned, so a new pod waits. The node of the pod that it replaces is then opened first.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
@@ -75,35 +74,44 @@ impl Narrowing {
             return self.open_only(BTreeSet::new()).await;
         }
         // Until the scheduler has turned a pod down, it may yet overwrite a nomination.
-        if !self.open.is_empty() || !waiting.iter().all(|pod| refusal(pod).is_some()) {
+        if self.open.len() == self.nodes.len() || !waiting.iter().all(|pod| refusal(pod).is_some()) {
             return Ok(());
         }
         let mut targets: Vec<(String, Object)> = Vec::new();
-        for pod in waiting.into_iter().filter(|pod| scope.is_under_test(pod)) {
-            if let Some(node) = self.take_predecessors_node(&scope.workload(&pod), &pod) {
-                targets.push((node, pod));
+        for pod in waiting.iter().filter(|pod| scope.is_under_test(pod)) {
+            if let Some(node) = self.take_predecessors_node(&scope.workload(pod), pod) {
+                targets.push((node, pod.clone()));
             }
         }
         self.steer(&targets).await?;
         // What was refused there, and every other pod, goes wherever it can. Nodes stay open while any waits.
-        self.open_only(self.everywhere()).await
+        let still_waits = |pod: &Object| scope.store.get(pod.uid()).is_some_and(|now| !is_placed(&now));
+        if waiting.iter().any(still_waits) { self.open_only(self.everywhere()).await } else { Ok(()) }
     }
 
     async fn steer(&mut self, targets: &[(String, Object)]) -> Result<()> {
         let cluster = self.stage.cluster.clone();
         let nodes: BTreeSet<String> = targets.iter().map(|(node, _)| node.clone()).collect();
-        if nodes.len() > 1 {
+        let elsewhere = |old: &Object| !nodes.contains(old.text("/spec/nodeName")) && cluster.scope.is_under_test(old);
+        let spread = nodes.len() > 1 || self.placed.iter().any(|(_, old)| elsewhere(old));
+        if spread && self.nodes.len() == cluster.nodes.len() {
+            // An open node would draw the replacements of other nodes' pods too. So all stay closed, and each pod
+            // is let past the cordon with its node nominated, which the scheduler tries before any other.
+            let pass = json!({"key": "node.kubernetes.io/unschedulable", "operator": "Exists", "effect": "NoSchedule"});
             for (node, pod) in targets {
-                cluster.access.edit(cluster.store(), pod)?.patch_status(json!({"nominatedNodeName": node})).await?;
+                let edit = cluster.access.edit(cluster.store(), pod)?;
+                edit.patch_status(json!({"nominatedNodeName": node})).await?;
+                let tolerations = [pod.list("/spec/tolerations"), std::slice::from_ref(&pass)].concat();
+                edit.patch(json!({"spec": {"tolerations": tolerations}})).await?;
             }
+        } else {
+            self.open_only(nodes).await?;
         }
-        self.open_only(nodes).await?;
         let decided = |pod: &Object| cluster.store().get(pod.uid()).is_none_or(|now| refusal(&now) != refusal(pod));
         let all_decided = cluster.store().until(DECISION, || targets.iter().all(|(_, pod)| decided(pod)));
         self.stage.lifted.run_until_cancelled(all_decided).await;
-        for (node, pod) in targets {
-            let elsewhere = |now: Object| is_placed(&now) && now.text("/spec/nodeName") != node;
-            if decided(pod) && !cluster.store().get(pod.uid()).is_some_and(elsewhere) {
+        for (_, pod) in targets {
+            if decided(pod) {
                 self.stage.hit(cluster.scope.workload(pod).path(), 1);
             }
         }

@@ -14,7 +14,9 @@ pub fn rerun(suite: &Suite, scenario: &Scenario, seed: u64) -> String {
         .iter()
         .map(|(key, value)| format!(" --variant {key}={}", word(&Pattern::escape(value))))
         .collect();
-    format!("unkind run {here}{} --scenario{gap}{name}{variant} --seed {seed}", word(&file))
+    let config = suite.cluster.config_override.as_ref();
+    let config = config.map(|file| format!(" --kind-config={}", word(&file.to_string_lossy()))).unwrap_or_default();
+    format!("unkind run {here}{} --scenario{gap}{name}{variant}{config} --seed {seed}", word(&file))
 }
 
 fn word(text: &str) -> String {

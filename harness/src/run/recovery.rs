@@ -1,5 +1,7 @@
 //! After a failure, with the faults lifted: does the cluster heal by itself, on a retry, or never?
 
+use std::time::Duration;
+
 use anyhow::Result;
 use tokio::time::Instant;
 
@@ -7,9 +9,15 @@ use super::Event;
 use super::check::Health;
 use super::trial::{Stumble, Trial};
 use crate::diagnose::{Class, Diagnosis};
-use crate::evidence::{Failure, StepEnd};
+use crate::evidence::{Failure, Object, StepEnd};
 use crate::results::Recovery;
+use crate::suite::HealthSpec;
 use crate::{health, span};
+
+/// The kubelet's wait starts at 10 s and doubles, so it is never 10 s more than all its earlier waits together.
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);
+/// Those 10 s, and the time that it takes the kubelet to look at the pod again.
+const BACK_OFF_MARGIN: Duration = Duration::from_secs(25);
 
 impl Trial<'_> {
     /// Gives the finding, and a sentence on it.
@@ -27,7 +35,11 @@ impl Trial<'_> {
         // A step that broke off for another reason than waiting left its work undone, however well the rest looks.
         let gave_up_waiting = diagnosis.deadline.is_some() && diagnosis.class != Class::ApiServerUnavailable;
         let may_heal = stumble.failure != Failure::Step || (gave_up_waiting && !stumble.problems.is_empty());
-        if may_heal && let Health::Healthy { since, vacuous: false } = self.check(&spec).await? {
+        let patient = HealthSpec {
+            within: spec.within.max(self.back_off().filter(|_| faulted).unwrap_or_default()),
+            ..spec.clone()
+        };
+        if may_heal && let Health::Healthy { since, vacuous: false } = self.check(&patient).await? {
             let waited = span::show(since.saturating_duration_since(began));
             let who = if stumble.failure == Failure::Step { "the installer" } else { "the health check" };
             return Ok((Recovery::ByItself, format!("healthy {waited} after {after}; {who} only had to wait.")));
@@ -51,5 +63,19 @@ impl Trial<'_> {
         };
         let sentence = format!("still broken after {after} and \"{}\" was run again: {still}", step.name);
         Ok((Recovery::Never, self.recorder.mask().text(&sentence)))
+    }
+
+    /// How long the kubelet may yet wait before it tries a container or a pull again. To give up sooner would
+    /// call a pod wedged that was never given another chance.
+    fn back_off(&self) -> Option<Duration> {
+        let failing = |pod: &Object| {
+            let mut reasons =
+                pod.container_statuses().filter_map(|status| status["state"]["waiting"]["reason"].as_str());
+            health::restarts(pod) > 0 || reasons.any(|reason| matches!(reason, "ErrImagePull" | "ImagePullBackOff"))
+        };
+        let objects = self.recorder.objects().into_iter().filter(|seen| seen.touched && seen.deleted_at.is_none());
+        let pods = objects.filter(|seen| failing(&seen.object) && health::problem(&seen.object).is_some());
+        let age = pods.map(|seen| self.clock.now() - seen.created_at.unwrap_or_default()).reduce(f64::max)?;
+        Some(Duration::from_secs_f64(age.max(0.0)).min(LONGEST_BACK_OFF) + BACK_OFF_MARGIN)
     }
 }

@@ -65,6 +65,8 @@ pub struct Suite {
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClusterSpec {
     pub config: KindConfig,
+    /// The file that `--kind-config` put in place of the suite's own.
+    pub config_override: Option<PathBuf>,
     pub name: Option<String>,
     /// Whether the harness gives LoadBalancer Services their addresses.
     pub load_balancer: bool,

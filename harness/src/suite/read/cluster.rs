@@ -34,6 +34,7 @@ pub fn read(top: Table<'_>, variables: &Variables<'_>, configs: &mut Configs<'_>
         name: get("name").and_then(|field| name(field, variables)),
         load_balancer: get("load_balancer").and_then(|field| variables.boolean(field)).unwrap_or(true),
         always_recreate: get("reset").and_then(|field| recreates(field, variables)).unwrap_or(false),
+        config_override: configs.overrides.kind_config.clone(),
         config: configs.get(get("config"), variables, top.whole)?,
     })
 }

@@ -13,8 +13,13 @@ fn three_keys_make_a_suite() {
     let suite = one(HEAD);
     assert_eq!(suite.steps, [Step { healthy: true, ..step("install", "./install.sh") }]);
     assert_eq!((suite.healthy.within, suite.healthy.stable_for), (120 * SECOND, 5 * SECOND));
-    let cluster =
-        ClusterSpec { config: KindConfig::default(), name: None, load_balancer: true, always_recreate: false };
+    let cluster = ClusterSpec {
+        config: KindConfig::default(),
+        config_override: None,
+        name: None,
+        load_balancer: true,
+        always_recreate: false,
+    };
     assert_eq!(suite.cluster, cluster);
     let [baseline] = &suite.scenarios[..] else { panic!() };
     assert_eq!((baseline.name.as_str(), baseline.repeat, baseline.faults.len()), (BASELINE, 1, 0));
