@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-lab lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-lab lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -30,6 +30,12 @@ test-arm64:
 bench:
 	cargo build --locked --release
 	UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-cluster tests/bench/bench.py $(PARTS)
+
+# `explore` on both twins of five incidents and on a new chart. Too slow for `test`.
+test-explore: build
+	cargo test --locked -p unkind-e2e --test explore --no-run
+	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
+		cargo test --offline -p unkind-e2e --test explore -- --test-threads 64
 
 # The lab's own tests, for whoever changes tests/lab.
 test-lab:

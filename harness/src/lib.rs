@@ -25,6 +25,7 @@ pub mod program;
 pub mod report;
 pub mod results;
 pub mod run;
+pub mod search;
 pub mod span;
 pub mod suite;
 pub mod tls;

@@ -9,4 +9,5 @@ mod incidents;
 mod nodes;
 mod project;
 mod reset;
+mod search;
 mod verdicts;

@@ -14,6 +14,14 @@ pub enum Exit {
     Terminated = 143,
 }
 
+impl Exit {
+    /// This code, unless the reports could not be written. A failure of the software outranks that.
+    pub fn unless(self, written: anyhow::Result<()>) -> Result<Self, Stop> {
+        let exit = if self == Self::Failed { self } else { Self::NoVerdict };
+        written.map(|()| self).map_err(|error| Stop { exit, error })
+    }
+}
+
 /// Why a command stopped early. Any error converts, as a failure of the harness or the machine.
 #[derive(Debug)]
 pub struct Stop {

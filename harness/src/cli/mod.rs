@@ -1,10 +1,12 @@
 //! The command line. Each command is one file, with its `Args` and its `run`.
 
+mod bisect;
 mod check;
 mod completions;
 mod doctor;
 mod exit;
 mod explain;
+mod explore;
 mod gc;
 mod init;
 pub mod output;
@@ -50,6 +52,8 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Explain(explain::Args),
+    Bisect(bisect::Args),
+    Explore(explore::Args),
     Report(report::Args),
     Doctor(doctor::Args),
     Gc(gc::Args),
@@ -76,6 +80,8 @@ pub fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Run(args) => run::run(&args, verbosity),
         Command::Doctor(args) => doctor::run(&args),
+        Command::Bisect(args) => bisect::run(&args, verbosity),
+        Command::Explore(args) => explore::run(&args, verbosity),
         Command::Gc(args) => gc::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Stop;
 use crate::plan::{self, Plan, Shard, VariantFilter};
-use crate::suite::{self, Overrides, Pattern};
+use crate::suite::{self, Overrides, Pattern, Suite};
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Selection {
@@ -40,5 +40,35 @@ impl Selection {
             shard: self.shard,
         };
         Plan::new(suites, &selection).map_err(Stop::usage)
+    }
+}
+
+/// The arguments that narrow a search to one variant of one suite.
+#[derive(Debug, Clone, clap::Args)]
+pub struct OneSuite {
+    /// The matrix variant whose KEY matches; may be repeated
+    #[arg(long, value_name = "KEY=GLOB")]
+    variant: Vec<VariantFilter>,
+    /// A kind config to use in place of the suite's own
+    #[arg(long, value_name = "FILE")]
+    kind_config: Option<PathBuf>,
+}
+
+impl OneSuite {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { kind_config: self.kind_config.clone() }
+    }
+
+    pub fn choose(&self, suites: Vec<Suite>) -> Result<Suite, Stop> {
+        let selection = plan::Selection { variants: self.variant.clone(), repeat: Some(1), ..Default::default() };
+        let mut left = Plan::new(suites, &selection).map_err(Stop::usage)?.suites;
+        if let [first, second, ..] = &left[..] {
+            let (count, first, second) = (left.len(), &first.suite.name, &second.suite.name);
+            return Err(Stop::usage(anyhow::anyhow!(
+                "a search takes one suite, and here are {count}, such as {first:?} and {second:?}: \
+                 name one file, and choose from its matrix with --variant KEY=GLOB"
+            )));
+        }
+        Ok(left.remove(0).suite)
     }
 }

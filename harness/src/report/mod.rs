@@ -18,6 +18,7 @@ use std::path::Path;
 pub use console::Console;
 pub use files::{Files, replace, write_merged};
 pub use github::{GitHub, inert};
+pub use progress::Progress;
 
 use crate::cli::Verbosity;
 use crate::run::{Event, Report};

@@ -125,7 +125,7 @@ struct Bars {
 impl Bars {
     fn new(all: MultiProgress) -> Self {
         let look = look("{bar:24.cyan/dim} {pos}/{len} {elapsed:>4.dim}  {wide_msg:.bold}").progress_chars("━╸─");
-        let run = all.add(ProgressBar::new(0).with_style(look));
+        let run = all.add(ProgressBar::no_length().with_style(look));
         Self { all, run, cluster: None, step: None, waiting: None, scenario: String::new(), planned: 0 }
     }
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::ground::Ground;
 use super::{Event, Report};
-use crate::cluster::kind;
+use crate::cluster::{Cluster, kind};
 use crate::engine::Engine;
 use crate::faults::Faults;
 use crate::plan::{self, Plan, PlannedScenario, Shard};
@@ -130,6 +130,18 @@ impl Session {
         };
         result.settle(self.options.shard.is_none_or(|shard| shard.count == 1));
         result
+    }
+
+    /// The cluster, as the last attempt left it.
+    pub fn cluster(&mut self) -> Option<Arc<Cluster>> {
+        self.ground.clusters.live().map(|live| live.cluster.clone())
+    }
+
+    /// After an attempt was dropped halfway: its faults may still be armed, so the cluster is not used again.
+    pub fn abandon(&mut self) {
+        if let Some(live) = self.ground.clusters.live() {
+            live.spoiled = Some("an attempt was cut short".into());
+        }
     }
 
     /// Removes all that the run made, less a cluster that is to be kept. False when something had to be left.

@@ -78,7 +78,7 @@ fn search(folder: &Path, in_chart: bool, files: &mut Vec<PathBuf>, problems: &mu
 }
 
 /// Whether a file was meant as a suite. One mistake in a suite must not change the answer.
-fn is_suite(path: &Path, name: &str, in_chart: bool) -> bool {
+pub fn is_suite(path: &Path, name: &str, in_chart: bool) -> bool {
     if path.exists() && !path.is_file() {
         return false;
     }

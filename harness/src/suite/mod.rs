@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 pub use fault::*;
-pub use files::load;
+pub use files::{is_suite, load};
 pub use flow::yaml_text;
 pub use pattern::Pattern;
 pub use problem::{Invalid, Problem, hint};

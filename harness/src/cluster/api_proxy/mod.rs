@@ -88,6 +88,11 @@ impl ApiProxy {
         *self.shared.traffic.lock() = Traffic::new(clock);
     }
 
+    /// The User-Agent of the latest request from a step that was answered with a failure.
+    pub fn failed_agent(&self) -> String {
+        self.shared.traffic.lock().failed_agent.clone()
+    }
+
     /// What each part of the software under test has asked for since the attempt began.
     pub fn clients(&self) -> Vec<ApiClient> {
         self.shared.traffic.lock().clients()

@@ -104,7 +104,8 @@ impl Connection {
         };
         let Some(call) = call else { return Ok(self.forward(request).await?.map(Either::Left)) };
         let path = request.uri().path().to_owned();
-        let mut entry = Entry { shared, call: &call, path, began: Instant::now(), status: None };
+        let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
+        let mut entry = Entry { shared, call: &call, path, agent, began: Instant::now(), status: None };
         let interferences = shared.interferences.lock().clone();
         for (interference, lifted) in interferences.iter().filter(|(_, lifted)| !lifted.is_cancelled()) {
             match interference(&call) {

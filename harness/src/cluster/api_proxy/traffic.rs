@@ -12,11 +12,12 @@ const RECENT: usize = 30;
 pub(super) struct Traffic {
     clock: Clock,
     clients: BTreeMap<Caller, ApiClient>,
+    pub failed_agent: String,
 }
 
 impl Traffic {
     pub fn new(clock: Clock) -> Self {
-        Self { clock, clients: BTreeMap::new() }
+        Self { clock, clients: BTreeMap::new(), failed_agent: String::new() }
     }
 
     pub fn clients(&self) -> Vec<ApiClient> {
@@ -29,6 +30,7 @@ pub(super) struct Entry<'a> {
     pub shared: &'a Shared,
     pub call: &'a Call,
     pub path: String,
+    pub agent: String,
     pub began: Instant,
     pub status: Option<u16>,
 }
@@ -37,6 +39,9 @@ impl Drop for Entry<'_> {
     fn drop(&mut self) {
         let traffic = &mut *self.shared.traffic.lock();
         let (at, caller) = (traffic.clock.at(self.began), &self.call.caller);
+        if matches!(caller, Caller::Step(_)) && self.status.is_some() && is_api_failure(self.status) {
+            traffic.failed_agent = std::mem::take(&mut self.agent);
+        }
         let new = || ApiClient { caller: caller.clone(), first_at: at, requests: 0, failed: 0, recent: Vec::new() };
         let client = traffic.clients.entry(caller.clone()).or_insert_with(new);
         client.requests += 1;

@@ -1,0 +1,68 @@
+//! `unkind bisect`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::output::{self, Format};
+use super::selection::OneSuite;
+use super::{Exit, Stop, Verbosity, session};
+use crate::run::Event;
+use crate::search::Narrator;
+use crate::search::axis::Vary;
+use crate::search::bisect::{Answer, Bisection};
+use crate::suite;
+
+const EXAMPLES: &str = "\
+Examples:
+  unkind bisect ledger.yaml --scenario slow-lb --vary delay=0s..5m
+  unkind bisect ledger.yaml --scenario slow-lb --vary delay=0s..5m --require 4m
+  unkind bisect ledger.yaml --scenario bad-day --vary slow-node.cpus=0.1..2 --resolution 0.1";
+
+/// Find how much of a fault the install survives
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The suite's file
+    suite: PathBuf,
+    /// The scenario whose fault is varied
+    #[arg(long, value_name = "NAME")]
+    scenario: String,
+    /// delay, latency, for, rate, bandwidth or cpus, and its range; TYPE.KEY when several faults have the key
+    #[arg(long, value_name = "KEY=LOW..HIGH")]
+    vary: Vary,
+    /// How close the two ends must come [default: 2s, 0.05, or a tenth of the bandwidth; less in a narrow range]
+    #[arg(long, value_name = "VALUE")]
+    resolution: Option<String>,
+    /// Exit with 1 unless the install survives this value
+    #[arg(long, value_name = "VALUE")]
+    require: Option<String>,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(flatten)]
+    one: OneSuite,
+    #[command(flatten)]
+    session: session::Args,
+}
+
+pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
+    let suites = suite::load(std::slice::from_ref(&args.suite), &args.one.overrides()).map_err(Stop::usage)?;
+    let (resolution, require) = (args.resolution.as_deref(), args.require.as_deref());
+    let bisection = Bisection::new(args.one.choose(suites)?, &args.scenario, &args.vary, resolution, require);
+    args.session.drive(
+        None,
+        Arc::new(Narrator::new(verbosity)),
+        bisection.map_err(Stop::usage)?,
+        async |session, bisection| bisection.run(session).await,
+        |session, bisection| {
+            let answer = Answer::of(bisection, &session.results, &session.options.out);
+            let written = answer.write();
+            session.report.on(Event::RunFinished(&session.results));
+            match args.format {
+                Format::Text => output::out(answer.text()),
+                Format::Json => output::json(&answer)?,
+            }
+            answer.exit.unless(written)
+        },
+    )
+}

@@ -1,0 +1,84 @@
+//! One probe, and all that its attempts have shown. No I/O.
+
+use serde::Serialize;
+
+use super::limit::Limit;
+use super::probe::Probe;
+use crate::results::{AttemptResult, Recovery};
+use crate::search::axis::{Axis, Key};
+use crate::search::bench::Tried;
+use crate::search::bracket::{Bracket, Effect, Purpose};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Finding,
+    Limit,
+    Survives,
+    Error,
+    NotHit,
+    NotTried,
+}
+
+pub struct Lead {
+    pub probe: Probe,
+    pub scale: Option<(Axis, Bracket)>,
+    pub attempts: Vec<Tried>,
+    /// Which of the attempts first showed a flaw.
+    pub flaw: Option<usize>,
+    pub limit: Option<Limit>,
+    /// Why it gets no more attempts.
+    pub stopped: Option<String>,
+}
+
+impl Lead {
+    pub fn new(probe: Probe) -> Self {
+        Self { scale: probe.scale(), probe, attempts: Vec::new(), flaw: None, limit: None, stopped: None }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.attempts.last().map(|tried| tried.effect) {
+            _ if self.flaw.is_some() => Status::Finding,
+            _ if self.limit.is_some() => Status::Limit,
+            Some(Effect::Survived) => Status::Survives,
+            Some(Effect::NotHit) => Status::NotHit,
+            Some(_) => Status::Error,
+            None => Status::NotTried,
+        }
+    }
+
+    /// The value and the purpose of its next attempt, if it wants one.
+    pub fn next(&self) -> Option<(Option<f64>, Purpose)> {
+        let (bracket, tries) = (self.scale.as_ref().map(|(_, bracket)| bracket), self.attempts.len());
+        match (self.status(), bracket) {
+            _ if self.stopped.is_some() => None,
+            (Status::NotTried | Status::Error, _) if tries < 2 => Some((bracket.map(|it| it.harsh), Purpose::Search)),
+            (Status::Finding, Some(bracket)) => bracket.next().map(|(value, purpose)| (Some(value), purpose)),
+            (Status::Finding, None) if self.flaw == Some(tries - 1) => Some((None, Purpose::Confirmation)),
+            // A timeout that ran out may hide something that gave up for good long before it.
+            (Status::Limit, Some(bracket)) if self.key() == Some(Key::Delay) => {
+                let within = (self.limit.as_ref()?.timeout? / self.probe.waits / 2.0).floor();
+                let untried = bracket.samples.iter().all(|sample| sample.value == bracket.harsh);
+                (untried && (1.0..bracket.harsh).contains(&within)).then_some((Some(within), Purpose::Search))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn key(&self) -> Option<Key> {
+        self.scale.as_ref().map(|(axis, _)| axis.key)
+    }
+
+    pub fn broken(&self) -> impl Iterator<Item = &AttemptResult> {
+        self.attempts.iter().filter(|tried| tried.effect == Effect::Broke).map(|tried| &tried.result)
+    }
+
+    /// The failure to show.
+    pub fn witness(&self) -> Option<&AttemptResult> {
+        self.flaw.map(|index| &self.attempts[index].result).or_else(|| self.broken().next())
+    }
+
+    pub fn recovery(&self) -> Option<Recovery> {
+        self.broken().find_map(|result| result.recovery)
+    }
+}

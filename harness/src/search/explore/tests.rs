@@ -1,0 +1,217 @@
+use serde_json::{Value, json};
+
+use super::card::Row;
+use super::limit::Limit;
+use super::ports::{Ground, Port, Sighting};
+use super::*;
+use crate::diagnose::{Class, Deadline, DeadlineOwner};
+use crate::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
+use crate::results::{Recovery, made_up};
+use crate::search::bench::Tried;
+use crate::search::bracket::Purpose;
+use crate::suite::Protocol;
+
+fn parse(run: &str, rest: &str) -> Suite {
+    let text = format!("version: 1\nname: s\nenv: {{WAIT: 90s}}\nsteps: [{{name: install, run: {run:?}}}]\n{rest}");
+    crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0)
+}
+
+fn seen(created_at: f64, object: Value) -> Observed {
+    Observed { object: object.into(), touched: true, created_at: Some(created_at), deleted_at: None, history: vec![] }
+}
+
+fn step(name: &str, command: &str, started_at: f64, ended_at: f64) -> StepRecord {
+    let (name, command, output) = (name.into(), command.into(), String::new());
+    StepRecord { name, command, started_at, ended_at, timeout: 600.0, end: StepEnd::Exit(1), output }
+}
+
+/// An install that depends on everything.
+fn needy() -> Survey {
+    Survey {
+        seconds: 8.0,
+        step_seconds: [("install".into(), 3.0)].into(),
+        balancing_steps: 1,
+        pods_call_api: true,
+        steps_calling_api: vec!["install".into()],
+        replacing_steps: vec!["install".into()],
+        replaces_on_host_network: true,
+        images: 1,
+        has_pods: true,
+        shortest_progress_deadline: Some(600.0),
+    }
+}
+
+fn probes(suite: &Suite) -> Vec<probe::Probe> {
+    let port = |number: u16, ground| Port { number: number.try_into().unwrap(), protocol: Protocol::Tcp, ground };
+    probe::derive(suite, &needy(), &[port(80, Ground::Declared), port(9100, Ground::Listening)]).0
+}
+
+/// Judges a step that failed after `took` seconds, when `change` has had its say.
+fn judge(
+    name: &str,
+    run: &str,
+    took: f64,
+    agent: &str,
+    change: impl Fn(&mut AttemptResult, &mut Evidence),
+) -> Option<String> {
+    let suite = parse(run, "");
+    let probe = probes(&suite).into_iter().find(|probe| probe.name == name).unwrap();
+    let mut result = made_up::failure(Class::LoadBalancerPending);
+    let (owner, sentence) = (DeadlineOwner::Installer, String::new());
+    result.diagnosis.as_mut().unwrap().deadline =
+        Some(Deadline { owner, at: None, waited: Some(took - 1.0), sentence });
+    let steps = vec![step("install", run, 0.0, took)];
+    let mut evidence = Evidence { failure: Some(Failure::Step), ended_at: took, steps, ..Evidence::default() };
+    change(&mut result, &mut evidence);
+    let (value, survey) = (probe.scale().map(|(_, bracket)| bracket.harsh), &needy());
+    let breakage =
+        Breakage { probe: &probe, value, suite: &suite, survey, result: &result, evidence: &evidence, agent };
+    breakage.limit().map(|limit| limit.reason)
+}
+
+#[test]
+fn a_delay_is_an_honest_limit_only_when_a_stated_timeout_is_what_ran_out() {
+    for (run, took, allowed) in [
+        ("helm install x . --wait --timeout 1m", 61.0, Some("1m")),
+        ("kubectl wait x --timeout=45s", 46.0, Some("45s")),
+        ("./install --wait-timeout \"${WAIT}\"", 91.0, Some("1m30s")),
+        ("timeout 30 ./install", 30.1, Some("30s")),
+        ("./install --timeout 300s", 12.0, None),
+        ("kubectl wait crd/x --timeout 5s; ./install", 40.0, None),
+        ("helm install x . --wait", 100.0, None),
+        // The address came after 200s, and something had given up on it by then.
+        ("helm install x . --wait --timeout 5m", 301.0, None),
+    ] {
+        let expected = allowed.map(|allowed| format!("the suite allows {allowed} (--timeout)"));
+        assert_eq!(judge("slow-load-balancer", run, took, "", |_, _| {}), expected, "{run}");
+    }
+}
+
+#[test]
+fn a_progress_deadline_is_the_charts_own_and_so_a_flaw() {
+    let run = "kubectl rollout status deploy/x --timeout 30s";
+    assert!(judge("slow-node", run, 31.0, "", |_, _| {}).is_some());
+    let missed = |result: &mut AttemptResult, _: &mut Evidence| {
+        result.diagnosis.as_mut().unwrap().deadline.as_mut().unwrap().owner = DeadlineOwner::Progress;
+    };
+    assert_eq!(judge("slow-node", run, 31.0, "", missed), None);
+}
+
+#[test]
+fn an_api_error_is_excused_only_for_a_stock_tool_whose_step_then_succeeds() {
+    for (agent, recovery, detail, excused) in [
+        ("Helm/3.19.0", Recovery::OnRetry, "", true),
+        ("kubectl/v1.34.1 (linux/amd64)", Recovery::OnRetry, "", true),
+        ("Helm/3.19.0", Recovery::Never, "another operation (install/upgrade/rollback) is in progress", true),
+        ("kubectl/v1.34.1 (linux/amd64)", Recovery::Never, "already exists", false),
+        ("OpenAPI-Generator/31.0.0/python", Recovery::OnRetry, "", false),
+    ] {
+        let judged = judge("busy-api-for-step-install", "./install", 1.0, agent, |result, _| {
+            (result.recovery, result.recovery_detail) = (Some(recovery), Some(detail.into()));
+        });
+        assert_eq!(judged.is_some(), excused, "{agent} {recovery}");
+    }
+}
+
+#[test]
+fn a_pod_that_is_only_late_after_api_errors_is_told_from_one_that_never_retries() {
+    for (recovery, excused) in [(Recovery::ByItself, true), (Recovery::Never, false)] {
+        let judged = judge("busy-api-for-pods", "./install", 1.0, "", |result, evidence| {
+            result.recovery = Some(recovery);
+            (evidence.failure, evidence.ended_at) = (Some(Failure::Unhealthy { within: 15.0, output: None }), 16.1);
+        });
+        assert_eq!(judged.is_some(), excused, "{recovery}");
+    }
+}
+
+#[test]
+fn only_a_declared_port_is_an_honest_limit() {
+    assert!(judge("held-port-80", "./install", 1.0, "", |_, _| {}).is_some());
+    assert_eq!(judge("held-port-9100", "./install", 1.0, "", |_, _| {}), None);
+}
+
+#[test]
+fn ports_come_from_declarations_settings_logs_and_sockets() {
+    let container = json!({
+        "args": ["--metrics-addr=:8081", "--port", "7000", "--server=https://db.example.test:5432", "--report=1000"],
+        "env": [{"name": "HEALTH_PORT", "value": "9440"}, {"name": "API_PORT", "value": "6443"},
+                {"name": "RETRIES", "value": "3000"}, {"name": "DNS_PORT", "value": "5353"}],
+        "ports": [{"containerPort": 7000}, {"containerPort": 5353, "protocol": "UDP"}],
+        "livenessProbe": {"httpGet": {"port": 9090}, "periodSeconds": 30},
+    });
+    let pod = |host: bool, container: &Value| {
+        let spec =
+            json!({"hostNetwork": host, "containers": [container], "volumes": [{"configMap": {"name": "ours"}}]});
+        let status = json!({"containerStatuses": [{"containerID": "containerd://abc123"}]});
+        seen(1.0, json!({"apiVersion": "v1", "kind": "Pod", "spec": spec, "status": status}))
+    };
+    let map = |name: &str, text: &str| {
+        seen(1.0, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"conf": text}}))
+    };
+    let elsewhere = pod(false, &json!({"ports": [{"containerPort": 1111}]}));
+    let objects = vec![pod(true, &container), elsewhere, map("ours", "listen 8443;"), map("theirs", "port: 2222")];
+    let sighting = Sighting {
+        sockets: "tcp 9100 0::/pod/abc123.scope\nudp 41234 0::/pod/abc123.scope\ntcp 6443 0::/pod/other.scope".into(),
+        logs: "12:30:45 serving on 0.0.0.0:9200.".into(),
+    };
+    let found = ports::of(&Evidence { objects, ..Evidence::default() }, &sighting);
+    let with =
+        |ground| found.iter().filter(|port| port.ground == ground).map(|port| port.number.get()).collect::<Vec<_>>();
+    assert_eq!(with(Ground::Declared), [5353, 7000]);
+    assert_eq!(with(Ground::Listening), [9100]);
+    assert_eq!(with(Ground::Mentioned), [8081, 8443, 9090, 9200, 9440]);
+}
+
+#[test]
+fn only_a_pod_from_a_later_replica_set_is_a_replacement() {
+    let owned = |at, version: &str, kind: &str, uid: &str, owner: &str| {
+        let metadata = json!({"uid": uid, "ownerReferences": [{"uid": owner}]});
+        seen(at, json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": {"hostNetwork": true}}))
+    };
+    let objects = vec![
+        owned(1.0, "apps/v1", "ReplicaSet", "old", "app"),
+        owned(21.0, "apps/v1", "ReplicaSet", "new", "app"),
+        owned(21.0, "v1", "Pod", "c", "new"),
+        owned(1.0, "v1", "Pod", "a", "old"),
+        owned(11.0, "v1", "Pod", "b", "old"),
+    ];
+    let steps = vec![step("install", "", 0.0, 5.0), step("scale", "", 10.0, 15.0), step("upgrade", "", 20.0, 25.0)];
+    let survey = Survey::of(&Evidence { objects, steps, ..Evidence::default() });
+    assert_eq!((survey.replacing_steps, survey.replaces_on_host_network), (vec!["upgrade".to_owned()], true));
+}
+
+#[test]
+fn the_likeliest_probe_comes_first_and_the_control_plane_is_never_slowed() {
+    let names: Vec<_> = probes(&with_workers(&parse("x", ""), 2)).into_iter().map(|probe| probe.name).collect();
+    assert_eq!((names[0].as_str(), names.last().unwrap().as_str()), ("same-node", "held-port-80"));
+    let slow = probes(&parse("x", "")).into_iter().find(|probe| probe.name == "slow-node").unwrap();
+    assert_eq!(
+        (slow.odds, slow.fault.to_string().as_str()),
+        (Odds::Elsewhere, "{type: slow-node, cpus: 0.25, nodes: worker}")
+    );
+}
+
+fn broken(probe: probe::Probe) -> Lead {
+    let mut lead = Lead::new(probe);
+    let (value, purpose) = lead.next().unwrap();
+    lead.attempts.push(Tried { value, purpose, effect: Effect::Broke, result: made_up::failure(Class::CrashLoop) });
+    lead
+}
+
+#[test]
+fn each_findings_scenario_can_be_pasted_into_the_suite() {
+    let grown = with_workers(&parse("x", ""), 2);
+    for probe in probes(&grown) {
+        let row = Row::of(Lead { flaw: Some(0), ..broken(probe.clone()) }, true);
+        let pasted = parse("x", &format!("scenarios:\n{}", row.scenario.unwrap())).scenarios.remove(1);
+        let spelt = |fault: &crate::suite::Fault| fault.to_string().split(", nodes").next().map(String::from);
+        assert_eq!((&pasted.name, spelt(&pasted.faults[0])), (&probe.name, spelt(&probe.fault)));
+    }
+}
+
+#[test]
+fn a_limit_is_tried_again_well_inside_its_timeout() {
+    let probe = probes(&parse("x", "")).into_iter().find(|probe| probe.name == "slow-load-balancer").unwrap();
+    let lead = Lead { limit: Some(Limit { reason: String::new(), timeout: Some(60.0) }), ..broken(probe) };
+    assert_eq!(lead.next(), Some((Some(30.0), Purpose::Search)));
+}
