@@ -8,8 +8,8 @@ use std::sync::{Condvar, Mutex};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// How many tests may have clusters at once. Most of a test is waiting, but creating a cluster takes a whole core.
-const SLOTS: usize = 3;
+/// How many tests may have clusters at once. On two cores a third makes all of them slower, and upsets their timing.
+const SLOTS: usize = 2;
 
 static BUSY: Mutex<usize> = Mutex::new(0);
 static FREED: Condvar = Condvar::new();
