@@ -2,7 +2,11 @@
 
 use std::fmt;
 
+use super::rules::wording::plain;
 use super::{Diagnosis, Fact};
+
+/// How much of a message a summary quotes.
+const SAID: usize = 200;
 
 /// The body of a failure report, indented by two spaces, with no final newline and without the advice.
 impl fmt::Display for Diagnosis {
@@ -45,13 +49,26 @@ pub fn quote(text: &str, limit: usize) -> String {
     if chars.len() <= limit {
         return chars.into_iter().collect();
     }
-    let (head, tail) = (&chars[..limit / 2], &chars[chars.len() - limit / 2..]);
-    format!("{} ... {}", String::from_iter(head).trim_end(), String::from_iter(tail).trim_start())
+    let (head, tail) = (String::from_iter(&chars[..limit / 2]), String::from_iter(&chars[chars.len() - limit / 2..]));
+    let head = head.rsplit_once(' ').map_or(head.as_str(), |(whole_words, _)| whole_words);
+    let tail = tail.split_once(' ').map_or(tail.as_str(), |(_, whole_words)| whole_words);
+    format!("{head} ... {tail}")
+}
+
+/// A long message without the operations that it is wrapped in, as far as the deciding `words` stay whole.
+pub fn gist<'a>(said: &'a str, words: &str) -> &'a str {
+    let mut rest = said;
+    while rest.len() > SAID
+        && let Some((_, inner)) = rest.split_once(": ").filter(|(_, inner)| plain(inner).contains(words))
+    {
+        rest = inner;
+    }
+    rest
 }
 
 /// `clause`, then what was said, as one sentence.
 pub fn sentence(clause: &str, said: &str) -> String {
-    match quote(said, 200).trim_end_matches(['.', ':', ' ']) {
+    match quote(said, SAID).trim_end_matches(['.', ',', ':', ' ']) {
         "" => format!("{clause}."),
         said => format!("{clause}: {said}."),
     }

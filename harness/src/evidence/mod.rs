@@ -145,7 +145,7 @@ pub struct ApiClient {
     pub requests: u64,
     /// Requests that got 429, a 5xx or a broken connection.
     pub failed: u64,
-    /// The latest requests, oldest first.
+    /// The latest requests, and a few earlier ones that failed and were not made again; oldest first.
     pub recent: Vec<ApiRequest>,
 }
 

@@ -130,6 +130,7 @@ impl Lines {
         let attempt = sample.attempt;
         match (&attempt.diagnosis, &attempt.message) {
             (None, None) => self.indented(&attempt.summary()),
+            (Some(diagnosis), Some(message)) if *message == diagnosis.summary => {}
             (_, Some(message)) => self.indented(message),
             (Some(_), None) => {}
         }

@@ -8,6 +8,8 @@ use crate::evidence::{ApiClient, ApiRequest, Caller, is_api_failure};
 use crate::observe::Clock;
 
 const RECENT: usize = 30;
+/// How many of those may be older failures.
+const STANDING: usize = 8;
 
 pub(super) struct Traffic {
     clock: Clock,
@@ -23,6 +25,16 @@ impl Traffic {
     pub fn clients(&self) -> Vec<ApiClient> {
         self.clients.values().cloned().collect()
     }
+}
+
+/// The oldest request, unless it failed and was never made again: that may be why its caller is stuck, however
+/// much it has asked for since.
+fn least_telling(recent: &[ApiRequest]) -> usize {
+    let stands = |index: usize| {
+        let ApiRequest { verb, path, status, .. } = &recent[index];
+        is_api_failure(*status) && !recent[index + 1..].iter().any(|later| later.verb == *verb && later.path == *path)
+    };
+    (0..STANDING).find(|&index| !stands(index)).unwrap_or(STANDING)
 }
 
 /// A request under way. It is recorded when dropped, so also when its caller gives up.
@@ -47,9 +59,26 @@ impl Drop for Entry<'_> {
         client.requests += 1;
         client.failed += u64::from(is_api_failure(self.status));
         if client.recent.len() == RECENT {
-            client.recent.remove(0);
+            client.recent.remove(least_telling(&client.recent));
         }
         let (verb, path) = (self.call.verb.clone(), std::mem::take(&mut self.path));
         client.recent.push(ApiRequest { at, verb, path, status: self.status, seconds: Clock(self.began).now() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_request_is_kept_until_it_is_made_again() {
+        let request =
+            |path: &str, status| ApiRequest { at: 0.0, verb: "get".into(), path: path.into(), status, seconds: 0.0 };
+        let mut recent = vec![request("/b", Some(200)); RECENT];
+        assert_eq!(least_telling(&recent), 0);
+        recent[0] = request("/a", Some(500));
+        assert_eq!(least_telling(&recent), 1);
+        recent[RECENT - 1] = request("/a", Some(200));
+        assert_eq!(least_telling(&recent), 0);
     }
 }

@@ -52,15 +52,42 @@ pub fn never_got_past(client: &ApiClient, end: f64) -> Option<Sign> {
     let requests = &client.recent;
     let stands = |&index: &usize| {
         let request = &requests[index];
-        let repeats =
-            |later: &ApiRequest| later.path == request.path && later.verb == request.verb && !failed(client, later);
         failed(client, request)
             && request.at + request.seconds + 3.0 >= end
-            && !requests[index + 1..].iter().any(repeats)
+            && !succeeded_later(client, requests, index)
     };
     // Helm records a failure before it exits, so the request that ended it is seldom its very last.
     let request = &requests[(requests.len().saturating_sub(4)..requests.len()).rfind(stands)?];
-    Some(sign(format!("ended after a request to the API server {}", outcome(request)), request))
+    let says = format!("ended after its API request to {} {} {}", request.verb, request.path, outcome(request));
+    Some(sign(says, request))
+}
+
+/// A request that failed and never succeeded, after which the caller wrote to `reported`: an operator that gives
+/// up and says so in its resource's status.
+pub fn gave_up_on(client: &ApiClient, until: f64, reported: &Seen) -> Option<Sign> {
+    let requests = before(client, until);
+    let own_path = format!("/{}", reported.name.name);
+    let is_report = |request: &ApiRequest| {
+        let path = request.path.trim_end_matches("/status");
+        !is_read(request) && path.ends_with(&own_path) && is_about(path, reported)
+    };
+    let report = requests.iter().rposition(|request| is_report(request) && !failed(client, request))?;
+    let stands = |&index: &usize| {
+        let request = &requests[index];
+        // Clients drop events and skip a renewal by design.
+        let is_optional = ["/events", "/leases"].iter().any(|resource| request.path.contains(resource));
+        failed(client, request) && !is_optional && !is_report(request) && !succeeded_later(client, requests, index)
+    };
+    let request = &requests[(0..report).find(stands)?];
+    let (verb, path, name) = (&request.verb, &request.path, &reported.name);
+    let mut sign = sign(format!("gave up on its API request to {verb} {path}, which {}", outcome(request)), request);
+    sign.facts.push(fact(requests[report].at, format!("it updated {name}, which {}", reported.problem.as_ref()?)));
+    Some(sign)
+}
+
+fn succeeded_later(client: &ApiClient, requests: &[ApiRequest], index: usize) -> bool {
+    let repeats = |later: &&ApiRequest| later.path == requests[index].path && later.verb == requests[index].verb;
+    requests[index + 1..].iter().filter(repeats).any(|later| !failed(client, later))
 }
 
 /// Slow answers took up most of the time from `from` to `until`, or the last requests were all slow.
@@ -76,18 +103,23 @@ pub fn mostly_waiting(client: &ApiClient, from: f64, until: f64) -> Option<Sign>
 
 /// How often the caller read this object, or its collection, after the last thing that it wrote.
 pub fn polls(client: &ApiClient, seen: &Seen) -> usize {
-    let reads = |request: &&ApiRequest| ["get", "list", "watch"].contains(&request.verb.to_lowercase().as_str());
     // Helm's own records do not count as writing.
-    let latest = client.recent.iter().rev().filter(|request| !request.path.contains("/secrets")).take_while(reads);
+    let latest = client.recent.iter().rev().filter(|request| !request.path.contains("/secrets"));
+    latest.take_while(|request| is_read(request)).filter(|request| is_about(&request.path, seen)).count()
+}
+
+fn is_read(request: &ApiRequest) -> bool {
+    ["get", "list", "watch"].contains(&request.verb.to_lowercase().as_str())
+}
+
+/// Whether `path` is that of the object or of its collection.
+fn is_about(path: &str, seen: &Seen) -> bool {
     let kind = seen.name.kind.to_lowercase();
-    let stem = kind.trim_end_matches('y');
-    let is_it = |request: &&ApiRequest| {
-        let path = request.path.strip_suffix(&format!("/{}", seen.name.name)).unwrap_or(&request.path);
-        let (scope, resource) = path.rsplit_once('/').unwrap_or_default();
-        let in_scope = !scope.contains("/namespaces/") || scope.ends_with(&format!("/{}", seen.name.namespace));
-        in_scope && resource.strip_prefix(stem).is_some_and(|plural| ["s", "es", "ies", "ys"].contains(&plural))
-    };
-    latest.filter(is_it).count()
+    let path = path.strip_suffix(&format!("/{}", seen.name.name)).unwrap_or(path);
+    let (scope, resource) = path.rsplit_once('/').unwrap_or_default();
+    let in_scope = !scope.contains("/namespaces/") || scope.ends_with(&format!("/{}", seen.name.namespace));
+    let ending = resource.strip_prefix(kind.trim_end_matches('y'));
+    in_scope && ending.is_some_and(|plural| ["s", "es", "ies", "ys"].contains(&plural))
 }
 
 /// Whether the caller's last act was to ask for the same thing again and again.

@@ -66,6 +66,7 @@ impl<'a> FailedStep<'a> {
             return Blame::default();
         }
         let mut findings = self.by_its_own_account();
+        let broke_off = !findings.is_empty() && self.said().is_some_and(|said| self.is_last_word(said));
         if findings.is_empty() {
             findings = self.by_what_it_waited_for();
         }
@@ -76,14 +77,25 @@ impl<'a> FailedStep<'a> {
             findings = idle_controllers(self.scene);
         }
         if findings.is_empty() {
-            findings.extend(self.said().into_iter().flat_map(|said| reported(self.scene, said, &self.place())));
+            findings.extend(self.said().into_iter().flat_map(|said| self.reported(said)));
         }
-        let ran_out = self.timed_out || self.speaks_of(|class| class == Class::RolloutStalled) || self.looped();
+        // A step that an error cut short may have told of its waiting before, without the wait running out.
+        let gave_up = |said: &Said| said.hit.class == Class::RolloutStalled && (said.fatal || !broke_off);
+        let ran_out = self.timed_out || self.all_said().any(gave_up) || (self.looped() && !broke_off);
         Blame { gave_up: ran_out || deepest(&findings).is_some_and(|finding| finding.waited.is_some()), findings }
     }
 
-    fn place(&self) -> String {
-        format!("step \"{}\"", self.step.name)
+    fn name(&self) -> String {
+        format!("Step \"{}\"", self.step.name)
+    }
+
+    /// Clients word an API failure loosely, so the request that the proxy saw fail tells it better.
+    fn reported(&self, said: &Said) -> Vec<Finding> {
+        let request = self.client.and_then(|client| api::never_got_past(client, self.step.ended_at));
+        match request.filter(|_| said.hit.class == Class::ApiServerUnavailable) {
+            Some(sign) => vec![Finding::from_sign(said.hit.class, &self.name(), None, sign)],
+            None => reported(self.scene, said, &self.name()),
+        }
     }
 
     /// What decides its output, unless that is an API error that it got past.
@@ -101,12 +113,13 @@ impl<'a> FailedStep<'a> {
         !self.timed_out && self.output.ending.as_ref().is_some_and(|ending| ending.line == said.statement.line)
     }
 
-    fn speaks_of(&self, test: impl Fn(Class) -> bool) -> bool {
-        self.output.deciding.iter().chain(&self.output.others).any(|said| test(said.hit.class))
+    fn all_said(&self) -> impl Iterator<Item = &Said> {
+        self.output.deciding.iter().chain(&self.output.others)
     }
 
     fn waited(&self) -> bool {
-        self.timed_out || self.speaks_of(|class| !class.is_cause() || class == Class::LoadBalancerPending)
+        self.timed_out
+            || self.all_said().any(|said| !said.hit.class.is_cause() || said.hit.class == Class::LoadBalancerPending)
     }
 
     fn polls(&self, seen: &Seen) -> usize {
@@ -133,7 +146,7 @@ impl<'a> FailedStep<'a> {
             }
             class => showing(class),
         };
-        if witnesses.is_empty() { reported(self.scene, said, &self.place()) } else { witnesses }
+        if witnesses.is_empty() { self.reported(said) } else { witnesses }
     }
 
     /// What its last words name, or else what it was polling, or else anything that it may have been waiting for.
@@ -171,22 +184,30 @@ impl<'a> FailedStep<'a> {
             api::mostly_waiting(client, self.step.started_at, end)
                 .filter(|_| self.waited() || could_not_connect(self.output))
         })?;
-        Some(Finding::from_sign(Class::ApiServerUnavailable, &format!("Step \"{}\"", self.step.name), None, sign))
+        Some(Finding::from_sign(Class::ApiServerUnavailable, &self.name(), None, sign))
     }
 }
 
 /// What a command said, and what is wrong behind a webhook that it names.
-fn reported(scene: &Scene, said: &Said, place: &str) -> Vec<Finding> {
+fn reported(scene: &Scene, said: &Said, command: &str) -> Vec<Finding> {
     let (rule, text) = (said.hit.class.rule(), &said.statement.text);
     let object = scene.objects.iter().find(|seen| seen.observed.touched && names(text, seen));
     // Which request meets a busy API server is chance.
     let object = object.filter(|_| rule.class != Class::ApiServerUnavailable).map(|seen| seen.name.clone());
-    let clause = format!("{} {}, in {place}", rule.subject, rule.summary);
+    let clause = if rule.befalls_callers {
+        format!("{command} {}", rule.summary)
+    } else {
+        format!("{command} reports that {} {}", lower_first(rule.subject), rule.summary)
+    };
     let mut findings = vec![Finding::from_words(&said.hit, &clause, object, text)];
     if said.hit.class == Class::WebhookUnavailable {
         findings.extend(scene.trail(scene.backends_named_in(text, ""), 1));
     }
     findings
+}
+
+fn lower_first(words: &str) -> String {
+    words[..1].to_lowercase() + &words[1..]
 }
 
 /// Why something was never created or updated: a pod that should have done it cannot.

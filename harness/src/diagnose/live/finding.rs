@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::notes::notes;
 use super::scene::{Scene, Seen};
 use super::signs::Sign;
-use crate::diagnose::display::{quote, sentence};
+use crate::diagnose::display::{gist, quote, sentence};
 use crate::diagnose::log::{Judgement, judge_text};
 use crate::diagnose::rules::wording::{Hit, any_of, classify};
 use crate::diagnose::rules::{RULES, Rule};
@@ -51,7 +51,7 @@ impl Finding {
     }
 
     pub fn from_words(hit: &Hit, clause: &str, object: Option<ObjectRef>, said: &str) -> Self {
-        let (class, sure, summary) = (hit.class, hit.sure, sentence(clause, said));
+        let (class, sure, summary) = (hit.class, hit.sure, sentence(clause, gist(said, &hit.words)));
         let key = match class {
             Class::ConfigMissing | Class::RbacDenied => &hit.words,
             Class::CrdMissing | Class::ImmutableField | Class::AdmissionDenied | Class::ReleaseConflict => said,
@@ -147,12 +147,15 @@ impl<'a> Scene<'a> {
             if !finding.class.is_cause() && !retried {
                 finding.said = format!("{} {last_words}", finding.said);
             }
-            if finding.class == Class::CrashLoop && log.ends_in_error {
+            if [Class::CrashLoop, Class::FailedPodsLeft].contains(&finding.class) && exited && complains(&log) {
                 finding.key = format!("{} {last_words}", finding.key);
+                finding.summary = sentence(&format!("{}; it said", finding.summary.trim_end_matches('.')), last_words);
             }
         }
         if let Some(said) = cause.filter(|said| findings.iter().all(|finding| finding.class != said.hit.class)) {
-            findings.push(said_of(pod, &said.hit, last_words, line));
+            let mut finding = said_of(pod, &said.hit, last_words, line);
+            finding.facts.extend(uses_the_nodes_resolver(pod).filter(|_| finding.class == Class::DnsFailure));
+            findings.push(finding);
         }
     }
 
@@ -176,8 +179,29 @@ impl<'a> Scene<'a> {
 }
 
 fn said_of(seen: &Seen, hit: &Hit, said: &str, fact: Fact) -> Finding {
-    let clause = format!("{} {}", seen.name, hit.class.rule().summary);
+    let link = if hit.class == Class::ArchMismatch { "has an image that " } else { "" };
+    let clause = format!("{} {link}{}", seen.name, hit.class.rule().summary);
     Finding { facts: vec![fact], ..Finding::from_words(hit, &clause, Some(seen.name.clone()), said) }
+}
+
+/// Whether a log's last line is the reason for the exit, and not merely the last thing that happened.
+fn complains(log: &Judgement) -> bool {
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        any_of(&[
+            r"no such|not (found|permitted|set)|\b(cannot|can.t|could ?n.?.?t|unable|denied|refused|invalid|missing)\b",
+        ])
+    });
+    log.ends_in_error || log.ending.as_ref().is_some_and(|ending| COMPLAINT.is_match(ending.text.as_bytes()))
+}
+
+/// The node's resolver knows no Service, and a pod on the node's network gets it unless it asks for the cluster's.
+fn uses_the_nodes_resolver(pod: &Seen) -> Option<Fact> {
+    let why = match pod.object.text("/spec/dnsPolicy") {
+        "Default" => "dnsPolicy: Default",
+        "ClusterFirst" if pod.object["spec"]["hostNetwork"] == true => "hostNetwork with dnsPolicy: ClusterFirst",
+        _ => return None,
+    };
+    Some(untimed(format!("the pod uses the node's resolver: it has {why}")))
 }
 
 /// Whether a container died of something other than the request that happened to be its last.

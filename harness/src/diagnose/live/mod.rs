@@ -9,6 +9,7 @@
 
 mod api;
 mod blame;
+mod cluster;
 mod finding;
 mod notes;
 mod scene;
@@ -22,7 +23,6 @@ use finding::{Finding, deepest, fact, untimed};
 pub use scene::{Scene, Seen};
 pub use signs::Sign;
 
-use super::display::sentence;
 use super::fingerprint::fingerprint;
 use super::log::{Judgement, judge_text};
 use super::rules::{self, wording};
@@ -37,11 +37,10 @@ pub fn diagnose(evidence: &Evidence) -> Diagnosis {
     match &evidence.failure {
         None => plain(Class::Unknown, "The attempt did not fail.".into(), Vec::new(), ""),
         Some(Failure::Image { image, message }) => {
-            let clause = format!("Image {image} {}", Class::ArchMismatch.rule().summary);
             let repository = image.rsplit_once(':').map_or(image.as_str(), |(repository, _)| repository);
-            plain(Class::ArchMismatch, sentence(&clause, message), vec![untimed(message)], repository)
+            plain(Class::ArchMismatch, message.clone(), vec![untimed("found before the first step")], repository)
         }
-        Some(Failure::Cluster { message }) => cluster(evidence, message),
+        Some(Failure::Cluster { message }) => cluster::failed(evidence, message),
         Some(Failure::Step) => attempt(evidence, evidence.steps.last().map_or("", |step| &step.output)),
         Some(Failure::Unhealthy { output, .. }) => attempt(evidence, output.as_deref().unwrap_or_default()),
     }
@@ -52,24 +51,6 @@ fn plain(class: Class, summary: String, evidence: Vec<Fact>, key: &str) -> Diagn
     let (advice, fingerprint) = (wording::advice(class, &said.join("\n")), fingerprint(class, key, &[]));
     let (symptoms, independent) = Default::default();
     Diagnosis { class, summary, evidence, advice, object: None, deadline: None, symptoms, independent, fingerprint }
-}
-
-fn cluster(evidence: &Evidence, message: &str) -> Diagnosis {
-    let rule = Class::ClusterSetup.rule();
-    let logs = evidence.node_logs.iter().map(|log| (format!("{}: ", log.node), log.text.as_str()));
-    let reason = [(String::new(), message)].into_iter().chain(logs).find_map(|(source, text)| {
-        rule.advice_when.iter().find_map(|(pattern, advice)| {
-            let pattern = wording::any_of(&[pattern]);
-            Some((format!("{source}{}", text.lines().rfind(|line| pattern.is_match(line.as_bytes()))?), *advice))
-        })
-    });
-    let said = judge_text(message);
-    let ending = said.deciding.map(|said| said.statement).or(said.ending).map(|ending| ending.text).unwrap_or_default();
-    let mut facts: Vec<Fact> = [&ending].into_iter().chain(reason.iter().map(|(line, _)| line)).map(untimed).collect();
-    facts.dedup();
-    let summary = sentence(&format!("{} {}", rule.subject, rule.summary), &ending);
-    let (key, advice) = reason.map_or((ending.as_str(), rule.advice), |(_, advice)| (advice, advice));
-    Diagnosis { advice: advice.into(), ..plain(rule.class, summary, facts, key) }
 }
 
 fn attempt(evidence: &Evidence, output: &str) -> Diagnosis {

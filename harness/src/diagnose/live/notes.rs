@@ -33,11 +33,17 @@ pub fn notes(seen: &Seen) -> Vec<Note> {
     }
     let of_status = states.into_iter().map(|state| {
         let words: Vec<&str> = [&state["reason"], &state["message"]].into_iter().filter_map(Value::as_str).collect();
-        Note { at: seen.since(), text: words.join(": ") }
+        Note { at: seen.since(), text: without_preemption(&words.join(": ")).into() }
     });
     let of_events =
         standing_warnings(seen).map(|e| Note { at: e.first_at, text: format!("{}: {}", e.reason, e.message) });
     of_status.chain(of_events).filter(|note| !note.text.is_empty()).collect()
+}
+
+/// The scheduler follows its reason with why evicting other pods would not help.
+fn without_preemption(message: &str) -> &str {
+    let asides = [" no new claims to deallocate", " preemption: "];
+    &message[..asides.iter().filter_map(|aside| message.find(aside)).min().unwrap_or(message.len())]
 }
 
 /// The latest warning of each reason, unless the object has made progress since.

@@ -66,9 +66,16 @@ pub fn unbound_claim(scene: &Scene, seen: &Seen) -> Option<Sign> {
 }
 
 /// The one sign that a pod can show while it is healthy.
-pub fn last_request_failed(scene: &Scene, seen: &Seen) -> Option<Sign> {
+pub fn failed_request(scene: &Scene, seen: &Seen) -> Option<Sign> {
     let client = scene.client(&Caller::Pod(seen.name.clone()))?;
-    api::last_failed(client, seen.until).or_else(|| api::mostly_waiting(client, seen.born(), seen.until))
+    let gave_up = || {
+        // An operator's report more likely tells of another pod that is in trouble.
+        let alone = scene.suspects().all(|other| !other.is_pod() || other.name == seen.name);
+        scene.suspects().filter(|_| alone).find_map(|reported| api::gave_up_on(client, seen.until, reported))
+    };
+    api::last_failed(client, seen.until)
+        .or_else(|| (client.failed > 0).then(gave_up)?)
+        .or_else(|| api::mostly_waiting(client, seen.born(), seen.until))
 }
 
 pub fn slow_pull(scene: &Scene, seen: &Seen) -> Option<Sign> {
@@ -139,6 +146,25 @@ impl<'a> Pulling<'a> {
         let busy = if limited || on_node.is_empty() { end - began } else { on_node.iter().map(overlap).sum() };
         Some(Self { image, began, ended, seconds: busy.min(end - began), limited })
     }
+}
+
+pub fn out_of_memory(_: &Scene, seen: &Seen) -> Option<Sign> {
+    seen.problem.as_ref()?;
+    let name = seen.suspect_containers().find_map(|status| {
+        let ends = [&status["state"]["terminated"], &status["lastState"]["terminated"]];
+        (ends.into_iter().find(|end| !end.is_null())?["reason"] == "OOMKilled").then(|| words(&status["name"]))
+    })?;
+    let container = seen.object.containers().find(|container| container["name"] == name);
+    let limit = match container.map_or("", |container| words(&container["resources"]["limits"]["memory"])) {
+        "" => "no limit".into(),
+        limit => format!("a limit of {limit}"),
+    };
+    Some(Sign {
+        says: format!("ran out of memory: container {name}, with {limit}, was killed"),
+        facts: vec![fact(seen.since(), format!("container {name}: OOMKilled"))],
+        key: name.into(),
+        ..Sign::default()
+    })
 }
 
 fn killed_by_probe<'a>(seen: &Seen<'a>) -> Option<&'a ClusterEvent> {
@@ -221,14 +247,15 @@ pub fn ended_in_failure(scene: &Scene, seen: &Seen) -> Option<Sign> {
 pub fn not_ready(scene: &Scene, seen: &Seen) -> Option<Sign> {
     let problem = seen.problem.as_ref().filter(|problem| !problem.starts_with("failed"))?;
     let waited = Some(age(scene, seen));
-    let Some(at) = seen.missed_deadline() else {
-        return Some(Sign { says: format!("was not ready {}: it {problem}", when(scene)), waited, ..Sign::default() });
-    };
-    let allowed = span::seconds(seen.object.number("/spec/progressDeadlineSeconds").unwrap_or(600) as f64);
-    let pods =
-        scene.children(seen).into_iter().flat_map(|set| scene.children(set)).filter(|pod| scene.is_troubled(pod));
+    let below = scene.children(seen).into_iter().flat_map(|child| [vec![child], scene.children(child)].concat());
+    let pods = below.filter(|pod| pod.is_pod() && scene.is_troubled(pod));
     let slow = pods.filter_map(|pod| Some(fact(pod.since(), format!("{} {}", pod.name, pod.problem.as_ref()?))));
     let mut facts: Vec<Fact> = slow.take(2).collect();
+    let Some(at) = seen.missed_deadline() else {
+        let says = format!("was not ready {}: it {problem}", when(scene));
+        return Some(Sign { says, facts, waited, ..Sign::default() });
+    };
+    let allowed = span::seconds(seen.object.number("/spec/progressDeadlineSeconds").unwrap_or(600) as f64);
     facts.push(fact(at, format!("{}: ProgressDeadlineExceeded", seen.name)));
     let says = format!("missed its progress deadline of {allowed} while its pods were still starting");
     Some(Sign { says, facts, waited, key: "progress deadline".into() })

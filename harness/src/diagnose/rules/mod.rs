@@ -35,6 +35,8 @@ pub struct Rule {
     pub cleared_by: &'static [&'static str],
     /// Whether this pod's own log can show that the pod suffers from it.
     pub in_log_of: fn(&Object) -> bool,
+    /// Whether it happens to whoever makes a request, so that a step can be the subject of `summary`.
+    pub befalls_callers: bool,
     /// Stands in for the object when a log names none.
     pub subject: &'static str,
     /// Reads on from the object's name.

@@ -17,6 +17,7 @@ const CAUSE: Rule = Rule {
     unless: &[],
     cleared_by: &[],
     in_log_of: |_| false,
+    befalls_callers: false,
     subject: "A pod",
     summary: "",
     advice: "",
@@ -74,7 +75,7 @@ pub static RULES: &[Rule] = &[
     Rule {
         class: ApiServerUnavailable,
         meaning: "The API server, or etcd behind it, failed, throttled, dropped or did not answer a request.",
-        status: Some(signs::last_request_failed),
+        status: Some(signs::failed_request),
         says: &[
             r"etcdserver: |etcd (cluster )?is unavailable|\[-\]etcd\S* failed|mvcc: database space exceeded",
             r"the server is currently unable to handle the request|the server has received too many requests",
@@ -113,6 +114,7 @@ pub static RULES: &[Rule] = &[
             r"context \S+ does not exist|couldn.t get resource list for|client rate limiter",
         ],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A client",
         summary: "got no good answer from the API server",
         advice: "retry API calls, those at start-up too, with a backoff for a minute or more; a busy API server fails some.",
@@ -208,6 +210,10 @@ pub static RULES: &[Rule] = &[
             (
                 r"unauthori|denied|\b40[13]\b|credentials",
                 "check the image's name, and give the pod an imagePullSecret that may read it.",
+            ),
+            (
+                r"bad gateway|no such host|name resolution|connection refused",
+                "check the image's name, and that its registry can be reached; list an image that is only local under `images`.",
             ),
         ],
         ..CAUSE
@@ -318,6 +324,7 @@ pub static RULES: &[Rule] = &[
             r"webhook.{0,60}(is not (yet )?(ready|reachable|available|responding)|unreachable)|failed to (call|reach|invoke) .{0,30}webhook",
         ],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A request",
         summary: "needed a webhook that could not be called",
         advice: "wait until the webhook answers before creating what it checks, or retry; check its Service and CA bundle.",
@@ -340,6 +347,7 @@ pub static RULES: &[Rule] = &[
         ],
         unless: &[r"requested resource \(get (pods|services|nodes)", r"unable to recognize \S+ (Get|Unauthorized)"],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A request",
         summary: "used a kind that the cluster does not serve",
         advice: "install the CRD first and wait until it is Established, or use an API version that this Kubernetes serves.",
@@ -363,6 +371,7 @@ pub static RULES: &[Rule] = &[
             r"\.(java|py|rs|kt|ts):\d+.*immutable (object|variable|borrow)|(tag|artifact|repository|release) \S* ?is immutable",
         ],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "An update",
         summary: "changes a field that cannot change",
         advice: "keep the field as the earlier release had it, or replace the object: give it a new name, or delete it first.",
@@ -385,6 +394,7 @@ pub static RULES: &[Rule] = &[
             r"error from server \(forbidden\)|service account doesn.t have access|HTTP-Code: 403",
         ],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A caller",
         summary: "lacks a permission",
         advice: "grant that verb on that resource in a Role or ClusterRole, and bind it to the caller before it starts.",
@@ -405,6 +415,7 @@ pub static RULES: &[Rule] = &[
         ],
         unless: &[r"would violate PodSecurity"],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A request",
         summary: "was refused at admission",
         advice: "change the object to meet the policy or quota that the message names, or have the policy exempt it.",
@@ -424,6 +435,7 @@ pub static RULES: &[Rule] = &[
         ],
         hints: &[r"\bpending-(install|upgrade|rollback)\b|(install|upgrade|installation) failed: .*already exists"],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "Helm",
         summary: "found an earlier release in the way",
         advice: "roll back or uninstall the release that is stuck or holds the name, then run `helm upgrade --install`.",
@@ -437,6 +449,7 @@ pub static RULES: &[Rule] = &[
         class: OomKilled,
         meaning: "A container ran out of memory.",
         outranks: &[WebhookUnavailable, NetworkNotReady],
+        status: Some(signs::out_of_memory),
         says: &[
             r"\bOOM[ -]?Kill(ed|ing)\b|\boom-kill:|invoked oom-killer|out of memory|OutOfMemory(Error|Exception)|\bSystemOOM\b",
             r"low on resource: memory|\bMemoryError\b|memory allocation of \d+ bytes failed|exceeded (its )?memory limit",
@@ -468,9 +481,14 @@ pub static RULES: &[Rule] = &[
             r"dependenc|\bmodule\b|\bimport\b|symbol|\bpackage\b|artifact|placeholder|resolve (reference|image|source)|unknown host key|\bA+ IN \S+ (udp|tcp) |HINFO",
         ],
         in_log_of: |_| true,
+        befalls_callers: true,
         subject: "A client",
         summary: "could not resolve a name",
         advice: "check the name and its namespace, that CoreDNS is ready and that no NetworkPolicy blocks port 53; retry lookups at start-up.",
+        advice_when: &[(
+            r"uses the node.s resolver",
+            "for names in the cluster, set dnsPolicy: ClusterFirstWithHostNet on a hostNetwork pod, and ClusterFirst on any other.",
+        )],
         ..CAUSE
     },
     Rule {
@@ -534,7 +552,7 @@ pub static RULES: &[Rule] = &[
                 "log in to the registry or use a mirror: it is rate-limiting this machine's pulls.",
             ),
             (
-                r"(fail|error|unable|missing|requires|not run).{0,80}cgroup|cgroups? ?v1.{0,60}(support|disabled)",
+                r"((failed|unable) to (mount|create|find|initialize|enable|write)|missing|requires|not run).{0,80}cgroup|cgroups? ?v1.{0,60}(support|disabled)",
                 "use a host with cgroup v2 (delegated, for a rootless engine), or a node image before Kubernetes 1.35.",
             ),
             (
@@ -546,6 +564,10 @@ pub static RULES: &[Rule] = &[
                 "delete the old cluster with `kind delete cluster --name NAME`, or use another name.",
             ),
             (r"already (allocated|in use)", "free the host port that the kind config maps, or map another."),
+            (
+                r"^error: .*(invalid value|unmarshal|unknown field)|failed to generate kubeadm config",
+                "correct the kind config: kubeadm refuses what it says.",
+            ),
         ],
         ..CAUSE
     },
@@ -622,6 +644,8 @@ pub static RULES: &[Rule] = &[
             r"does not have minimum availability|\b\d+ (out )?of \d+ (updated |new |expected )?(replicas|pods) (are|have been) (available|ready|updated)|waiting for \d+ pods? to be ready",
             r"resources failed to become ready|cluster operators? .{0,80} (is|are) (not available|still updating)|failed early due to stalled resources",
         ],
+        // One request timed out, or Helm saw a Job fail and stopped waiting: nobody's wait ran out.
+        unless: &[r"etcdserver: request timed out\W*$|failed calling webhook|message: Job Failed\. failed: \d+/\d+$"],
         cleared_by: &[r"successfully rolled out"],
         subject: "A workload",
         summary: "was not ready in time",

@@ -129,6 +129,31 @@ fn a_ready_operator_that_never_asked_again_explains_its_resource() {
 }
 
 #[test]
+fn an_operator_that_gave_up_on_a_request_and_reported_it_explains_its_resource() {
+    let degraded = json!({"conditions": [{"type": "Available", "status": "False"}]});
+    let class = |attempt: Attempt, requests: &[(&str, &str, u16)]| {
+        let attempt = attempt.app("operator", running(true));
+        let attempt = attempt.object("example.test/v1", "Widget", "main", json!({}), degraded.clone());
+        attempt.asks(pod("operator-pod"), requests).unhealthy().class
+    };
+    let create = |status| ("create", "/apis/apps/v1/namespaces/shop/deployments", status);
+    let report = |status| ("patch", "/apis/example.test/v1/namespaces/shop/widgets/main/status", status);
+    let event = ("create", "/api/v1/namespaces/shop/events", 500);
+    assert_eq!(class(Attempt::new(), &[create(500), report(500), report(200)]), ApiServerUnavailable);
+    assert_eq!(class(Attempt::new(), &[create(500), create(201), report(200)]), RolloutStalled);
+    assert_eq!(class(Attempt::new(), &[event, report(500), report(200)]), RolloutStalled);
+    assert_eq!(class(Attempt::new().app("db", crashed(1, "Error")), &[create(500), report(200)]), CrashLoop);
+}
+
+#[test]
+fn a_wait_that_an_error_cut_short_had_no_deadline() {
+    let output = "Waiting for deployment \"api\" rollout to finish: 0 of 1 updated replicas are available...\n\
+                  Error from server (InternalError): etcdserver: request timed out";
+    let diagnosis = Attempt::new().app("api", running(false)).step_fails(output);
+    assert_eq!((diagnosis.class, diagnosis.deadline), (ApiServerUnavailable, None));
+}
+
+#[test]
 fn a_job_that_got_past_its_failed_pod_leaves_only_that_pod() {
     let complete = json!({"conditions": [{"type": "Complete", "status": "True"}]});
     let attempt =
