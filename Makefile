@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-lab lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -41,6 +41,10 @@ test-explore: build
 test-lab:
 	tests/lab/check-engine
 	tests/lab/exec tests/lab/check-node
+
+# The commit as users install it. INSTALL_FLAGS=--debug reuses the dependencies that are already built.
+test-install:
+	tests/check-install $(INSTALL_FLAGS)
 
 lint:
 	cargo fmt --all --check

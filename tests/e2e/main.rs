@@ -4,10 +4,16 @@
 
 mod action;
 mod api_proxy;
+mod ground;
 mod images;
 mod incidents;
+mod interruptions;
+mod machine;
 mod nodes;
 mod project;
+mod relay;
 mod reset;
+mod running;
 mod search;
+mod side_by_side;
 mod verdicts;

@@ -69,17 +69,17 @@ impl Args {
             signals.enforce(session.mark());
             let interruption = signals.race(work(&mut session, &mut state)).await.err();
             let finished = finish(&session, state);
-            let clean = tokio::select! {
-                clean = session.close(interruption.is_some()) => clean,
-                () = signals.out_of_time() => {
-                    output::err("error: the engine is too slow to clean up now, so run `unkind gc` later");
-                    false
-                }
+            let leftovers = tokio::select! {
+                leftovers = session.close(interruption.is_some()) => leftovers,
+                () = signals.out_of_time() => vec![anyhow::anyhow!("the engine took too long")],
             };
+            for error in &leftovers {
+                output::err(format_args!("error: could not clean up, so run `unkind gc` later: {error:#}"));
+            }
             match (signals.received(), finished) {
                 (Some(exit), Ok(_)) => Ok(exit),
                 (Some(exit), Err(stop)) => Err(Stop { exit, ..stop }),
-                (None, Ok(Exit::Ok)) if !clean => Ok(Exit::NoVerdict),
+                (None, Ok(Exit::Ok)) if !leftovers.is_empty() => Ok(Exit::NoVerdict),
                 (None, finished) => finished,
             }
         })

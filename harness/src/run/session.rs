@@ -144,16 +144,12 @@ impl Session {
         }
     }
 
-    /// Removes all that the run made, less a cluster that is to be kept. False when something had to be left.
-    pub async fn close(mut self, interrupted: bool) -> bool {
+    /// Removes all that the run made, less a cluster that is to be kept. Gives what could not be removed.
+    pub async fn close(mut self, interrupted: bool) -> Vec<anyhow::Error> {
         if let Some(faults) = self.faults.as_mut().filter(|_| self.options.keep) {
             let _ = tokio::time::timeout(std::time::Duration::from_secs(5), faults.lift_all()).await;
         }
         self.faults = None;
-        let leftovers = self.ground.close(interrupted).await;
-        for error in &leftovers {
-            self.report.on(Event::Notice(&format!("could not clean up, so run `unkind gc` later: {error:#}")));
-        }
-        leftovers.is_empty()
+        self.ground.close(interrupted).await
     }
 }
