@@ -58,9 +58,7 @@ pub async fn create(
     // Should the run be killed here, this tells its nodes from those of a later cluster of the same name.
     let keep_time = async {
         loop {
-            if let Err(error) = claim.update(|record| record.creating_at = Some(jiff::Timestamp::now())) {
-                return Err(error);
-            }
+            claim.update(|record| record.creating_at = Some(jiff::Timestamp::now()))?;
             tokio::time::sleep(Duration::from_secs(1)).await;
         }
     };
