@@ -1,0 +1,3 @@
+apiVersion: monitoring.example.test/v1
+kind: ServiceMonitor
+metadata: {name: shop}
