@@ -12,7 +12,7 @@ from pathlib import Path
 import clusters
 import proxies
 import scale
-from harness import sh
+from stopwatch import sh
 
 HERE = Path(__file__).resolve().parent
 PARTS = {"clusters": clusters.measure, "proxies": proxies.measure, "scale": scale.measure}

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 
-from harness import sh, unkind
+from stopwatch import sh, unkind
 from table import at_most, row, spread
 
 ATTEMPTS = 20
@@ -31,7 +32,7 @@ def measure() -> Iterator[str]:
     loop = [on_new_cluster(f"kind load docker-image {IMAGE}; {INSTALL}; {UPGRADE}") for _ in range(ATTEMPTS)]
     many = unkind(SUITE, "--repeat", str(ATTEMPTS))
     starts = many.times("step install\n")
-    each = [later - earlier for earlier, later in zip(starts, starts[1:], strict=False)]
+    each = [later - earlier for earlier, later in pairwise(starts)]
     ours, theirs = f"{many.seconds:.0f} s; each {spread(each)}", f"{sum(loop):.0f} s; each {spread(loop)}"
     faster = sum(loop) / many.seconds
     yield row(f"{ATTEMPTS} attempts, beside a shell loop", ours, theirs, f"{faster:.1f}x faster", "5x", faster >= 5)

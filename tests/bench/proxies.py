@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
-from harness import Run, sh, unkind
+from stopwatch import Run, sh, unkind
 from table import at_most, row, spread
 
 LARGE, SMALL = "example.test/bench:large", "example.test/bench:small"

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from harness import Run, unkind
+from stopwatch import Run, unkind
 from table import at_most
 
 SAMPLES = 3
