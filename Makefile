@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-classes record-classes test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -36,6 +36,15 @@ test-explore: build
 	cargo test --locked -p unkind-e2e --test explore --no-run
 	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
 		cargo test --offline -p unkind-e2e --test explore -- --test-threads 64
+
+# Each failure class on a real cluster, for whoever changes the diagnosis or what it is given.
+test-classes: build
+	cargo test --locked -p unkind-e2e --test classes --no-run
+	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-cluster cargo test --offline -p unkind-e2e --test classes
+
+# The same, and replaces the evidence that test-unit diagnoses.
+record-classes:
+	UNKIND_RECORD=1 $(MAKE) test-classes
 
 # The lab's own tests, for whoever changes tests/lab.
 test-lab:
