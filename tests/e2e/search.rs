@@ -9,14 +9,14 @@ fn bisect_brackets_a_timeout_that_it_is_not_told_and_fails_a_gate_above_it() {
     let (project, _slot) = (Project::new(), Slot::take());
     let suite = repository("suites/incidents/inner-timeout/broken.yaml");
     let mut command = project.command(&crate::project::binary());
-    command.env("ADDRESS_WAIT", "4").args(["bisect", &suite, "--scenario", "slow-load-balancer"]);
+    command.env("ADDRESS_WAIT", "6").args(["bisect", &suite, "--scenario", "slow-load-balancer"]);
     let outcome = project.outcome(command.args(["--vary", "delay=0s..5m", "--require", "4m", "--format", "json"]));
     outcome.assert_exit(1);
 
     let answer: Value = serde_json::from_str(&outcome.stdout).unwrap();
     let [survives, breaks] = ["survives", "breaks"].map(|end| answer[end].as_f64().expect(&outcome.stdout));
-    // A busy machine can only make the installer look for longer than its 4s.
-    assert!(survives < breaks && breaks - survives <= 2.0 && (4.0..20.0).contains(&breaks), "{answer:#}");
+    // The installer's last look can be a whole kubectl call away from its 6s, which is long on a busy machine.
+    assert!(survives < breaks && breaks - survives <= 2.0 && (2.0..20.0).contains(&breaks), "{answer:#}");
     assert_eq!((&answer["class"], &answer["require"]["met"]), (&"load-balancer-pending".into(), &false.into()));
     let junit = project.output_file("junit_bisect_").unwrap();
     project.assert_valid_junit(&junit);

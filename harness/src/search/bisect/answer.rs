@@ -89,11 +89,14 @@ impl Answer {
         answer
     }
 
-    /// The failure to show: the baseline's, or the first of the commonest class. Near the edge, a cause can clear
-    /// in the moment that the installer takes to exit.
+    /// The failure to show: the baseline's, or the first of the commonest class. A cause outranks a symptom: near
+    /// the edge, it can clear in the moment that the installer takes to exit.
     fn witness(&self) -> Option<&AttemptResult> {
         let broken = || self.attempts.iter().filter(|it| it.effect == Effect::Broke).map(|it| &it.result);
-        let commonest = broken().rev().max_by_key(|one| broken().filter(|other| other.class == one.class).count());
+        let commonest = broken().rev().max_by_key(|one| {
+            let is_cause = one.diagnosis.as_ref().is_some_and(|diagnosis| diagnosis.class.is_cause());
+            (is_cause, broken().filter(|other| other.class == one.class).count())
+        });
         self.baseline.as_ref().filter(|baseline| baseline.verdict != Verdict::Passed).or(commonest)
     }
 

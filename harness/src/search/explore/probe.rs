@@ -75,7 +75,8 @@ impl Probe {
     pub fn cost(&self, value: Option<f64>, survey: &Survey) -> Duration {
         const RESET: f64 = 5.0;
         let added = match (&self.fault.kind, value) {
-            (FaultKind::SlowNode(_), Some(cpus)) => survey.seconds * (1.0 / cpus - 1.0).max(0.0),
+            // A guess that half of a baseline is waiting, which takes no CPU.
+            (FaultKind::SlowNode(_), Some(cpus)) => survey.seconds / 2.0 * (1.0 / cpus - 1.0).max(0.0),
             (_, seconds) => seconds.unwrap_or_default() * self.waits,
         };
         Duration::from_secs_f64(RESET + survey.seconds + added)
