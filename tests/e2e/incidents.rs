@@ -28,6 +28,9 @@ fn each_broken_twin_fails_with_its_class_and_each_fixed_twin_passes() {
 }
 
 #[test]
-fn every_example_passes_and_each_of_its_faults_hits() {
-    run(&["examples"]).assert_exit(0);
+fn every_example_passes_and_only_the_one_that_writes_to_its_nodes_costs_a_new_cluster() {
+    let outcome = run(&["examples"]);
+    outcome.assert_exit(0);
+    let reasons: Vec<_> = outcome.stderr.lines().filter(|line| line.contains("recreating the cluster")).collect();
+    assert!(!reasons.is_empty() && reasons.iter().all(|why| why.contains("could write to the node's")), "{reasons:?}");
 }

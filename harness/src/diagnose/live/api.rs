@@ -108,6 +108,12 @@ pub fn polls(client: &ApiClient, seen: &Seen) -> usize {
     latest.take_while(|request| is_read(request)).filter(|request| is_about(&request.path, seen)).count()
 }
 
+/// When the caller last read this object, if its last act was to ask for it again. A watch has no last look.
+pub fn last_look(client: &ApiClient, seen: &Seen) -> Option<f64> {
+    let last = client.recent.last().filter(|last| last.verb != "watch" && is_about(&last.path, seen))?;
+    (polls(client, seen) > 1).then_some(last.at)
+}
+
 fn is_read(request: &ApiRequest) -> bool {
     ["get", "list", "watch"].contains(&request.verb.to_lowercase().as_str())
 }

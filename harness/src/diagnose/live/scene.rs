@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
+use super::api;
 use super::finding::Finding;
 use crate::diagnose::DeadlineOwner;
 use crate::evidence::{
@@ -157,7 +158,25 @@ impl<'a> Scene<'a> {
             }
         }
         scene.go_back_to_progress_deadline();
+        scene.go_back_to_what_the_step_saw();
         scene
+    }
+
+    /// A step gives up on what it last saw. An object that came right just after that is judged as it stood then.
+    fn go_back_to_what_the_step_saw(&mut self) {
+        let Some(step) = self.step else { return };
+        let client = self.client(&Caller::Step(step.name.clone()));
+        for seen in self.objects.iter_mut().filter(|seen| seen.problem.is_none() && !seen.gone) {
+            let look =
+                client.and_then(|client| api::last_look(client, seen)).filter(|at| at + CLEAN_UP >= step.ended_at);
+            let look = look.unwrap_or(step.ended_at);
+            if seen.born() < look
+                && seen.since() > look
+                && seen.observed.history.first().is_some_and(|it| it.at <= look)
+            {
+                seen.rewind(look);
+            }
+        }
     }
 
     /// When a progress deadline ended the step, what matters is how things stood when it fired.

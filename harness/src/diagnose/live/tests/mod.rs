@@ -80,6 +80,17 @@ fn a_scripts_own_loop_is_tied_to_the_service_that_it_polled() {
 }
 
 #[test]
+fn an_address_that_came_after_the_scripts_last_look_came_too_late() {
+    let polls = [("get", "/api/v1/namespaces/shop/services/front", 200); 3];
+    let class = |address_at| {
+        let address = json!({"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}});
+        let attempt = Attempt::new().load_balancer("front").then("front-service", address_at, address);
+        attempt.asks(install(), &polls).step_fails("bootstrap failed").class
+    };
+    assert_eq!((class(9.4), class(9.6)), (Unknown, LoadBalancerPending));
+}
+
+#[test]
 fn a_bind_error_is_a_port_conflict_only_on_the_nodes_network() {
     let attempt = || {
         Attempt::new().app("api", crashed(1, "Error")).log("api-pod", "listen tcp :9104: bind: address already in use")
