@@ -52,32 +52,37 @@ impl Cluster {
         let inventory = self.scope.inventory();
         let mut trouble = None;
         self.observer.sync().await?;
-        loop {
-            let differences = self.differences(&inventory);
+        let verified = loop {
+            let differences = self.differences(&inventory, &self.store().all());
             if !differences.is_empty() {
                 trouble = self.round(&differences).await.err().or(trouble);
             }
             // Events keep arriving for a while. They are deleted as they are found, and fail no reset.
-            let mut left = self.differences(&inventory);
-            if left.iter().all(is_event) {
+            let first_left =
+                |objects: &[Object]| self.differences(&inventory, objects).into_iter().find(|it| !is_event(it));
+            let mut left = first_left(&self.store().all());
+            if left.is_none() {
                 self.verify(&inventory, deadline).await?;
-                left = self.differences(&inventory);
+                let objects = self.store().all();
+                left = first_left(&objects);
+                if left.is_none() {
+                    break objects;
+                }
             }
-            let Some(first) = left.iter().find(|difference| !is_event(difference)) else { break };
-            if Instant::now() > deadline {
-                bail!("{first}{}", trouble.map(|error| format!(" ({error:#})")).unwrap_or_default());
+            if let Some(left) = left.filter(|_| Instant::now() > deadline) {
+                bail!("{left}{}", trouble.map(|error| format!(" ({error:#})")).unwrap_or_default());
             }
-        }
+        };
         // Equal in all that matters, but what was made again has new uids.
         let mut renewed = Inventory::clone(&inventory);
         let is_kept = |object: &Object| !object.is("", "Event") || inventory.counterpart(object).is_some();
-        renewed.set_objects(self.store().all().into_iter().filter(is_kept).collect());
+        renewed.set_objects(verified.into_iter().filter(is_kept).collect());
         self.scope.set_inventory(renewed);
         Ok(())
     }
 
-    fn differences(&self, inventory: &Inventory) -> Vec<Difference> {
-        inventory.differences(&self.store().all(), |object| self.scope.root(object))
+    fn differences(&self, inventory: &Inventory, objects: &[Object]) -> Vec<Difference> {
+        inventory.differences(objects, |object| self.scope.root(object))
     }
 
     /// Checks all but the objects themselves, then brings the store up to date so that the caller can check those.
