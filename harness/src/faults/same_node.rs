@@ -156,8 +156,35 @@ fn is_gated(pod: &Object) -> bool {
     !pod.list("/spec/schedulingGates").is_empty()
 }
 
-/// Why the scheduler last turned it down.
-fn refusal(pod: &Object) -> Option<String> {
+/// Why the scheduler last turned it down, the cordons aside.
+///
+/// A cordon's taint outlives it by a moment, and a refusal for that taint is not yet a decision about the node.
+fn refusal(pod: &Object) -> Option<Vec<String>> {
     let condition = pod.condition("PodScheduled").filter(|condition| condition["status"] == "False")?;
-    Some(condition["message"].to_string())
+    let message = condition["message"].as_str().unwrap_or_default();
+    let reasons = message.split(". ").next().unwrap_or_default().split(", ");
+    Some(
+        reasons
+            .filter(|reason| !reason.contains("unschedulable") && !reason.contains("taint"))
+            .map(String::from)
+            .collect(),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_taint_that_a_cordon_leaves_behind_is_no_new_refusal() {
+        let refused = |reasons: &str| {
+            let message =
+                format!("0/3 nodes are available: {reasons}. preemption: 0/3 nodes are available: 3 {reasons}.");
+            let condition = json!({"type": "PodScheduled", "status": "False", "message": message});
+            refusal(&json!({"status": {"conditions": [condition]}}).into())
+        };
+        let cordoned = refused("3 node(s) were unschedulable");
+        assert_eq!(refused("1 node(s) had untolerated taint(s), 2 node(s) were unschedulable"), cordoned);
+        assert_ne!(refused("1 node(s) didn't have free ports, 2 node(s) were unschedulable"), cordoned);
+    }
 }
