@@ -31,6 +31,8 @@ enum Phase {
     /// What makes other objects, so that it makes no more.
     Workloads,
     Rest,
+    /// After their ReplicaSets, or those would make others, which the kubelet goes on starting once they are deleted.
+    Pods,
     /// Only when nothing else is left, or their contents would be stranded in storage.
     Containers,
 }
@@ -220,6 +222,7 @@ fn phase(difference: &Difference) -> Phase {
         (_, "apiregistration.k8s.io") if object["spec"]["service"].is_null() => Phase::Containers,
         (_, "admissionregistration.k8s.io" | "apiregistration.k8s.io") => Phase::Gatekeepers,
         (_, "apps" | "batch") if object.owner_uid().is_none() => Phase::Workloads,
+        (Difference::Extra(_), "") if object.kind() == "Pod" => Phase::Pods,
         _ => Phase::Rest,
     }
 }
