@@ -60,11 +60,7 @@ impl Engine {
         let info = ask(&["info", "--format", "{{json .}}"]).await?;
         let info: Value = info.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         check_kind(&host, &info)?;
-        let arch = match info["Architecture"].as_str().unwrap_or_default() {
-            "x86_64" => "amd64",
-            "aarch64" => "arm64",
-            other => other,
-        };
+        let arch = go_arch(info["Architecture"].as_str().unwrap_or_default());
         let creations = TaskTracker::new();
         // A closed tracker still takes tasks, and only a closed one can be waited for.
         creations.close();
@@ -120,6 +116,15 @@ impl Engine {
         }
         let inspect = self.docker().args(["container", "inspect"]).args(containers);
         Ok(serde_json::from_str(&inspect.timeout(Duration::from_secs(10)).output().await?)?)
+    }
+}
+
+/// An engine, and some images, give the kernel's name for an architecture. Nodes give Go's.
+pub fn go_arch(name: &str) -> &str {
+    match name {
+        "x86_64" | "x86-64" => "amd64",
+        "aarch64" => "arm64",
+        other => other,
     }
 }
 

@@ -72,13 +72,14 @@ def api(proxied: Connection) -> None:
 
 
 def pull(image: str) -> None:
-    """Both pulls get the same bytes from the same registry, which is put on the node network for the purpose."""
-    registry = out("docker ps --quiet --filter label=io.unkind.owner=${UNKIND_OWNER%%/*}")
-    out(f"docker network connect kind {registry}")
-    address = out(f"docker inspect --format '{{{{.NetworkSettings.Networks.kind.IPAddress}}}}' {registry}")
+    """Nodes cannot reach the harness's registry, so the direct pulls go to its twin, which serves the same files."""
+    label = f"io.unkind.owner={os.environ['UNKIND_OWNER'].split('/')[0]}"
+    registry = out(f"docker ps --quiet --filter label={label}")
+    twin = out(f"docker run --detach --network kind --label {label} --volumes-from {registry} registry:2")
+    address = out(f"docker inspect --format '{{{{.NetworkSettings.Networks.kind.IPAddress}}}}' {twin}")
     digest = out(f"{CTR} images pull {HOSTS} {image} >/dev/null; {CTR} images list | grep -om1 'sha256:[0-9a-f]*'")
     routes = {"unkind": f"{HOSTS} {image}", "direct": f"--plain-http {address}:5000/images@{digest}"}
-    for _ in range(3):
+    for _ in range(5):
         for route, arguments in routes.items():
             forget()
             timed(route, partial(out, f"{CTR} images pull {arguments} >/dev/null"))

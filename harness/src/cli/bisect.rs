@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::output::{self, Format};
 use super::selection::OneSuite;
-use super::{Exit, Stop, Verbosity, session};
+use super::{Exit, Format, Stop, Verbosity, output, session};
 use crate::run::Event;
 use crate::search::Narrator;
 use crate::search::axis::Vary;
@@ -62,7 +61,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
                 Format::Text => output::out(answer.text()),
                 Format::Json => output::json(&answer)?,
             }
-            answer.exit.unless(written)
+            written.map(|()| answer.exit).map_err(|error| Stop::unwritten(answer.exit, error))
         },
     )
 }

@@ -1,8 +1,7 @@
 //! `unkind check`
 
-use super::output::{self, Format};
 use super::selection::Selection;
-use super::{Exit, Stop};
+use super::{Exit, Format, Stop, output};
 use crate::plan::outline::Outline;
 use crate::suite::Invalid;
 

@@ -2,8 +2,7 @@
 
 use console::style;
 
-use super::output::{self, Format};
-use super::{Exit, Stop, session};
+use super::{Exit, Format, Stop, output, session};
 use crate::doctor::{self, Check, Status};
 use crate::report::text;
 use crate::run::Signals;
@@ -25,7 +24,7 @@ pub struct Args {
     #[arg(long, value_name = "IMAGE", env = "UNKIND_NODE_IMAGE")]
     node_image: Option<String>,
     /// How to print the checks
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }
 

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
-use super::output::{self, Format};
-use super::{Exit, Stop};
+use super::{Exit, Format, Stop, output};
 use crate::diagnose::{Diagnosis, diagnose, diagnose_log};
 use crate::evidence::{Evidence, VERSION};
 
@@ -25,7 +24,7 @@ pub struct Args {
     #[arg(value_name = "FILE|DIR|-")]
     input: Option<PathBuf>,
     /// How to print the diagnosis
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }
 

@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::output::{self, Format};
 use super::selection::OneSuite;
-use super::{Exit, Stop, Verbosity, session};
+use super::{Exit, Format, Stop, Verbosity, output, session};
 use crate::run::Event;
 use crate::search::Narrator;
 use crate::search::explore::{Card, Exploration};
@@ -64,7 +63,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
                 Format::Text => output::out(card.text()),
                 Format::Json => output::json(&card)?,
             }
-            card.exit.unless(written)
+            written.map(|()| card.exit).map_err(|error| Stop::unwritten(card.exit, error))
         },
     )
 }

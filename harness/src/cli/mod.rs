@@ -4,23 +4,24 @@ mod bisect;
 mod check;
 mod completions;
 mod doctor;
-mod exit;
 mod explain;
 mod explore;
 mod gc;
 mod init;
-pub mod output;
 mod report;
 mod run;
 mod schema;
-pub mod selection;
+pub(crate) mod selection;
 mod session;
+mod stop;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-pub use exit::{Exit, Stop};
+use self::stop::Stop;
+use crate::report::{Verbosity, output};
+use crate::results::Exit;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -62,12 +63,11 @@ enum Command {
     Completions(completions::Args),
 }
 
-/// How much progress to print.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Verbosity {
-    Quiet,
-    Normal,
-    Verbose,
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
 }
 
 pub fn main() -> ExitCode {

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
 
-use super::output::{self, Format};
-use super::{Exit, Stop};
+use super::{Exit, Format, Stop, output};
 use crate::report::{self, GitHub, summary, text};
 use crate::results::merge::{Gap, GapKind, Merged, load};
 
@@ -65,8 +64,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         Format::Text => output::out(summary::text(&merged)),
     }
     let exit = merged.exit();
-    let page =
-        written.map_err(|error| Stop { exit: if exit == Exit::Failed { exit } else { Exit::NoVerdict }, error })?;
+    let page = written.map_err(|error| Stop::unwritten(exit, error))?;
     if args.format == Format::Text {
         output::out(text::line(&format!("Report: {}", page.display())));
     }

@@ -34,11 +34,8 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
         async |session, ()| session.run(&plan).await,
         |session, ()| {
             reports.on(Event::RunFinished(&session.results));
-            match (session.results.exit(), reports.error()) {
-                (Exit::Failed, Some(error)) => Err(Stop { exit: Exit::Failed, error }),
-                (_, Some(error)) => Err(error.into()),
-                (exit, None) => Ok(exit),
-            }
+            let exit = session.results.exit();
+            reports.error().map_or(Ok(exit), |error| Err(Stop::unwritten(exit, error)))
         },
     )
 }

@@ -10,11 +10,11 @@ mod node;
 mod node_images;
 mod reset;
 mod scope;
+mod usable;
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use futures::future::{select_all, try_join_all};
 
 pub use inventory::Inventory;
@@ -27,14 +27,9 @@ use self::load_balancer::LoadBalancer;
 use self::network::Network;
 use crate::claim;
 use crate::engine::Engine;
-use crate::evidence::{Object, Problem};
-use crate::health;
 use crate::images::{self, PullProxy};
 use crate::observe::{Observer, Store};
 use crate::suite::ClusterSpec;
-
-/// From "created" to "usable" takes 15 s on two idle cores.
-const USABLE_WITHIN: Duration = Duration::from_secs(300);
 
 pub struct Cluster {
     pub engine: Engine,
@@ -96,42 +91,6 @@ impl Cluster {
     pub fn platform(&self) -> Option<(String, String)> {
         let node = self.store().find("", "Node", "", &self.nodes.first()?.name)?;
         Some((node.text("/status/nodeInfo/architecture").into(), node.text("/status/nodeInfo/kubeletVersion").into()))
-    }
-
-    /// "Created" is not "usable": waits for the nodes, DNS, kube-proxy and the default ServiceAccount.
-    pub async fn wait_until_usable(&self) -> Result<()> {
-        if !self.store().until(USABLE_WITHIN, || self.unusable().is_empty()).await {
-            bail!("the cluster did not become usable: {}", health::summary(&self.unusable()));
-        }
-        Ok(())
-    }
-
-    fn unusable(&self) -> Vec<Problem> {
-        let store = self.store();
-        let mut needed = vec![("ServiceAccount", "default", "default"), ("ConfigMap", "default", "kube-root-ca.crt")];
-        needed.extend(self.nodes.iter().map(|node| ("Node", "", node.name.as_str())));
-        let absent =
-            needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
-        let absent =
-            absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
-
-        let mut judged = store.of_kind("apps", "DaemonSet");
-        if self.default_cni {
-            judged.extend(self.needs_pod_network());
-        }
-        let unwell = judged.iter().filter_map(|object| {
-            let early = object.kind() == "DaemonSet" && object.number("/status/desiredNumberScheduled") == Some(0);
-            let message = health::problem(object).or_else(|| early.then(|| "has no pods yet".into()))?;
-            Some(Problem { object: Some(object.reference()), message })
-        });
-        absent.chain(unwell).collect()
-    }
-
-    /// The nodes, and the cluster's own Deployments: DNS and the storage provisioner.
-    pub fn needs_pod_network(&self) -> Vec<Object> {
-        let mut deployments = self.store().of_kind("apps", "Deployment");
-        deployments.retain(scope::is_kinds_own);
-        [self.store().of_kind("", "Node"), deployments].concat()
     }
 
     /// Ends, with the reason, when a node stops or the engine does.

@@ -11,7 +11,7 @@ use super::rules::wording::{any_of, plain};
 /// Hashes the class and the stable words of `key`. `chosen` holds the release, namespace and node names.
 pub fn fingerprint(class: Class, key: &str, chosen: &[&str]) -> String {
     let digest = Sha256::digest(format!("{class} {}", stable_words(key, chosen).join(" ")));
-    digest[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&digest[..6])
 }
 
 fn stable_words(key: &str, chosen: &[&str]) -> Vec<String> {

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::files::{self, File, Layer};
+use crate::engine::go_arch;
 
 /// What containerd uses when the image sets none.
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -65,13 +66,8 @@ struct Binary {
 impl Platform {
     /// `layers` is lowest first, and `None` when one of them could not be read.
     pub fn new(config: Config, layers: Option<&[&Layer]>) -> Self {
-        let arch = match config.architecture.as_str() {
-            "x86_64" | "x86-64" => "amd64",
-            "aarch64" => "arm64",
-            other => other,
-        };
         let binary = config.config.as_ref().zip(layers).and_then(|(process, layers)| process.binary(layers));
-        Self { arch: arch.to_owned(), os: config.os, binary }
+        Self { arch: go_arch(&config.architecture).to_owned(), os: config.os, binary }
     }
 
     pub fn is(&self, arch: &str) -> bool {

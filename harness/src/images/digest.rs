@@ -36,7 +36,7 @@ impl Digest {
 
 impl From<Sha256> for Digest {
     fn from(hasher: Sha256) -> Self {
-        Self(hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect())
+        Self(hex::encode(hasher.finalize()))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use futures::StreamExt;
 
 use crate::program::Program;
@@ -22,9 +22,6 @@ pub fn local_images<'a>(images: impl Iterator<Item = &'a String>) -> Result<Vec<
     Ok(answers.into_iter().flatten().collect())
 }
 
-/// On a thread of its own, because the caller may already be inside a runtime, where blocking on another panics.
-fn wait<T: Send>(work: impl Future<Output = T> + Send) -> Result<T> {
-    let run = || Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work));
-    std::thread::scope(|scope| scope.spawn(run).join())
-        .map_err(|_| anyhow!("the thread that calls helm, kubectl and docker panicked"))?
+fn wait<T>(work: impl Future<Output = T>) -> Result<T> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }

@@ -1,13 +1,12 @@
 //! A run on the terminal: results on standard output, progress on standard error.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use console::style;
+use parking_lot::Mutex;
 
-use super::progress::Progress;
+use super::progress::{Progress, Verbosity};
 use super::{account, table, text};
-use crate::cli::Verbosity;
 use crate::results::{Results, ScenarioResult, Verdict};
 use crate::run::{Event, Report};
 use crate::span;
@@ -25,7 +24,7 @@ impl Console {
 
 impl Report for Console {
     fn on(&self, event: Event<'_>) {
-        let mut progress = self.progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut progress = self.progress.lock();
         progress.on(event);
         match event {
             Event::ScenarioFinished { scenario, .. } => progress.print_result(&outcome(scenario, &self.out)),

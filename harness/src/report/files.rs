@@ -4,9 +4,9 @@ use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, anyhow};
+use parking_lot::Mutex;
 
 use super::{html, junit, markdown};
 use crate::results::Results;
@@ -32,7 +32,7 @@ impl Files {
 
     /// Why the last write failed. Each write holds all results so far, so one that succeeds mends those before it.
     pub fn error(&self) -> Option<anyhow::Error> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner).error.clone().map(|error| anyhow!(error))
+        self.state.lock().error.clone().map(|error| anyhow!(error))
     }
 
     fn paths(&self, label: &str) -> [PathBuf; 3] {
@@ -61,7 +61,7 @@ impl Files {
 impl Report for Files {
     fn on(&self, event: Event<'_>) {
         if let Event::ScenarioFinished { results, .. } | Event::RunFinished(results) = event {
-            let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut state = self.state.lock();
             state.error = self.write(results, &mut state).err().map(|error| format!("{error:#}"));
         }
     }

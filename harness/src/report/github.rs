@@ -3,10 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{account, markdown, text};
-use crate::cli::{Exit, output};
-use crate::results::ScenarioResult;
+use super::{account, markdown, output, text};
 use crate::results::merge::Merged;
+use crate::results::{Exit, ScenarioResult};
 use crate::run::{Event, Report};
 
 const ANNOTATION_BYTES: usize = 4000;
@@ -97,7 +96,7 @@ impl Report for GitHub {
             self.summarise(&Merged::of(results, &self.out));
         }
         for command in self.commands(event) {
-            // Not through `cli::output`, which disarms commands.
+            // Not through `output`, which disarms commands.
             let _ = writeln!(std::io::stdout().lock(), "{command}");
         }
     }
@@ -114,7 +113,7 @@ fn property(words: &str) -> String {
 /// On GitHub, text that its runner cannot take for a command; elsewhere, the same text.
 ///
 /// `::stop-commands::` would not do: the runner reads standard output and standard error in no fixed order.
-pub fn inert(words: String) -> String {
+pub(super) fn inert(words: String) -> String {
     if on_github() { disarm(&words) } else { words }
 }
 

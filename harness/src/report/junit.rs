@@ -7,7 +7,7 @@ use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestS
 
 use super::{account, text};
 use crate::results::merge::{Gap, Merged, MergedLeg};
-use crate::results::{Leg, ScenarioResult, Verdict};
+use crate::results::{HARNESS, Leg, ScenarioResult, Verdict};
 
 /// The text of one file is cut to fit this, under the 30 MB that GitLab accepts.
 const FILE_BYTES: usize = 20_000_000;
@@ -77,7 +77,7 @@ fn case(scenario: &ScenarioResult) -> Case {
 pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
     let mut named = HashSet::new();
     let cases = gaps.iter().filter(|gap| named.insert(&gap.name)).map(|gap| {
-        let (name, class, message) = (gap.name.clone(), "harness".into(), format!("harness: {}", gap.message));
+        let (name, class, message) = (gap.name.clone(), HARNESS.into(), format!("{HARNESS}: {}", gap.message));
         Case {
             name,
             seconds: 0.0,

@@ -8,6 +8,7 @@ mod github;
 pub mod html;
 pub mod junit;
 mod markdown;
+pub mod output;
 mod progress;
 pub mod summary;
 mod table;
@@ -17,10 +18,9 @@ use std::path::Path;
 
 pub use console::Console;
 pub use files::{Files, replace, write_merged};
-pub use github::{GitHub, inert};
-pub use progress::Progress;
+pub use github::GitHub;
+pub use progress::{Progress, Verbosity};
 
-use crate::cli::Verbosity;
 use crate::run::{Event, Report};
 
 /// Every output of `unkind run`.

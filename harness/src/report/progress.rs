@@ -4,11 +4,18 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use super::text;
-use crate::cli::{Verbosity, output};
+use super::{output, text};
 use crate::results::Verdict;
 use crate::run::Event;
 use crate::span;
+
+/// How much progress to print.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verbosity {
+    Quiet,
+    Normal,
+    Verbose,
+}
 
 pub struct Progress {
     verbosity: Verbosity,

@@ -8,12 +8,6 @@ const UNKNOWN: &str = "unknown";
 impl Leg {
     /// `kubernetes` is the nodes' version, or `None` when there never were any.
     pub fn new(arch: &str, kubernetes: Option<&str>, name_override: Option<&str>) -> Self {
-        // An engine gives the kernel's name for its architecture, and a node gives Go's.
-        let arch = match arch {
-            "x86_64" => "amd64",
-            "aarch64" => "arm64",
-            other => other,
-        };
         let mut leg = Self { name: String::new(), arch: arch.into(), kubernetes: kubernetes.unwrap_or(UNKNOWN).into() };
         leg.name = match name_override {
             Some(name) => name.into(),
@@ -53,8 +47,8 @@ mod tests {
     fn a_leg_is_named_for_its_architecture_and_minor_version() {
         assert_eq!(Leg::new("amd64", Some("v1.34.3"), None).label(None), "amd64-v1_34");
         assert_eq!(Leg::new("arm64", Some("v1.35.0-rc.1+abc"), None).name, "arm64-v1_35");
-        assert_eq!(Leg::new("x86_64", None, None).name, "amd64-unknown");
-        assert_eq!(Leg::new("aarch64", None, Some("nightly")).arch, "arm64");
+        assert_eq!(Leg::new("amd64", None, None).name, "amd64-unknown");
+        assert_eq!(Leg::new("arm64", None, Some("nightly")).name, "nightly");
     }
 
     #[test]

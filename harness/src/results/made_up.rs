@@ -4,26 +4,9 @@ use super::{AttemptResult, FaultResult, Leg, Results, ScenarioResult, VERSION, V
 use crate::diagnose::{Class, Diagnosis, Fact};
 
 pub fn attempt(verdict: Verdict) -> AttemptResult {
-    AttemptResult {
-        number: 1,
-        verdict,
-        class: None,
-        step: None,
-        seconds: 12.0,
-        recovery: None,
-        recovery_detail: None,
-        faults: vec![FaultResult {
-            r#type: "slow-load-balancer".into(),
-            hits: 1,
-            by_workload: [("service/ledger/api".into(), 1)].into(),
-        }],
-        message: None,
-        diagnosis: None,
-        notes: Vec::new(),
-        evidence: None,
-        output: None,
-        timeline: Vec::new(),
-    }
+    let by_workload = [("service/ledger/api".into(), 1)].into();
+    let faults = vec![FaultResult { r#type: "slow-load-balancer".into(), hits: 1, by_workload }];
+    AttemptResult { seconds: 12.0, faults, ..AttemptResult::new(verdict) }
 }
 
 pub fn failure(class: Class) -> AttemptResult {

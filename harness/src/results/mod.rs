@@ -1,5 +1,6 @@
 //! The outcome of a run, as plain data: `results_<leg>.json`.
 
+mod exit;
 mod leg;
 #[cfg(test)]
 pub mod made_up;
@@ -10,9 +11,10 @@ mod verdict;
 
 use serde::{Deserialize, Serialize};
 
+pub use exit::Exit;
 pub use samples::Sample;
 pub use stats::{Rate, percent};
-pub use verdict::{FAULT_NOT_HIT, UNEXPECTED_PASS};
+pub use verdict::{CLUSTER_SETUP, FAULT_NOT_HIT, HARNESS, PRECONDITION, UNEXPECTED_PASS};
 
 use crate::diagnose::{Class, Diagnosis};
 use crate::evidence::Moment;
@@ -123,6 +125,28 @@ pub struct AttemptResult {
     /// An excerpt of the timeline, on the first failed attempt of each fingerprint in a scenario.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
+}
+
+impl AttemptResult {
+    /// With nothing else known of it yet.
+    pub fn new(verdict: Verdict) -> Self {
+        Self {
+            number: 1,
+            verdict,
+            class: None,
+            step: None,
+            seconds: 0.0,
+            recovery: None,
+            recovery_detail: None,
+            faults: Vec::new(),
+            message: None,
+            diagnosis: None,
+            notes: Vec::new(),
+            evidence: None,
+            output: None,
+            timeline: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]

@@ -3,9 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{AttemptResult, Rate, Results, ScenarioResult, Verdict};
-use crate::cli::Exit;
+use super::{AttemptResult, Exit, Rate, Results, ScenarioResult, Verdict};
 
+/// The classes of an error: kind, a node or `setup` failed; a precondition did; or anything else of the harness's.
+pub const CLUSTER_SETUP: &str = "cluster-setup";
+pub const PRECONDITION: &str = "precondition";
+pub const HARNESS: &str = "harness";
 /// The class of an inconclusive attempt or scenario.
 pub const FAULT_NOT_HIT: &str = "fault-not-hit";
 /// The class of a scenario that has a `known_failure` and passed.
@@ -34,14 +37,9 @@ impl Verdict {
     }
 }
 
-/// A failure of the software under test wins over a missing verdict.
-pub(super) fn worst(exits: impl IntoIterator<Item = Exit>) -> Exit {
-    exits.into_iter().max_by_key(|&exit| (exit == Exit::Failed, exit == Exit::NoVerdict)).unwrap_or(Exit::Ok)
-}
-
 impl Results {
     pub fn exit(&self) -> Exit {
-        worst(self.scenarios.iter().map(|scenario| scenario.verdict.exit()))
+        Exit::worst(self.scenarios.iter().map(|scenario| scenario.verdict.exit()))
     }
 }
 
@@ -49,7 +47,7 @@ impl AttemptResult {
     /// The class, or the one that an attempt of this verdict has when nothing more is known.
     pub fn class_name(&self) -> &str {
         self.class.as_deref().unwrap_or(match self.verdict {
-            Verdict::Error => "harness",
+            Verdict::Error => HARNESS,
             Verdict::Inconclusive => FAULT_NOT_HIT,
             _ => "unknown",
         })

@@ -3,19 +3,22 @@
 mod aftermath;
 mod attempt;
 mod check;
+mod clusters;
 mod echo;
 mod event;
 mod ground;
 mod home;
+mod outcome;
 mod recipe;
 mod recovery;
 mod session;
 mod shell;
 mod signals;
 mod site;
+mod supply;
 mod trial;
 
-pub use attempt::Attempt;
 pub use event::{Event, Report};
+pub use outcome::Attempt;
 pub use session::{Options, Session};
 pub use signals::Signals;

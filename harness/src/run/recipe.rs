@@ -31,7 +31,7 @@ pub fn recipe(suite: &Suite, tools: &str, out: &Path) -> String {
     for (name, value) in suite.env.iter().filter(|(name, _)| setup.contains(*name)) {
         text += &format!("\0{name}={value}");
     }
-    Sha256::digest(text + &setup).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(Sha256::digest(text + &setup))
 }
 
 /// The words of a script that could be the paths of its inputs.

@@ -5,10 +5,9 @@ use serde::Serialize;
 
 use super::axis::{Axis, Key, Unit};
 use super::bracket::{Effect, Purpose, Sample};
-use crate::cli::{Exit, Verbosity};
 use crate::evidence::Source;
-use crate::report::Progress;
-use crate::results::{AttemptResult, Verdict};
+use crate::report::{Progress, Verbosity};
+use crate::results::{AttemptResult, Exit, Verdict};
 use crate::run::{Attempt, Event, Report, Session};
 use crate::span;
 use crate::suite::{Fault, FaultKind, Scenario, Suite};

@@ -16,6 +16,6 @@ pub fn slug(name: &str) -> String {
     if readable == name && !name.is_empty() {
         return name.to_owned();
     }
-    let hash: String = Sha256::digest(name).iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+    let hash = hex::encode(&Sha256::digest(name)[..8]);
     format!("{}~{hash}", if readable.is_empty() { "_" } else { readable })
 }

@@ -31,7 +31,9 @@ fn stdout(command: &mut Command) -> String {
 fn junit_is_valid_against_the_schema() {
     let Some(schema) = std::env::var_os("UNKIND_JUNIT_XSD").map(PathBuf::from) else {
         // Straight to the stream, since the test runner hides what `eprintln!` says in a test that passes.
-        return unkind::cli::output::err("skipped: set UNKIND_JUNIT_XSD to the path of junit-10.xsd to validate JUnit");
+        return unkind::report::output::err(
+            "skipped: set UNKIND_JUNIT_XSD to the path of junit-10.xsd to validate JUnit",
+        );
     };
     let out = reports();
     let files = ["junit_amd64-v1_34.xml", "junit_merged.xml"].map(|name| out.path().join(name));

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use tempfile::tempdir;
-use unkind::cli::Verbosity;
+use unkind::report::Verbosity;
 use unkind::results::Results;
 use unkind::run::{Event, Report};
 

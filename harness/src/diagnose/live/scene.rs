@@ -138,7 +138,7 @@ impl<'a> Scene<'a> {
                 Some(StepEnd::TimedOut) => DeadlineOwner::Step,
                 Some(StepEnd::Exit(_)) => DeadlineOwner::Installer,
             },
-            deadline: evidence.ended_at,
+            deadline: step.map_or(evidence.ended_at, |step| step.ended_at),
             undid_its_work: step.is_some_and(|step| UNDOING.iter().any(|word| step.output.contains(word))),
             by_uid: HashMap::new(),
             children: HashMap::new(),

@@ -88,7 +88,7 @@ impl Page<'_> {
 }
 
 /// A share from 0 to 1 as a CSS length.
-fn length(share: f64) -> String {
+pub fn length(share: f64) -> String {
     format!("{:.2}%", share.clamp(0.0, 1.0) * 100.0)
 }
 

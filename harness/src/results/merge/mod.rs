@@ -15,8 +15,7 @@ pub use groups::Group;
 pub use load::load;
 pub use skew::Skew;
 
-use super::{Leg, Results, ScenarioResult, UNEXPECTED_PASS, Verdict, verdict};
-use crate::cli::Exit;
+use super::{Exit, Leg, Results, ScenarioResult, UNEXPECTED_PASS, Verdict};
 
 /// What every report but a run's own JSON is written from. Evidence paths start at the working folder.
 #[derive(Debug, Default)]
@@ -101,7 +100,7 @@ impl Merged {
 
     pub fn exit(&self) -> Exit {
         let verdicts = self.scenarios().map(|scenario| scenario.verdict.exit());
-        verdict::worst(verdicts.chain(self.gaps.iter().map(|_| Exit::NoVerdict)))
+        Exit::worst(verdicts.chain(self.gaps.iter().map(|_| Exit::NoVerdict)))
     }
 }
 

@@ -6,9 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Bisection;
-use crate::cli::Exit;
 use crate::report::{junit, replace, text};
-use crate::results::{AttemptResult, FAULT_NOT_HIT, Leg, Results, Verdict};
+use crate::results::{AttemptResult, Exit, FAULT_NOT_HIT, HARNESS, Leg, Results, Verdict};
 use crate::search::axis::{Key, Unit};
 use crate::search::bench::{Tried, baseline_exit};
 use crate::search::bracket::{Bracket, Effect, MOST_ATTEMPTS, Outcome};
@@ -146,7 +145,7 @@ impl Answer {
             _ if self.attempts.iter().any(|it| it.effect == Effect::NotHit) && error.is_none() => {
                 (Verdict::Inconclusive, FAULT_NOT_HIT.into())
             }
-            _ => (Verdict::Error, error.map_or("harness", AttemptResult::class_name).into()),
+            _ => (Verdict::Error, error.map_or(HARNESS, AttemptResult::class_name).into()),
         };
         let requirement = self.requirement().map(|it| format!("; {it}")).unwrap_or_default();
         junit::Case {

@@ -10,6 +10,7 @@ mod limit;
 mod page;
 mod ports;
 mod probe;
+mod row;
 mod survey;
 #[cfg(test)]
 mod tests;

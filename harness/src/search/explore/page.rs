@@ -2,9 +2,10 @@
 
 use askama::Template;
 
-use super::card::{Card, Row, size};
+use super::card::Card;
 use super::lead::Status;
-use crate::report::html;
+use super::row::{Row, size};
+use crate::report::html::{self, length};
 use crate::search::bracket::{Bracket, Effect};
 
 #[derive(Template)]
@@ -60,8 +61,4 @@ impl Row {
             Status::NotTried => ("skipped", "– not tried"),
         }
     }
-}
-
-fn length(share: f64) -> String {
-    format!("{:.2}%", share.clamp(0.0, 1.0) * 100.0)
 }

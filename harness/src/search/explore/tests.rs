@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
-use super::card::Row;
 use super::limit::Limit;
 use super::ports::{Ground, Port, Sighting};
+use super::row::Row;
 use super::*;
 use crate::diagnose::{Class, Deadline, DeadlineOwner};
 use crate::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};

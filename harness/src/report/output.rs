@@ -3,14 +3,7 @@
 use std::fmt::Display;
 use std::io::Write;
 
-use crate::report::inert;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Text,
-    Json,
-}
+use super::github::inert;
 
 /// Prints a result, and a newline, to standard output.
 pub fn out(text: impl Display) {

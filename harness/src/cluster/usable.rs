@@ -1,0 +1,73 @@
+//! "Created" is not "usable": waiting for the nodes, DNS, kube-proxy and the default ServiceAccount.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use serde_json::json;
+
+use super::{Cluster, scope};
+use crate::evidence::{Object, Problem};
+use crate::health;
+
+/// It takes some 5 s on two idle cores.
+const WITHIN: Duration = Duration::from_secs(300);
+const PROBE_EVERY: Duration = Duration::from_millis(250);
+
+impl Cluster {
+    pub async fn wait_until_usable(&self) -> Result<()> {
+        let usable = tokio::select! {
+            usable = self.store().until(WITHIN, || self.unusable().is_empty()) => usable,
+            never = self.hurry_dns() => match never {},
+        };
+        ensure!(usable, "the cluster did not become usable: {}", health::summary(&self.unusable()));
+        Ok(())
+    }
+
+    /// CoreDNS often just misses its first readiness probe, and the second comes 10 s later. The kubelet also
+    /// probes an unready pod whenever the pod changes, so this changes it.
+    async fn hurry_dns(&self) -> Infallible {
+        let is_unready_dns = |pod: &Object| {
+            let is_running = pod.text("/status/phase") == "Running";
+            is_running && health::problem(pod).is_some() && scope::is_kinds_own(&self.scope.root(pod))
+        };
+        loop {
+            tokio::time::sleep(PROBE_EVERY).await;
+            for pod in self.store().of_kind("", "Pod").into_iter().filter(is_unready_dns) {
+                let change = json!({"metadata": {"annotations": {"io.unkind.probed": jiff::Timestamp::now()}}});
+                if let Ok(edit) = self.access.edit(self.store(), &pod) {
+                    // Without it the wait is only longer.
+                    edit.patch(change).await.ok();
+                }
+            }
+        }
+    }
+
+    fn unusable(&self) -> Vec<Problem> {
+        let store = self.store();
+        let mut needed = vec![("ServiceAccount", "default", "default"), ("ConfigMap", "default", "kube-root-ca.crt")];
+        needed.extend(self.nodes.iter().map(|node| ("Node", "", node.name.as_str())));
+        let absent =
+            needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
+        let absent =
+            absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
+
+        let mut judged = store.of_kind("apps", "DaemonSet");
+        if self.default_cni {
+            judged.extend(self.needs_pod_network());
+        }
+        let unwell = judged.iter().filter_map(|object| {
+            let early = object.kind() == "DaemonSet" && object.number("/status/desiredNumberScheduled") == Some(0);
+            let message = health::problem(object).or_else(|| early.then(|| "has no pods yet".into()))?;
+            Some(Problem { object: Some(object.reference()), message })
+        });
+        absent.chain(unwell).collect()
+    }
+
+    /// The nodes, and the cluster's own Deployments: DNS and the storage provisioner.
+    pub fn needs_pod_network(&self) -> Vec<Object> {
+        let mut deployments = self.store().of_kind("apps", "Deployment");
+        deployments.retain(scope::is_kinds_own);
+        [self.store().of_kind("", "Node"), deployments].concat()
+    }
+}
