@@ -10,6 +10,10 @@ const START_REGISTRY: &str = r#"
 docker image inspect registry:2 busybox:1.37 nginx:1.27 curlimages/curl:8.11.1 >/dev/null ||
   for image in registry:2 busybox:1.37 nginx:1.27 curlimages/curl:8.11.1; do docker pull $image; done >&2
 docker save curlimages/curl:8.11.1 -o curl.tar
+head -c 400M /dev/zero >filler
+tar -c filler | docker import - example.test/large:1 >&2
+docker save example.test/large:1 -o large.tar
+docker rmi example.test/large:1 >&2
 docker run --detach --publish 127.0.0.1::5000 registry:2 >container
 address=$(docker port "$(cat container)" 5000)
 curl --silent --fail --retry 30 --retry-all-errors --retry-delay 1 "http://$address/v2/" >/dev/null
@@ -77,4 +81,9 @@ fn archived_preloaded_and_kind_loaded_images_run() {
 fn a_pull_fault_that_misses_names_the_images_that_were_loaded_beforehand() {
     let message = RUN.0.assert_verdict("loaded", "never-pulled", "inconclusive fault-not-hit")["message"].to_string();
     assert!(message.contains("busybox:1.37") && message.contains("nginx:1.27"), "{message}");
+}
+
+#[test]
+fn a_pull_that_outlives_its_attempt_leaves_no_image_for_the_next() {
+    RUN.0.assert_verdict("abandoned", "next", "passed");
 }

@@ -7,12 +7,13 @@ use futures::future::try_join_all;
 
 use super::{Cluster, Inventory};
 
+const REFERENCES: &str = "ctr --namespace k8s.io images list --quiet; ctr --namespace k8s.io leases list --quiet";
+
 impl Cluster {
-    /// Each node's image references, one a line: tags, digests and bare ids.
+    /// Each node's image references, one a line: tags, digests and bare ids. Then its leases, to tell them from pulls.
     pub(super) async fn image_references(&self) -> Result<BTreeMap<String, String>> {
-        let lists = self.nodes.iter().map(|node| async {
-            anyhow::Ok((node.name.clone(), node.run("ctr --namespace k8s.io images list --quiet", &[]).await?))
-        });
+        let lists =
+            self.nodes.iter().map(|node| async { anyhow::Ok((node.name.clone(), node.run(REFERENCES, &[]).await?)) });
         Ok(try_join_all(lists).await?.into_iter().collect())
     }
 

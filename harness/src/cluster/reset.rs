@@ -31,7 +31,7 @@ enum Phase {
     /// What makes other objects, so that it makes no more.
     Workloads,
     Rest,
-    /// After their ReplicaSets, or those would make others, which the kubelet goes on starting once they are deleted.
+    /// After their ReplicaSets, or those would make others.
     Pods,
     /// Only when nothing else is left, or their contents would be stranded in storage.
     Containers,

@@ -1,9 +1,20 @@
 #!/bin/bash
-# Removes every image reference but those in $1, with its layers. $2 holds the uids of the pods that stay.
+# Removes every image and pull but those in $1, with its layers. $2 holds the uids of the pods that stay.
 references=$1 pods=$2
 ctr() { command ctr --namespace k8s.io "$@"; }
+new() { grep -vxFf <(echo "$references") || true; }
 
-mapfile -t extra < <(ctr images list --quiet | grep -vxFf <(echo "$references") || true)
+# The kubelet goes on pulling for a pod that is deleted, and that image would turn up after the others had gone.
+# A pull holds a lease that expires. One clear look could fall between two pulls in the kubelet's queue.
+clear=0
+while ((clear < 2 && SECONDS < 30)); do
+  mapfile -t pulls < <(ctr leases list | awk '/gc.expire/ {print $1}' | new)
+  clear=$((${#pulls[@]} ? 0 : clear + 1))
+  sleep 0.05
+done
+((${#pulls[@]} == 0)) || ctr leases delete --sync "${pulls[@]}"
+
+mapfile -t extra < <(ctr images list --quiet | new)
 ((${#extra[@]})) || exit 0
 
 # A dead container's record pins its image's layers until the kubelet collects it, up to a minute later.
