@@ -65,3 +65,14 @@ fn a_new_chart_is_blamed_for_nothing_and_left_as_it_was() {
     assert_findings(&project, "x", &[]);
     project.shell("diff -r before x");
 }
+
+#[test]
+fn manifests_with_a_cpu_limit_above_the_slow_nodes_are_explored_in_full() {
+    let project = Project::new();
+    project.shell(
+        "docker image inspect nginx:1.27 || docker pull nginx:1.27
+        kubectl create deployment web --image nginx:1.27 --dry-run=client --output yaml |
+          kubectl set resources --local --filename - --limits cpu=300m --output yaml >web.yaml",
+    );
+    assert_findings(&project, "web.yaml", &[]);
+}

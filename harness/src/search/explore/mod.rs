@@ -107,9 +107,10 @@ impl Exploration {
         let mut attempt = self.in_time(bench::baseline(session, &self.suite)).await?;
         (self.cluster_cost, self.baseline) = (self.began.elapsed(), Some(attempt.result.clone()));
         let mut sighting = self.look(session, &attempt).await?;
+        let on_cgroup_v1 = session.cluster().is_some_and(|cluster| cluster.engine.info["CgroupVersion"] == "1");
 
         // On one node such an upgrade has no placement to be tested for, and may well fail its baseline.
-        if Survey::of(&attempt.evidence).replaces_on_host_network && self.may_grow() {
+        if Survey::of(&attempt.evidence, on_cgroup_v1).replaces_on_host_network && self.may_grow() {
             let grown = with_workers(&self.suite, 2);
             let second = self.in_time(bench::baseline(session, &grown)).await?;
             if second.result.verdict == Verdict::Passed {
@@ -123,7 +124,11 @@ impl Exploration {
             }
         }
         if attempt.result.verdict == Verdict::Passed {
-            self.survey = Survey::of(&attempt.evidence);
+            self.survey = Survey::of(&attempt.evidence, on_cgroup_v1);
+            if self.survey.least_cpus > probe::CPUS {
+                let why = "on cgroup v1 a node cannot be slowed to less than a pod's CPU limit";
+                self.notes.push(format!("{why}, so the slow node has more than {} CPUs", probe::CPUS));
+            }
             let (probes, idle) = probe::derive(&self.suite, &self.survey, &ports::of(&attempt.evidence, &sighting));
             (self.leads, self.idle) = (probes.into_iter().map(Lead::new).collect(), idle);
         }

@@ -15,7 +15,7 @@ use crate::suite::{
 const LOAD_BALANCER_SECONDS: f64 = 200.0;
 pub const API_ERROR_SECONDS: f64 = 20.0;
 const PULL_SECONDS: f64 = 60.0;
-const CPUS: f64 = 0.25;
+pub const CPUS: f64 = 0.25;
 /// So short that only the request that begins it fails.
 const ONE_REQUEST: f64 = 0.001;
 const AMPLE_CPUS: f64 = 2.0;
@@ -161,7 +161,8 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         let odds = if nodes.is_empty() { Odds::Elsewhere } else { suspect_if(hurried, Odds::Possible) };
         let nodes = if nodes.is_empty() { vec!["worker".into()] } else { nodes };
         let probe = Probe::new("slow-node", "slow node", odds, FaultKind::SlowNode(SlowNode { cpus: CPUS, nodes }));
-        probes.push(probe.sized(Key::Cpus, CPUS, AMPLE_CPUS));
+        let cpus = Key::Cpus.unit().round(CPUS.max(survey.least_cpus));
+        probes.push(probe.sized(Key::Cpus, cpus, AMPLE_CPUS.max(2.0 * cpus)));
     }
 
     // One step at a time, since the first to fail would hide the others.

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use serde_json::Value;
+
 use crate::evidence::{Caller, Evidence, Object, Observed, StepRecord};
+use crate::suite::amount;
 
 #[derive(Debug, Clone, Default)]
 pub struct Survey {
@@ -20,6 +23,8 @@ pub struct Survey {
     pub images: usize,
     pub has_pods: bool,
     pub shortest_progress_deadline: Option<f64>,
+    /// The least CPU that a node can be given, and still start every pod.
+    pub least_cpus: f64,
 }
 
 /// The pods that the steps brought about.
@@ -33,7 +38,8 @@ pub fn is_on_host_network(pod: &Object) -> bool {
 }
 
 impl Survey {
-    pub fn of(evidence: &Evidence) -> Self {
+    /// On cgroup v1 the kernel refuses a pod a higher CPU limit than its node has.
+    pub fn of(evidence: &Evidence, on_cgroup_v1: bool) -> Self {
         let touched = |group, kind| evidence.objects.iter().filter(move |it| it.touched && it.object.is(group, kind));
         let step_of = |seen: &Observed| {
             let at = seen.created_at.or(seen.history.last().map(|snapshot| snapshot.at))?;
@@ -50,6 +56,7 @@ impl Survey {
             pods(evidence).flat_map(|pod| pod.object.containers()).filter(|it| it["imagePullPolicy"] != "Never");
         let deadlines =
             touched("apps", "Deployment").filter_map(|it| it.object.number("/spec/progressDeadlineSeconds"));
+        let all_pods = evidence.objects.iter().filter(|seen| seen.object.is("", "Pod"));
         let length = |step: &StepRecord| (step.name.clone(), step.ended_at - step.started_at);
         Self {
             seconds: evidence.ended_at,
@@ -62,8 +69,15 @@ impl Survey {
             images: pulling.filter_map(|container| container["image"].as_str()).collect::<BTreeSet<_>>().len(),
             has_pods: pods(evidence).next().is_some(),
             shortest_progress_deadline: deadlines.min().map(|seconds| seconds as f64),
+            least_cpus: all_pods.filter(|_| on_cgroup_v1).map(|seen| cpu_limit(&seen.object)).fold(0.0, f64::max),
         }
     }
+}
+
+/// No less than the limit on the pod's cgroup, or on any of its containers'.
+fn cpu_limit(pod: &Object) -> f64 {
+    let limit = |part: &Value| amount::parse_cpus(part["resources"]["limits"]["cpu"].as_str()?).ok();
+    limit(&pod["spec"]).unwrap_or_else(|| pod.containers().filter_map(limit).sum())
 }
 
 /// The pods of a Deployment that came from a later ReplicaSet than its first pod did. A DaemonSet or a

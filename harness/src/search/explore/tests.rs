@@ -38,6 +38,7 @@ fn needy() -> Survey {
         images: 1,
         has_pods: true,
         shortest_progress_deadline: Some(600.0),
+        least_cpus: 0.0,
     }
 }
 
@@ -176,7 +177,7 @@ fn only_a_pod_from_a_later_replica_set_is_a_replacement() {
         owned(11.0, "v1", "Pod", "b", "old"),
     ];
     let steps = vec![step("install", "", 0.0, 5.0), step("scale", "", 10.0, 15.0), step("upgrade", "", 20.0, 25.0)];
-    let survey = Survey::of(&Evidence { objects, steps, ..Evidence::default() });
+    let survey = Survey::of(&Evidence { objects, steps, ..Evidence::default() }, false);
     assert_eq!((survey.replacing_steps, survey.replaces_on_host_network), (vec!["upgrade".to_owned()], true));
 }
 
@@ -189,6 +190,19 @@ fn the_likeliest_probe_comes_first_and_the_control_plane_is_never_slowed() {
         (slow.odds, slow.fault.to_string().as_str()),
         (Odds::Elsewhere, "{type: slow-node, cpus: 0.25, nodes: worker}")
     );
+}
+
+#[test]
+fn on_cgroup_v1_the_slow_node_still_has_room_for_the_largest_cpu_limit() {
+    let limited = |cpu: &str| json!({"resources": {"limits": {"cpu": cpu}}});
+    let pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [limited("100m"), limited("200m"), {}]}});
+    let evidence = Evidence { objects: vec![seen(1.0, pod)], ..Evidence::default() };
+    for (on_cgroup_v1, cpus) in [(true, "cpus: 0.3,"), (false, "cpus: 0.25,")] {
+        let probes = probe::derive(&parse("x", ""), &Survey::of(&evidence, on_cgroup_v1), &[]).0;
+        let slow = probes.iter().find(|probe| probe.name == "slow-node").unwrap().fault.to_string();
+        assert!(slow.contains(cpus), "{slow}");
+    }
 }
 
 fn broken(probe: probe::Probe) -> Lead {
