@@ -87,11 +87,8 @@ fn from_evidence(file: &Path) -> anyhow::Result<Diagnosis> {
     let invalid = || format!("{} is not evidence that unkind wrote, or it is damaged", file.display());
     // The version comes first, since another one need not parse.
     let Header { version } = serde_json::from_slice(&json).with_context(invalid)?;
-    if version != VERSION {
-        bail!(
-            "{} has format version {version}, and this unkind reads version {VERSION}: use the unkind that wrote it",
-            file.display()
-        );
+    if version > VERSION {
+        bail!("{} has format version {version}, and this unkind reads up to {VERSION}: upgrade it", file.display());
     }
     Ok(diagnose(&serde_json::from_slice::<Evidence>(&json).with_context(invalid)?))
 }

@@ -103,7 +103,14 @@ fn a_shard_is_one_of_its_count() {
 #[test]
 fn a_plain_rerun_line_has_no_quotes() {
     let suite = suites("app", SCENARIOS).remove(0);
-    assert_eq!(rerun(&suite, &suite.scenarios[1], 7), "unkind run suite.yaml --scenario slow-lb --seed 7");
+    assert_eq!(rerun(&suite, &suite.scenarios[1], 7, 1, None), "unkind run suite.yaml --scenario slow-lb --seed 7");
+}
+
+#[test]
+fn a_rerun_line_reaches_the_attempt_that_failed_on_the_same_nodes() {
+    let suite = suites("app", SCENARIOS).remove(0);
+    let line = rerun(&suite, &suite.scenarios[1], 7, 37, Some("kindest/node:v1.34.3"));
+    assert!(line.ends_with(" --seed 7 --repeat 37 --node-image kindest/node:v1.34.3"), "{line}");
 }
 
 #[derive(Parser)]
@@ -151,7 +158,7 @@ proptest! {
         let variant = |word: &String| Suite { variant: [("key".into(), word.clone())].into(), ..suite.clone() };
         let all: Vec<_> = words.iter().map(variant).collect();
         for (suite, scenario) in all.iter().zip(&suite.scenarios[1..]) {
-            let words = shlex::split(&rerun(suite, scenario, 7)).unwrap();
+            let words = shlex::split(&rerun(suite, scenario, 7, 1, None)).unwrap();
             let Run { selection: args, seed } = Run::try_parse_from(&words[1..]).unwrap();
             prop_assert_eq!((args.suites, seed), (vec!["./-my suite's.yaml".into()], 7));
             let selection = Selection { scenarios: args.scenario, variants: args.variant, ..Selection::default() };

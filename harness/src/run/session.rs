@@ -115,6 +115,7 @@ impl Session {
             true => "its attempts fall to other shards",
             false => "no attempt of the baseline passed, so it could tell nothing",
         };
+        let first_bad = attempts.iter().find(|it| it.verdict != Verdict::Passed).map_or(1, |it| it.number);
         let mut result = ScenarioResult {
             suite: suite.name.clone(),
             name: scenario.name.clone(),
@@ -125,7 +126,7 @@ impl Session {
             skip_if_not_hit: scenario.skip_if_not_hit,
             file: suite.file.to_string_lossy().into_owned(),
             line: scenario.line,
-            rerun: plan::rerun(suite, scenario, self.options.seed),
+            rerun: plan::rerun(suite, scenario, self.options.seed, first_bad, self.options.node_image.as_deref()),
             attempts,
         };
         result.settle(self.options.shard.is_none_or(|shard| shard.count == 1));
