@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-classes record-classes test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-soak test-classes record-classes test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -31,11 +31,15 @@ bench:
 	cargo build --locked --release
 	UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-cluster tests/bench/bench.py $(PARTS)
 
-# `explore` on both twins of five incidents and on a new chart. Too slow for `test`.
+# `explore` on both twins of five incidents, on a new chart and on manifests. Too slow for `test`.
 test-explore: build
 	cargo test --locked -p unkind-e2e --test explore --no-run
 	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
 		cargo test --offline -p unkind-e2e --test explore -- --test-threads 64
+
+# 100 attempts in a row, none of which may fail.
+test-soak: build
+	tests/with-cluster tests/soak "$(UNKIND)"
 
 # Each failure class on a real cluster, for whoever changes the diagnosis or what it is given.
 test-classes: build

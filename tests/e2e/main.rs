@@ -7,6 +7,7 @@ mod api_proxy;
 mod ground;
 mod images;
 mod incidents;
+mod init;
 mod interruptions;
 mod machine;
 mod nodes;

@@ -51,3 +51,17 @@ fn a_reused_cluster_follows_its_images_works_when_kept_and_is_replaced_when_setu
     assert_eq!((project.read("editions").as_str(), distinct_clusters(&project)), ("abcd", 2));
     assert_eq!(project.shell("kind get clusters | grep -cxFf clusters"), "1\n");
 }
+
+#[test]
+fn fresh_makes_a_cluster_for_each_attempt_and_gives_the_verdicts_that_a_reset_gives() {
+    let project = Project::new();
+    project.copy_suites("fresh");
+    for (flags, clusters) in [(&[][..], 1), (&["--fresh"], 3)] {
+        project.write("clusters", "");
+        let outcome = project.run(&[&["suite.yaml", "--no-recovery"], flags].concat());
+        outcome.assert_verdict("fresh", "baseline", "passed");
+        outcome.assert_verdict("fresh", "held", "failed host-port-conflict");
+        outcome.assert_verdict("fresh", "slow-pull", "passed");
+        assert_eq!(distinct_clusters(&project), clusters, "{}", outcome.stderr);
+    }
+}
