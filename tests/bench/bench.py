@@ -12,7 +12,7 @@ from pathlib import Path
 import clusters
 import proxies
 import scale
-from stopwatch import sh
+from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
 PARTS = {"clusters": clusters.measure, "proxies": proxies.measure, "scale": scale.measure}
@@ -23,6 +23,7 @@ def main() -> None:
     if unknown := set(wanted) - set(PARTS):
         sys.exit(f"no part is named {', '.join(unknown)}: choose from {', '.join(PARTS)}")
     print("| Measure | unkind | Beside | Result | Bar |\n| --- | --- | --- | --- | --- |", flush=True)
+    before = cpu_ticks()
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_CACHE_HOME=f"{folder}/cache")
@@ -33,6 +34,8 @@ def main() -> None:
                     print(row, flush=True)
         finally:
             sh('"$UNKIND_BIN" gc --all')
+    stolen, ticks = (now - then for now, then in zip(cpu_ticks(), before, strict=True))
+    print(f"\n{os.cpu_count()} cores, of whose time {stolen / ticks:.0%} went to other virtual machines.")
 
 
 if __name__ == "__main__":

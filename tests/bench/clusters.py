@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from itertools import pairwise
 
-from stopwatch import sh, unkind
+from stopwatch import Run, sh, unkind
 from table import at_most, row, spread
 
 ATTEMPTS = 20
-SAMPLES = 3
 IMAGE = "nginx:1.16.0"
 INSTALL = "helm install web ./web --wait"
 UPGRADE = "helm upgrade web ./web --set-string podAnnotations.edition=2 --wait"
@@ -27,23 +25,46 @@ def on_new_cluster(script: str) -> float:
         {script}""")
 
 
+def profile(run: Run) -> Iterator[str]:
+    """Where the time of a run went. All but the steps is the harness's."""
+    creating = run.times("step install\n")[0]
+    parts = {
+        "creating the cluster": creating,
+        "Helm's own two commands": sum(run.steps),
+        "resets": sum(resets(run)),
+    }
+    parts["watches catching up, health checks, reports and removal"] = run.seconds - sum(parts.values())
+    for what, seconds in parts.items():
+        yield f"| Of that, {what} | {seconds:.1f} s | | {seconds / run.seconds:.0%} | |"
+
+
+def resets(run: Run) -> list[float]:
+    pairs = zip(run.times("resetting the cluster"), run.times("reset and verified"), strict=True)
+    return [end - start for start, end in pairs]
+
+
 def measure() -> Iterator[str]:
     sh(f"helm create web; docker image inspect {IMAGE} || docker pull {IMAGE}")
-    loop = [on_new_cluster(f"kind load docker-image {IMAGE}; {INSTALL}; {UPGRADE}") for _ in range(ATTEMPTS)]
-    many = unkind(SUITE, "--repeat", str(ATTEMPTS))
-    starts = many.times("step install\n")
-    each = [later - earlier for earlier, later in pairwise(starts)]
-    ours, theirs = f"{many.seconds:.0f} s; each {spread(each)}", f"{sum(loop):.0f} s; each {spread(loop)}"
-    faster = sum(loop) / many.seconds
-    yield row(f"{ATTEMPTS} attempts, beside a shell loop", ours, theirs, f"{faster:.1f}x faster", "5x", faster >= 5)
-
-    cold = [unkind(SUITE).seconds for _ in range(SAMPLES)]
-    yield at_most("One cold baseline run, beside a script", cold, loop, 1.1)
-
+    script = f"kind load docker-image {IMAGE}; {INSTALL}; {UPGRADE}"
     dns = "kubectl rollout status --namespace kube-system deployment/coredns --timeout 5m"
-    bare = [on_new_cluster(dns) for _ in range(SAMPLES)]
-    pairs = zip(many.times("resetting the cluster"), many.times("reset and verified"), strict=True)
-    yield at_most("Verified reset, beside create and delete", [end - start for start, end in pairs], bare, 1 / 20)
+    loop, cold, bare, many = [], [], [], []
+    # In turns, so that a machine whose speed drifts treats both sides alike.
+    for turn in range(ATTEMPTS):
+        loop.append(on_new_cluster(script))
+        if turn % 4 == 0:
+            cold.append(unkind(SUITE).seconds)
+            bare.append(on_new_cluster(dns))
+        if turn % 7 == 2:
+            many.append(unkind(SUITE, "--repeat", str(ATTEMPTS)))
 
-    first_steps = [unkind(SUITE, "--reuse").times("step install\n")[0] for _ in range(SAMPLES + 1)]
+    middle = sorted(many, key=lambda run: run.seconds)[len(many) // 2]
+    ours, theirs = spread([run.seconds for run in many]), f"{sum(loop):.0f} s; each {spread(loop)}"
+    faster = sum(loop) / middle.seconds
+    yield row(f"{ATTEMPTS} attempts, beside a shell loop", ours, theirs, f"{faster:.1f}x faster", "5x", faster >= 5)
+    yield from profile(middle)
+    yield at_most("One cold baseline run, beside a script", cold, loop, 1.1)
+    every_reset = [seconds for run in many for seconds in resets(run)]
+    yield at_most("Verified reset, beside create and delete", every_reset, bare, 1 / 20)
+
+    first_steps = [unkind(SUITE, "--reuse").times("step install\n")[0] for _ in range(6)]
     yield at_most("Start to first step with `--reuse`, beside the same", first_steps[1:], bare, 1 / 12)

@@ -101,7 +101,7 @@ def address(proxied: Connection, name: str) -> None:
 
 def faults(proxied: Connection, image: str) -> None:
     scenario = os.environ["UNKIND_SCENARIO"]
-    for number in range(3):
+    for number in range(5):
         fetch = partial(out, f"{CTR} content fetch {HOSTS} {image} >/dev/null")
         for name, work in (
             ("address", partial(address, proxied, f"service-{number}")),
@@ -111,6 +111,8 @@ def faults(proxied: Connection, image: str) -> None:
         ):
             if scenario in (name, "baseline"):
                 timed(f"{name} {scenario}", work)
+                if name == "bandwidth":
+                    timed(f"nothing {scenario}", fetch)
                 forget()
 
 

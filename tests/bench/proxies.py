@@ -50,14 +50,13 @@ def measure() -> Iterator[str]:
         _, samples = probe(f"faults {SMALL}", [SMALL], faults)
     finally:
         sh(f"docker rmi {LARGE} {SMALL} || true")
-    for name, what, asked in (
-        ("address", "Load balancer delay", 3),
-        ("request", "API latency", 1),
-        ("delay", "Pull delay", 3),
-        ("bandwidth", "20 MB at 4 MB/s", SMALL_BYTES / 4e6),
+    # An address is due its delay after the Service. The others add to what the call takes anyway.
+    for name, what, asked, anyway in (
+        ("address", "Load balancer delay", 3, [0.0]),
+        ("request", "API latency", 1, samples["request baseline"]),
+        ("delay", "Pull delay", 3, samples["delay baseline"]),
+        ("bandwidth", "20 MB at 4 MB/s", SMALL_BYTES / 4e6, samples["nothing bandwidth"]),
     ):
-        # A delay adds to the time that the thing takes anyway. A bandwidth replaces it.
-        anyway = 0 if name == "bandwidth" else median(samples[f"{name} baseline"])
-        got = [sample - anyway for sample in samples[f"{name} {name}"]]
+        got = [sample - median(anyway) for sample in samples[f"{name} {name}"]]
         off = median(got) - asked
         yield row(what, spread(got), f"{asked:g} s asked", f"{off * 1000:+.0f} ms", "5% or 250 ms", abs(off) <= max(asked * 0.05, 0.25))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 from dataclasses import dataclass, field
@@ -28,6 +29,11 @@ class Run:
         """When each line of progress with this text came."""
         return [at for at, line in self.lines if text in line]
 
+    @property
+    def steps(self) -> list[float]:
+        """The seconds of each step that took under a minute, as the harness timed it."""
+        return [float(found[1]) for _, line in self.lines if (found := re.search(r"done after ([\d.]+)s$", line))]
+
     def sample(self, pid: int) -> None:
         status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
         if "VmHWM" in status:  # gone once it has exited
@@ -47,3 +53,9 @@ def unkind(suite: dict[str, object], *flags: str) -> Run:
     if process.returncode:
         raise SystemExit("".join(line for _, line in run.lines))
     return run
+
+
+def cpu_ticks() -> tuple[int, int]:
+    """Since boot: those that a hypervisor gave to other machines, and all."""
+    ticks = [int(count) for count in Path("/proc/stat").read_text().split()[1:9]]
+    return ticks[-1], sum(ticks)
