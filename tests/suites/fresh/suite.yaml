@@ -7,7 +7,7 @@ steps:
     run: |
       echo "$KIND_CLUSTER_NAME" >>clusters
       kubectl run server --image busybox:1.37 --restart Never --overrides '{"spec": {"hostNetwork": true}}' -- httpd -p 7779
-      until kubectl get pod server --no-headers | grep -E 'Completed|Error'; do sleep 0.5; done
+      until kubectl get pod server --output 'jsonpath={.status.phase}' | grep -E 'Succeeded|Failed'; do sleep 0.5; done
     timeout: 2m
 healthy: {within: 1s, stable_for: 0s}
 scenarios:

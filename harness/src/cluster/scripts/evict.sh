@@ -22,7 +22,11 @@ filter='labels."io.cri-containerd.kind"==container,labels."io.kubernetes.pod.uid
 for pod in $pods; do
   filter+=",labels.\"io.kubernetes.pod.uid\"!=$pod"
 done
-mapfile -t dead < <(ctr containers list --quiet "$filter")
-((${#dead[@]} == 0)) || ctr containers delete "${dead[@]}" 2>/dev/null || true
+# A delete fails while containerd is still reaping the container's task, so look until none is left.
+for _ in {1..50}; do
+  mapfile -t dead < <(ctr containers list --quiet "$filter")
+  ((${#dead[@]})) || break
+  ctr containers delete "${dead[@]}" 2>/dev/null || sleep 0.1
+done
 
 ctr images remove --sync "${extra[@]}" >/dev/null
