@@ -196,6 +196,11 @@ impl Attempt {
         self
     }
 
+    pub fn evidence_taken_at(mut self, at: f64) -> Self {
+        self.0.ended_at = at;
+        self
+    }
+
     pub fn step_fails(self, output: &str) -> Diagnosis {
         self.end(Failure::Step, 1, output)
     }

@@ -91,6 +91,13 @@ fn an_address_that_came_after_the_scripts_last_look_came_too_late() {
 }
 
 #[test]
+fn a_wait_lasts_until_the_step_ended_however_late_the_evidence_was_taken() {
+    let deadline = |at| Attempt::new().load_balancer("front").evidence_taken_at(at).step_fails(HELM_TIMEOUT).deadline;
+    assert_eq!(deadline(12.0), deadline(10.0));
+    assert_eq!(deadline(12.0).unwrap().at, Some(10.0));
+}
+
+#[test]
 fn a_bind_error_is_a_port_conflict_only_on_the_nodes_network() {
     let attempt = || {
         Attempt::new().app("api", crashed(1, "Error")).log("api-pod", "listen tcp :9104: bind: address already in use")
