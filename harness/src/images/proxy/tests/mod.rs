@@ -105,7 +105,6 @@ struct Rig {
 
 impl Rig {
     async fn new(handler: impl Fn(&Request<Incoming>) -> Answer + Clone + Send + Sync + 'static) -> Self {
-        #[allow(deprecated, reason = "ring is the provider that the harness runs with")]
         crate::tls::provider();
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap().to_string();
