@@ -160,6 +160,11 @@ mod tests {
     use super::*;
 
     #[test]
+    fn an_architecture_gets_the_name_that_nodes_give_it() {
+        assert_eq!(["x86_64", "x86-64", "aarch64", "s390x"].map(go_arch), ["amd64", "amd64", "arm64", "s390x"]);
+    }
+
+    #[test]
     fn an_engine_that_cannot_work_is_refused_by_name() {
         let working = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=seccomp,profile=builtin"]});
         let rootless = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=rootless"]});
