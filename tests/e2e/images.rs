@@ -17,11 +17,14 @@ docker rmi example.test/large:1 >&2
 docker run --detach --publish 127.0.0.1::5000 registry:2 >container
 address=$(docker port "$(cat container)" 5000)
 curl --silent --fail --retry 30 --retry-all-errors --retry-delay 1 "http://$address/v2/" >/dev/null
-for tag in baseline delayed too-narrow freed rate-limited no-login; do
+for tag in baseline delayed too-narrow freed rate-limited no-login after-endless; do
   docker tag busybox:1.37 "$address/app:$tag"
   docker push "$address/app:$tag" >&2
   docker rmi "$address/app:$tag" >&2
 done
+docker tag curlimages/curl:8.11.1 "$address/endless:1"
+docker push "$address/endless:1" >&2
+docker rmi "$address/endless:1" >&2
 echo "${address#*:}""#;
 
 struct Registry<'a>(&'a Project);
@@ -68,7 +71,8 @@ fn pull_faults_reach_another_registrys_images() {
         ("rate-limited", "failed image-pull-slow"),
     ] {
         let attempt = RUN.0.assert_verdict("other-registry", scenario, verdict);
-        assert!(attempt["faults"][0]["by_workload"]["pod/default/app"].as_u64() > Some(0), "{attempt:#}");
+        let hit: Vec<_> = attempt["faults"][0]["by_workload"].as_object().unwrap().keys().collect();
+        assert_eq!(hit, ["pod/default/app"], "{scenario}:\n{attempt:#}");
     }
 }
 
@@ -86,4 +90,11 @@ fn a_pull_fault_that_misses_names_the_images_that_were_loaded_beforehand() {
 #[test]
 fn a_pull_that_outlives_its_attempt_leaves_no_image_for_the_next() {
     RUN.0.assert_verdict("abandoned", "next", "passed");
+}
+
+#[test]
+fn a_pull_that_does_not_end_costs_the_next_pull_fault_a_new_cluster() {
+    RUN.0.assert_verdict("other-registry", "after-endless", "passed");
+    let recreations: Vec<_> = RUN.0.stderr.lines().filter(|line| line.contains("recreating the cluster")).collect();
+    assert!(matches!(recreations[..], [why] if why.ends_with("the deleted pod/default/app")), "{}", RUN.0.stderr);
 }

@@ -11,7 +11,7 @@ fn distinct_clusters(project: &Project) -> usize {
 #[test]
 fn each_attempt_after_a_messy_install_finds_nothing_of_it_on_the_same_cluster() {
     let project = Project::new();
-    let outcome = project.copy_suites("messy").run(&["suite.yaml", "--no-recovery"]);
+    let outcome = project.copy_suites("messy").run(&["suite.yaml", "revived.yaml", "--no-recovery"]);
     outcome.assert_exit(0);
     assert_eq!((project.read("clusters").lines().count(), distinct_clusters(&project)), (5, 1), "{}", outcome.stderr);
 }

@@ -7,7 +7,7 @@ pub mod kind;
 pub mod load_balancer;
 mod network;
 mod node;
-mod node_images;
+mod node_state;
 mod reset;
 mod scope;
 mod usable;

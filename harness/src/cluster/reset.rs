@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use futures::future::try_join_all;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
@@ -199,15 +198,6 @@ impl Cluster {
             }
         }
         Ok(())
-    }
-
-    async fn sweep_nodes(&self) -> Result<BTreeMap<String, String>> {
-        let pods = self.pod_uids();
-        let pods: Vec<_> = pods.iter().map(String::as_str).collect();
-        let sweeps = self.nodes.iter().map(|node| async {
-            anyhow::Ok((node.name.clone(), node.run(include_str!("scripts/sweep.sh"), &pods).await?))
-        });
-        Ok(try_join_all(sweeps).await?.into_iter().collect())
     }
 }
 

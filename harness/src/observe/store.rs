@@ -33,6 +33,7 @@ struct State {
     by_uid: HashMap<String, Object>,
     /// By group and kind.
     shelves: HashMap<(String, String), Shelf>,
+    deleted_pods: Vec<Object>,
     subscribers: Vec<mpsc::UnboundedSender<Change>>,
 }
 
@@ -78,6 +79,11 @@ impl Store {
         let mut state = self.state.lock();
         state.subscribers.push(sender);
         (state.by_uid.values().cloned().collect(), receiver)
+    }
+
+    /// The pods that have gone since the last call. Their nodes may still be running them.
+    pub fn take_deleted_pods(&self) -> Vec<Object> {
+        std::mem::take(&mut self.state.lock().deleted_pods)
     }
 
     /// Waits until `done`, asking again after each change. False when the time ran out first.
@@ -138,6 +144,7 @@ impl State {
         if deleted {
             shelf.uids.remove(object.uid());
             self.by_uid.remove(object.uid());
+            self.deleted_pods.extend(object.is("", "Pod").then(|| object.clone()));
         } else {
             shelf.uids.insert(object.uid().into());
             self.by_uid.insert(object.uid().into(), object.clone());

@@ -49,8 +49,9 @@ impl Ground {
             async { self.supply.publish(&self.engine, &mark, &suite.images).await.map_err(NotReady::Images) },
             async { Ok(self.clusters.obtain(suite).await?) },
         )?;
-        if let Some(image) = self.live()?.stale_setup_image(&catalog) {
-            self.clusters.discard(Some(&format!("`setup` used an earlier {image}"))).await;
+        let must_pull = scenario.faults.iter().any(|fault| matches!(fault.kind, FaultKind::SlowImagePull(_)));
+        if let Err(why) = self.live()?.clear_images(&catalog, must_pull).await {
+            self.clusters.discard(Some(&format!("{why:#}"))).await;
             self.clusters.obtain(suite).await?;
         }
         if let Some(mismatch) = self.live()?.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
@@ -60,7 +61,6 @@ impl Ground {
         if let Some(evidence) = self.clusters.set_up(suite, &catalog, shell).await? {
             return Err(NotReady::Setup(evidence.into()));
         }
-        let must_pull = scenario.faults.iter().any(|fault| matches!(fault.kind, FaultKind::SlowImagePull(_)));
         Ok(self.live()?.arrange(&catalog, must_pull).await?)
     }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::check::Health;
@@ -167,22 +167,28 @@ impl Live {
         Ok(None)
     }
 
-    /// One of `images` that `setup` put on the nodes, and that has changed since.
-    pub fn stale_setup_image(&self, catalog: &Catalog) -> Option<String> {
-        let (then, inventory) = (&self.prepared.as_ref()?.setup_images, self.cluster.scope.inventory());
-        let changed = |(name, digest): &(String, String)| then.get(name) != Some(digest) && inventory.has_image(name);
-        catalog.digests().into_iter().find(changed).map(|(name, _)| name)
+    /// Removes the images that the next attempt must not find. An error says why this cluster will not do for it.
+    pub async fn clear_images(&self, catalog: &Catalog, must_pull: bool) -> Result<()> {
+        let Some(prepared) = &self.prepared else { return Ok(()) };
+        let inventory = self.cluster.scope.inventory();
+        let changed = |(name, digest): &(String, String)| prepared.setup_images.get(name) != Some(digest);
+        if let Some((name, _)) = catalog.digests().into_iter().filter(changed).find(|it| inventory.has_image(&it.0)) {
+            bail!("`setup` used an earlier {name}");
+        }
+        match &prepared.catalog {
+            Some(before) if must_pull || *before != catalog.fingerprint() => {
+                self.cluster.evict_images(&inventory).await
+            }
+            _ => Ok(()),
+        }
     }
 
-    /// The last things before an attempt: its kubeconfig, and the nodes' images.
+    /// The last things before an attempt: its kubeconfig, and the images that are loaded beforehand.
     pub async fn arrange(&mut self, catalog: &Catalog, must_pull: bool) -> Result<()> {
         let prepared = self.prepared.as_ref().context("`setup` has not run")?;
         self.home.start_over(&prepared.kubeconfig.replace(&prepared.proxy_url, &self.cluster.api_proxy.url))?;
-        let (before, now) = (prepared.catalog.clone(), catalog.fingerprint());
-        if must_pull || before.as_ref() != Some(&now) {
-            if before.is_some() {
-                self.cluster.evict_images(&self.cluster.scope.inventory()).await?;
-            }
+        let now = catalog.fingerprint();
+        if must_pull || prepared.catalog.as_ref() != Some(&now) {
             self.load(catalog).await?;
         }
         self.cluster.pull_proxy.serve(catalog.clone());

@@ -8,14 +8,19 @@ steps:
       kubectl create secret docker-registry login --docker-server "$REGISTRY" --docker-username robot --docker-password open-sesame
       secrets='[{"name": "login"}]'
       [ "$UNKIND_SCENARIO" != no-login ] || secrets='[]'
-      kubectl run app --image "$REGISTRY/app:$UNKIND_SCENARIO" --overrides "{\"spec\": {\"imagePullSecrets\": $secrets}}" -- sleep 600
+      image=app:$UNKIND_SCENARIO
+      [ "$UNKIND_SCENARIO" != endless ] || image=endless:1
+      kubectl run app --image "$REGISTRY/$image" --overrides "{\"spec\": {\"imagePullSecrets\": $secrets}}" -- sleep 600
   - name: wait
     run: |
       case $UNKIND_SCENARIO in
         no-login | rate-limited) kubectl wait pod/app --for 'jsonpath={.status.containerStatuses[0].state.waiting.message}' --timeout 1m
           kubectl wait pod/app --for condition=Ready --timeout 1s ;;
-        too-narrow) kubectl wait pod/app --for condition=Ready --timeout 6s ;;
+        too-narrow | endless)
+          until kubectl get events --output jsonpath='{.items[*].reason}' | grep Pulling; do sleep 0.2; done
+          kubectl wait pod/app --for condition=Ready --timeout 5s ;;
       esac
+    timeout: 2m
 healthy: {within: 1m, stable_for: 0s}
 scenarios:
   - {name: delayed, faults: [{type: slow-image-pull, delay: 1s}]}
@@ -24,3 +29,5 @@ scenarios:
   - {name: freed, faults: [{type: slow-image-pull, delay: 1h, for: 1s}]}
   - {name: rate-limited, faults: [{type: slow-image-pull, rate_limited: true}]}
   - {name: no-login}
+  - {name: endless}
+  - {name: after-endless, faults: [{type: slow-image-pull, delay: 1s}]}

@@ -1,12 +1,14 @@
 """token_registry.py PORT: fronts the registry on that loopback port as hosted ones are fronted.
 
 It asks for a bearer token, gives one for a password, and redirects blobs to another origin, which takes no
-credentials. It prints its own port, then a line for each token and each blob that it serves.
+credentials. It prints its own port, then a line for each token and each blob that it serves. The repository
+`endless` has blobs that come a byte a second.
 """
 
 import base64
 import sys
 import threading
+import time
 import urllib.error
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,6 +40,11 @@ class Storage(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
         if "Authorization" in self.headers:
             self.answer(400, {})
+        elif self.path.startswith("/v2/endless/"):
+            self.answer(200, {"Content-Length": "600"})
+            for _ in range(600):
+                self.wfile.write(b" ")
+                time.sleep(1)
         else:
             print("blob", flush=True)
             self.relay()

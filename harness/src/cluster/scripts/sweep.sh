@@ -1,7 +1,16 @@
 #!/bin/bash
-# Kills the processes of every pod but those whose uids are given, then prints the node's state.
+# Kills the processes of every pod but those whose uids are in $1, then prints the node's state.
 # The kubelet would get to them too, but it waits out the grace period of a pod that ignores SIGTERM.
-keep=" $* "
+keep=" $1 "
+
+# The other arguments name the log folders of deleted pods. A sync that the kubelet queued before a pod was deleted
+# would start it again once it is killed. A file in the folder's place bars that, and the kubelet collects it later.
+for folder in "${@:2}"; do
+  # The kubelet may make the folder again in between. A name too long for a file is of a pod that cannot start.
+  for _ in 1 2 3; do
+    rm -rf "/var/log/pods/$folder" && : >"/var/log/pods/$folder" && break
+  done 2>/dev/null
+done
 
 strays() {
   local file pod
