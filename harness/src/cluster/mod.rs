@@ -14,7 +14,7 @@ mod usable;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use futures::future::{select_all, try_join_all};
 
 pub use inventory::Inventory;
@@ -97,6 +97,14 @@ impl Cluster {
     pub async fn lost(&self) -> String {
         let stops = self.nodes.iter().map(|node| Box::pin(node.stopped()));
         select_all(stops).await.0
+    }
+
+    /// Does `work`, or fails as soon as a node is lost.
+    pub async fn unless_lost<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        tokio::select! {
+            done = work => done,
+            lost = self.lost() => bail!(lost),
+        }
     }
 
     /// What is wrong with the ground under the software, if anything. Asked before a failure is blamed on it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use futures::future::join_all;
 
 use super::recipe::recipe;
@@ -77,10 +77,7 @@ impl Clusters {
         let Some(live) = site.live.as_mut().filter(|live| !live.is_set_up()) else { return Ok(None) };
         live.spoiled = Some("`setup` did not finish".into());
         let cluster = live.cluster.clone();
-        let failed = tokio::select! {
-            failed = live.set_up(suite, catalog, shell, &*self.report) => failed?,
-            lost = cluster.lost() => bail!(lost),
-        };
+        let failed = cluster.unless_lost(live.set_up(suite, catalog, shell, &*self.report)).await?;
         if failed.is_none() {
             // `setup` may have written files that it also names.
             (live.spoiled, site.recipe) = (None, recipe(suite, &self.tools, &self.options.out));
@@ -121,11 +118,7 @@ impl Clusters {
         if live.used {
             report.on(Event::Cluster("resetting the cluster"));
             let began = Instant::now();
-            let reset = tokio::select! {
-                reset = live.cluster.reset() => reset,
-                lost = live.cluster.lost() => Err(anyhow!(lost)),
-            };
-            match reset {
+            match live.cluster.unless_lost(live.cluster.reset()).await {
                 Ok(()) => live.used = false,
                 Err(error) => return self.discard(Some(&format!("after a reset, {error:#}"))).await,
             }
