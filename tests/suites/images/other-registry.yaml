@@ -17,7 +17,8 @@ steps:
         no-login | rate-limited) kubectl wait pod/app --for 'jsonpath={.status.containerStatuses[0].state.waiting.message}' --timeout 1m
           kubectl wait pod/app --for condition=Ready --timeout 1s ;;
         too-narrow | endless)
-          until kubectl get events --output jsonpath='{.items[*].reason}' | grep Pulling; do sleep 0.2; done
+          its=reason=Pulling,involvedObject.uid=$(kubectl get pod app --output 'jsonpath={.metadata.uid}')
+          until kubectl get events --field-selector "$its" --output name | grep .; do sleep 0.2; done
           kubectl wait pod/app --for condition=Ready --timeout 5s ;;
       esac
     timeout: 2m
