@@ -63,18 +63,20 @@ impl Narrowing {
         let scope = self.stage.cluster.scope.clone();
         let mut pods = scope.store.of_kind("", "Pod");
         pods.sort_by(|a, b| a.text("/metadata/creationTimestamp").cmp(b.text("/metadata/creationTimestamp")));
-        let (placed, waiting): (Vec<_>, Vec<_>) = pods.into_iter().partition(is_placed);
-        for pod in placed {
-            if self.known.insert(pod.uid().into()) {
-                self.placed.push((scope.workload(&pod), pod));
-            }
-        }
-        let waiting: Vec<_> = waiting.into_iter().filter(|pod| !pod.terminating() && !is_gated(pod)).collect();
+        let (mut placed, mut waiting): (Vec<_>, Vec<_>) = pods.into_iter().partition(is_placed);
+        placed.retain(|pod| self.known.insert(pod.uid().into()));
+        waiting.retain(|pod| !pod.terminating() && !is_gated(pod));
         if waiting.is_empty() {
-            return self.open_only(BTreeSet::new()).await;
+            self.open_only(BTreeSet::new()).await?;
         }
         // Until the scheduler has turned a pod down, it may yet overwrite a nomination.
-        if self.open.len() == self.nodes.len() || !waiting.iter().all(|pod| refusal(pod).is_some()) {
+        let is_refused = |pod: &Object| refusal(pod).is_some();
+        let can_steer = !waiting.is_empty() && self.open.len() < self.nodes.len() && waiting.iter().all(is_refused);
+        if can_steer || !placed.is_empty() {
+            self.stage.cluster.observer.sync_workloads().await?;
+        }
+        self.placed.extend(placed.into_iter().map(|pod| (scope.workload(&pod), pod)));
+        if !can_steer {
             return Ok(());
         }
         let mut targets: Vec<(String, Object)> = Vec::new();

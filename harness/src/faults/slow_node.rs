@@ -1,5 +1,6 @@
 //! `slow-node`: nodes get less CPU, through their containers' quota.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -52,9 +53,11 @@ async fn count(stage: Stage, node: Node) -> Result<()> {
         found.is_some()
     });
     stage.lifted.run_until_cancelled(arrival).await;
-    let Some(workload) = found.map(|pod| scope.workload(&pod).path()) else { return Ok(()) };
+    let Some(pod) = found else { return Ok(()) };
 
     let mut counted = throttled(&node).await?;
+    // Named later: its owners come by other watches, and may not be here yet.
+    let workload = LazyLock::new(|| scope.workload(&pod).path());
     loop {
         let pause = if stage.was_hit.is_cancelled() { Duration::MAX } else { POLL };
         let lifted = stage.lifted.run_until_cancelled(tokio::time::sleep(pause)).await.is_none();

@@ -89,6 +89,13 @@ impl Observer {
         .await?;
         Ok(())
     }
+
+    /// The same for the workloads alone. Each type has its own watch, so a pod can arrive before what made it.
+    pub async fn sync_workloads(&self) -> Result<()> {
+        let resources = self.watches.refresh().await;
+        let workloads = resources.iter().filter(|(resource, _)| matches!(&*resource.api.group, "apps" | "batch"));
+        try_join_all(workloads.map(|(resource, _)| self.watches.catch_up(resource, PATIENCE))).await.map(drop)
+    }
 }
 
 /// The two types that say which other types there are.

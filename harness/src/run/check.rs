@@ -89,6 +89,10 @@ impl Trial<'_> {
         let mut next_telling = Instant::now();
         loop {
             let now = Instant::now();
+            if since.is_none() && now >= deadline {
+                // A pod that came before its owner was judged without knowing whether that owner counts.
+                watch = self.watch(spec, &self.cluster.store().all());
+            }
             if !watch.tally.is_healthy() {
                 (since, command_passed) = (None, spec.run.is_none());
                 command.set(Fuse::terminated());
