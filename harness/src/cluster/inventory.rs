@@ -49,7 +49,15 @@ impl Inventory {
 
     /// Whether this very object was recorded, and nobody but its controller has changed it since.
     pub fn has_unchanged(&self, object: &Object) -> bool {
-        self.counterpart(object).is_some_and(|was| was.uid() == object.uid() && is_same(was, object))
+        let recorded = self.counterpart(object).is_some_and(|was| was.uid() == object.uid() && is_same(was, object));
+        recorded || self.is_heartbeat(object)
+    }
+
+    /// A recorded node's Lease counts as recorded too: its kubelet may make it 10 s after the node is ready.
+    /// If each reset deleted it, the node would be taken for dead.
+    fn is_heartbeat(&self, object: &Object) -> bool {
+        let is_lease = object.is("coordination.k8s.io", "Lease") && object.namespace() == "kube-node-lease";
+        is_lease && self.objects.contains_key(&["", "Node", "", object.name()].join("/"))
     }
 
     /// `root` gives an object's topmost owner, or the object itself.
@@ -67,6 +75,7 @@ impl Inventory {
                 Some(_) if is_replaceable(is) => differences.push(Difference::Extra(is.clone())),
                 Some(was) => differences.push(Difference::Changed { was: was.clone(), is: is.clone() }),
                 None if replaceable() && root(is).uid() != is.uid() && !is.terminating() => {}
+                None if self.is_heartbeat(is) => {}
                 None => differences.push(Difference::Extra(is.clone())),
             }
         }
@@ -194,6 +203,18 @@ mod tests {
             object("Deployment", "d", version, json!({"metadata": {"annotations": annotations}, "status": version}))
         };
         assert_eq!(differences(&[deployment(1)], &[deployment(2)]), [""; 0]);
+    }
+
+    #[test]
+    fn a_nodes_late_lease_stays_but_other_new_leases_go() {
+        let node = object("Node", "worker", 1, json!({}));
+        let lease = |namespace, name| {
+            let metadata = json!({"namespace": namespace, "name": name, "uid": format!("{namespace}/{name}")});
+            Object::from(json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata}))
+        };
+        let now = [node, lease("kube-node-lease", "worker"), lease("kube-node-lease", "x"), lease("app", "worker")];
+        let found = differences(&now[..1], &now);
+        assert_eq!(found, ["Lease kube-node-lease/x is still there", "Lease app/worker is still there"]);
     }
 
     #[test]

@@ -7,6 +7,7 @@ setup:
   - kubectl create configmap edited --from-literal state=clean --dry-run=client -o yaml | kubectl apply --server-side -f -
   - kubectl create secret generic deleted --from-literal state=clean
   - kubectl create deployment scaled --image busybox:1.37 -- sleep 600
+  - kubectl delete leases --all --namespace kube-node-lease
 steps:
   # The one before last, as the kubelet has had a whole attempt to start it again.
   - name: prove-an-earlier-pod-stayed-dead

@@ -5,6 +5,8 @@ setup:
   - kubectl create configmap edited --from-literal state=clean --dry-run=client -o yaml | kubectl apply --server-side -f -
   - kubectl create secret generic deleted --from-literal state=clean
   - kubectl create deployment scaled --image busybox:1.37 -- sleep 600
+  # So that the node's heartbeat comes after the inventory, as a new worker's does.
+  - kubectl delete leases --all --namespace kube-node-lease
 steps:
   - name: prove-clean
     run: |
@@ -20,6 +22,12 @@ steps:
       [ "$(kubectl get pods -l app=scaled -o 'jsonpath={.items[*].status.phase}')" = Running ]
       [ -z "$(docker exec "$node" ss -Hltn 'sport = :7777 or sport = :7778')" ]
       [ "$(docker exec "$node" ip -4 -o address show dev eth0 | wc -l)" = 1 ]
+  - name: prove-the-heartbeat-was-spared
+    run: |
+      lease="lease/$KIND_CLUSTER_NAME-control-plane --namespace kube-node-lease"
+      kubectl wait $lease --for create --timeout 1m
+      kubectl get $lease --output 'jsonpath={.metadata.uid}{"\n"}' >>heartbeats
+      [ "$(sort -u heartbeats | wc -l)" = 1 ]
   - name: install
     run: |
       node=$KIND_CLUSTER_NAME-control-plane
