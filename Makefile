@@ -16,11 +16,11 @@ demo: build
 test: test-unit test-cluster
 
 test-unit:
-	tests/with-tools test cargo test --locked -p unkind
+	tests/with-tools test cargo test --locked
 
 # The binary is the one that test-unit builds. `build` would compile it again, without the tests' features.
 test-cluster:
-	cargo test --locked -p unkind --no-run
+	cargo test --locked --no-run
 	cargo test --locked -p unkind-e2e --no-run
 	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
 		cargo test --offline -p unkind-e2e --test e2e -- --test-threads 64

@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::span;
+use unkind_core::span;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -60,7 +60,7 @@ fn evidence_is_found_by_its_file_its_folder_or_a_folder_above() {
     let results = tempfile::tempdir().unwrap();
     let attempt = results.path().join("leg/[suite]/baseline/1");
     let evidence = serde_json::from_value(write_evidence(&attempt, 1)).unwrap();
-    let live = serde_json::to_value(unkind::diagnose::diagnose(&evidence)).unwrap();
+    let live = serde_json::to_value(unkind_core::diagnose::diagnose(&evidence)).unwrap();
     assert_eq!(live["class"], "arch-mismatch");
     for path in [&attempt.join("evidence.json"), &attempt, results.path()] {
         let (_, text, _) = explain(&[path.to_str().unwrap(), "--format", "json"], "");

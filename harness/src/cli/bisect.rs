@@ -9,7 +9,7 @@ use crate::run::Event;
 use crate::search::Narrator;
 use crate::search::axis::Vary;
 use crate::search::bisect::{Answer, Bisection};
-use crate::suite;
+use unkind_core::suite;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,8 +2,8 @@
 
 use super::selection::Selection;
 use super::{Exit, Format, Stop, output};
-use crate::plan::outline::Outline;
-use crate::suite::Invalid;
+use unkind_core::plan::outline::Outline;
+use unkind_core::suite::Invalid;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 
 use super::{Exit, Format, Stop, output};
-use crate::diagnose::{Diagnosis, diagnose, diagnose_log};
-use crate::evidence::{Evidence, VERSION};
+use unkind_core::diagnose::{Diagnosis, diagnose, diagnose_log};
+use unkind_core::evidence::{Evidence, VERSION};
 
 const EVIDENCE: &str = "evidence.json";
 

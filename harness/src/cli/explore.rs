@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
+use crate::init;
 use crate::run::Event;
 use crate::search::Narrator;
 use crate::search::explore::{Card, Exploration};
-use crate::suite::{self, Suite};
-use crate::{init, span};
+use unkind_core::span;
+use unkind_core::suite::{self, Suite};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -11,7 +11,7 @@ mod init;
 mod report;
 mod run;
 mod schema;
-pub(crate) mod selection;
+mod selection;
 mod session;
 mod stop;
 
@@ -21,7 +21,7 @@ use clap::{Parser, Subcommand};
 
 use self::stop::Stop;
 use crate::report::{Verbosity, output};
-use crate::results::Exit;
+use unkind_core::results::Exit;
 
 const EXAMPLES: &str = "\
 Examples:

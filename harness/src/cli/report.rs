@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 
 use super::{Exit, Format, Stop, output};
+use crate::report::load::load;
 use crate::report::{self, GitHub, summary, text};
-use crate::results::merge::{Gap, GapKind, Merged, load};
+use unkind_core::results::merge::{Gap, GapKind, Merged};
 
 const EXAMPLES: &str = "\
 Examples:

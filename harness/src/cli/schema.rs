@@ -1,7 +1,7 @@
 //! `unkind schema`
 
 use super::{Exit, Stop, output};
-use crate::suite;
+use unkind_core::suite;
 
 /// Print the JSON Schema of a suite, for editors
 #[derive(clap::Args)]

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Stop;
-use crate::plan::{self, Plan, Shard, VariantFilter};
-use crate::suite::{self, Overrides, Pattern, Suite};
+use unkind_core::plan::{self, Plan, Shard, VariantFilter};
+use unkind_core::suite::{self, Overrides, Pattern, Suite};
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Selection {
@@ -70,5 +70,47 @@ impl OneSuite {
             )));
         }
         Ok(left.remove(0).suite)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+    use proptest::collection::btree_set;
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Run {
+        #[command(flatten)]
+        selection: Selection,
+        #[arg(long)]
+        seed: u64,
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_rerun_line_selects_its_scenario_and_variant_alone(words in btree_set(r#"[aé*?\[\]{},'"$=!/.\\-]{1,3}"#, 2..5)) {
+            let scenarios: String = words.iter().map(|word| format!("{{name: {}}},", suite::yaml_text(word))).collect();
+            let text = format!("{{version: 1, name: app, steps: [{{name: i, run: a}}], scenarios: [{scenarios}]}}");
+            let mut suite = suite::parse(&text, "suite.yaml".as_ref(), &Overrides::default()).unwrap().remove(0);
+            suite.file = "-my suite's.yaml".into();
+            let variant = |word: &String| Suite { variant: [("key".into(), word.clone())].into(), ..suite.clone() };
+            let all: Vec<_> = words.iter().map(variant).collect();
+            for (suite, scenario) in all.iter().zip(&suite.scenarios[1..]) {
+                let words = shlex::split(&plan::rerun(suite, scenario, 7, 1, None)).unwrap();
+                let Run { selection: args, seed } = Run::try_parse_from(&words[1..]).unwrap();
+                prop_assert_eq!((args.suites, seed), (vec!["./-my suite's.yaml".into()], 7));
+                let selection = plan::Selection { scenarios: args.scenario, variants: args.variant, ..Default::default() };
+                let [planned] = Plan::new(all.clone(), &selection).unwrap().suites.try_into().unwrap();
+                prop_assert_eq!(&planned.suite, suite);
+                let selected: Vec<_> = planned.scenarios.iter().map(|planned| &planned.scenario).collect();
+                prop_assert_eq!(selected, [&suite.scenarios[0], scenario]);
+            }
+        }
     }
 }

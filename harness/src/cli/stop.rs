@@ -1,6 +1,6 @@
 //! A command that ends with an error message.
 
-use crate::results::Exit;
+use unkind_core::results::Exit;
 
 /// Why a command stopped early. Any error converts, as a failure of the harness or the machine.
 #[derive(Debug)]

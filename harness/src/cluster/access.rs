@@ -12,8 +12,8 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use serde_json::Value;
 
-use crate::evidence::Object;
 use crate::observe::Store;
+use unkind_core::evidence::Object;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

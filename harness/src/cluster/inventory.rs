@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 /// Annotations that controllers count up, and that no reset can or need turn back.
 const COUNTERS: [&str; 2] = ["deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];

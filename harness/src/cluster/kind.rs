@@ -10,7 +10,7 @@ use crate::claim::{CLUSTER_LABEL, Claim};
 use crate::engine::Engine;
 use crate::processes;
 use crate::program::{self, Program};
-use crate::suite::KindConfig;
+use unkind_core::suite::KindConfig;
 
 const CREATION: Duration = Duration::from_secs(600);
 

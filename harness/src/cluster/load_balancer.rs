@@ -17,7 +17,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::access::Access;
 use super::{Node, Scope};
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 /// A neighbour remembers where an address was for half a minute. Asking for the gateway from the new place
 /// corrects it, and any connection that starts will ask.

@@ -29,7 +29,7 @@ use crate::claim;
 use crate::engine::Engine;
 use crate::images::{self, PullProxy};
 use crate::observe::{Observer, Store};
-use crate::suite::ClusterSpec;
+use unkind_core::suite::ClusterSpec;
 
 pub struct Cluster {
     pub engine: Engine,

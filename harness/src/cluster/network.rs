@@ -8,7 +8,7 @@ use ipnet::Ipv4Net;
 use tokio::net::TcpListener;
 
 use super::Node;
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 pub struct Network {
     pub subnet: Ipv4Net,

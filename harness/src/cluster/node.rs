@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use crate::claim::CLUSTER_LABEL;
 use crate::engine::Engine;
-use crate::evidence::NodeLog;
 use crate::program::Program;
+use unkind_core::evidence::NodeLog;
 
 /// Less than this on a node's disk, and what fails there is the machine's fault.
 const LEAST_FREE_KIB: u64 = 16 * 1024;

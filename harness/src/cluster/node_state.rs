@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use futures::future::try_join_all;
 
 use super::{Cluster, Inventory};
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 impl Cluster {
     /// Ends the pods that are deleted, for good. Gives each node's state, to compare with an earlier one.

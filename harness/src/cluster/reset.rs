@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::inventory::Difference;
 use super::{Cluster, Inventory};
-use crate::evidence::Object;
-use crate::health;
+use unkind_core::evidence::Object;
+use unkind_core::health;
 
 /// About what a new cluster costs: past this, making one is quicker.
 const LIMIT: Duration = Duration::from_secs(40);

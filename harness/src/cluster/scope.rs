@@ -5,8 +5,8 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 
 use super::Inventory;
-use crate::evidence::{Object, ObjectRef};
 use crate::observe::Store;
+use unkind_core::evidence::{Object, ObjectRef};
 
 #[derive(Clone)]
 pub struct Scope {

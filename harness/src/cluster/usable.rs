@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::{Cluster, scope};
-use crate::evidence::{Object, Problem};
-use crate::health;
+use unkind_core::evidence::{Object, Problem};
+use unkind_core::health;
 
 /// It takes some 5 s on two idle cores.
 const WITHIN: Duration = Duration::from_secs(300);

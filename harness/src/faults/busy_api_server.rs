@@ -14,8 +14,8 @@ use serde_json::json;
 
 use super::{Stage, Undo};
 use crate::cluster::api_proxy::{Call, Effect};
-use crate::evidence::{Caller, Evidence, Object, ObjectRef};
-use crate::suite::{BusyApiServer, BusyMode, Clients, Pattern};
+use unkind_core::evidence::{Caller, Evidence, Object, ObjectRef};
+use unkind_core::suite::{BusyApiServer, BusyMode, Clients, Pattern};
 
 /// The source of each connection that this node has seen go to an API server's own port.
 const DIRECT_CALLERS: &str =

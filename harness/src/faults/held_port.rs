@@ -8,8 +8,8 @@ use futures::future::try_join_all;
 use regex::Regex;
 
 use super::{Stage, Undo};
-use crate::evidence::{Evidence, Object};
-use crate::suite::{HeldPort, Protocol};
+use unkind_core::evidence::{Evidence, Object};
+use unkind_core::suite::{HeldPort, Protocol};
 
 pub const WHY_MISSED: &str =
     "no container under test started on the network of a held node; a pod needs `hostNetwork` to meet the port";

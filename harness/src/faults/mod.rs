@@ -20,10 +20,10 @@ use tokio_util::task::AbortOnDropHandle;
 use self::stage::Stage;
 use self::tally::Tally;
 use crate::cluster::Cluster;
-use crate::evidence::{Evidence, Moment, Source};
 use crate::observe::Clock;
-use crate::results::FaultResult;
-use crate::suite::{Fault, FaultKind, Step};
+use unkind_core::evidence::{Evidence, Moment, Source};
+use unkind_core::results::FaultResult;
+use unkind_core::suite::{Fault, FaultKind, Step};
 
 /// Awaited once the fault is lifted.
 type Undo = BoxFuture<'static, Result<()>>;

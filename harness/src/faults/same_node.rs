@@ -12,7 +12,7 @@ use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Stage, Undo};
-use crate::evidence::{Object, ObjectRef};
+use unkind_core::evidence::{Object, ObjectRef};
 
 pub const WHY_MISSED: &str = "no pod replaced another; it needs a step that changes a running workload's pod template";
 

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use futures::FutureExt;
 
 use super::{Stage, Undo};
-use crate::evidence::{Evidence, Object};
 use crate::images;
-use crate::suite::SlowImagePull;
+use unkind_core::evidence::{Evidence, Object};
+use unkind_core::suite::SlowImagePull;
 
 pub fn arm(fault: &SlowImagePull, stage: Stage) -> Undo {
     let (scope, hit) = (stage.cluster.scope.clone(), stage.counter());

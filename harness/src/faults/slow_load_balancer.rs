@@ -6,8 +6,8 @@ use std::time::Duration;
 use futures::FutureExt;
 
 use super::{Stage, Undo};
-use crate::evidence::{Evidence, Object};
-use crate::suite::{Pattern, SlowLoadBalancer};
+use unkind_core::evidence::{Evidence, Object};
+use unkind_core::suite::{Pattern, SlowLoadBalancer};
 
 pub fn arm(fault: &SlowLoadBalancer, stage: Stage) -> Undo {
     match &stage.cluster.load_balancer {

@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::{Stage, Undo};
 use crate::cluster::Node;
-use crate::suite::SlowNode;
+use unkind_core::suite::SlowNode;
 
 pub const WHY_MISSED: &str = "no pod under test ran on the slowed nodes, or none needed more CPU than they had";
 

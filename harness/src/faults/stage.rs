@@ -7,7 +7,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::Tally;
 use crate::cluster::{Cluster, Node};
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 #[derive(Clone)]
 pub struct Stage {

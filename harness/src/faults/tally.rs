@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use crate::results::FaultResult;
+use unkind_core::results::FaultResult;
 
 #[derive(Default)]
 pub struct Tally(Mutex<Counts>);

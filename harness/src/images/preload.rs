@@ -13,7 +13,7 @@ use super::catalog::Catalog;
 use super::layout::NAME_ANNOTATION;
 use super::publish::TRANSFER;
 use crate::engine::Engine;
-use crate::span;
+use unkind_core::span;
 
 const BLOCK: u64 = 512;
 

@@ -23,8 +23,8 @@ use super::layout;
 use super::name::full_name;
 use super::store::Store;
 use crate::engine::Engine;
-use crate::span;
-use crate::suite::{self, ImageSource};
+use unkind_core::span;
+use unkind_core::suite::{self, ImageSource};
 
 const AT_ONCE: usize = 4;
 /// The bound on moving one image or archive.

@@ -15,7 +15,7 @@ use super::catalog::Catalog;
 use super::publish::{Publisher, obtain};
 use super::store::Store;
 use crate::engine::{Engine, OWNER_LABEL};
-use crate::{span, suite};
+use unkind_core::{span, suite};
 
 const IMAGE: &str = "registry";
 const TAG: &str = "2";

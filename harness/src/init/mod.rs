@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 use contents::Contents;
 use package::{Kind, Package};
 
-use crate::suite;
+use unkind_core::suite;
 
 const SCHEMA_FILE: &str = "unkind.schema.json";
 

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
-use crate::suite::{ImageSource, Overrides, Suite};
+use unkind_core::suite::{ImageSource, Overrides, Suite};
 
 const DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, namespace: shop}\n";
 const CHART: &str = "apiVersion: v2\nname: My_App\nversion: 1.0.0\n";

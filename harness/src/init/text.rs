@@ -2,7 +2,7 @@
 
 use super::Survey;
 use super::scripts::{self, Script};
-use crate::suite::yaml_text;
+use unkind_core::suite::yaml_text;
 
 const HEALTHY: &str = "\
 # Exit 0 is not enough: all that the steps created or changed must become healthy and stay so.

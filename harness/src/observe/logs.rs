@@ -13,7 +13,7 @@ use kube::api::LogParams;
 use kube::{Api, Client};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::evidence::{ContainerLog, Object, ObjectRef};
+use unkind_core::evidence::{ContainerLog, Object, ObjectRef};
 
 const LINES: i64 = 300;
 const BYTES: i64 = 1 << 20;

@@ -10,8 +10,8 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::logs::Logs;
 use super::{Change, Changes, Clock, Store};
-use crate::evidence::{ClusterEvent, ContainerLog, Object, ObjectRef, Observed, Secrets, Snapshot};
-use crate::health;
+use unkind_core::evidence::{ClusterEvent, ContainerLog, Object, ObjectRef, Observed, Secrets, Snapshot};
+use unkind_core::health;
 
 /// Of a long history, the first few versions and the latest are kept.
 const HISTORY_HEAD: usize = 8;
@@ -134,7 +134,7 @@ impl Recorder {
     }
 
     /// Hides every Secret value seen so far.
-    pub fn mask(&self) -> crate::evidence::Mask {
+    pub fn mask(&self) -> unkind_core::evidence::Mask {
         self.current().secrets.mask()
     }
 }

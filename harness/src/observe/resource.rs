@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 use kube::Client;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
 
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Resource {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, watch};
 
 use super::Resource;
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 /// Deeper than any real chain of owners; it ends a cycle.
 const MAX_OWNERS: usize = 16;

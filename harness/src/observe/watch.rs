@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Resource, Store};
-use crate::evidence::Object;
+use unkind_core::evidence::Object;
 
 /// A slowed control plane answers late, but it answers.
 const PATIENCE: Duration = Duration::from_secs(60);

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::text;
-use crate::results::{FaultResult, Recovery, Sample, ScenarioResult, Verdict};
-use crate::span;
+use unkind_core::results::{FaultResult, Recovery, Sample, ScenarioResult, Verdict};
+use unkind_core::span;
 
 /// How many different failures, workloads and notes are spelled out. The results file has them all.
 pub const SHOWN: usize = 5;
@@ -150,9 +150,9 @@ impl Lines {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::Class;
-    use crate::results::AttemptResult;
-    use crate::results::made_up::{attempt, failure, scenario};
+    use unkind_core::diagnose::Class;
+    use unkind_core::results::AttemptResult;
+    use unkind_core::results::made_up::{attempt, failure, scenario};
 
     #[test]
     fn a_failure_says_what_broke_and_what_to_do() {

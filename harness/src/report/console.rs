@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 
 use super::progress::{Progress, Verbosity};
 use super::{account, table, text};
-use crate::results::{Results, ScenarioResult, Verdict};
 use crate::run::{Event, Report};
-use crate::span;
+use unkind_core::results::{Results, ScenarioResult, Verdict};
+use unkind_core::span;
 
 pub struct Console {
     progress: Mutex<Progress>,

@@ -9,9 +9,9 @@ use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
 
 use super::{html, junit, markdown};
-use crate::results::Results;
-use crate::results::merge::Merged;
 use crate::run::{Event, Report};
+use unkind_core::results::Results;
+use unkind_core::results::merge::Merged;
 
 pub struct Files {
     out: PathBuf,

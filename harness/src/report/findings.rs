@@ -1,7 +1,7 @@
 //! What shows only across legs and runs, as titled lists of sentences for the terminal, Markdown and HTML.
 
 use super::text;
-use crate::results::merge::{Change, Gap, Group, Merged};
+use unkind_core::results::merge::{Change, Gap, Group, Merged};
 
 pub struct Finding {
     pub title: &'static str,

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{account, markdown, output, text};
-use crate::results::merge::Merged;
-use crate::results::{Exit, ScenarioResult};
 use crate::run::{Event, Report};
+use unkind_core::results::merge::Merged;
+use unkind_core::results::{Exit, ScenarioResult};
 
 const ANNOTATION_BYTES: usize = 4000;
 /// GitHub drops a step's whole summary when it is larger.
@@ -127,9 +127,9 @@ pub(super) fn disarm(words: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::Class;
-    use crate::results::Verdict;
-    use crate::results::made_up::{attempt, failure, results, scenario};
+    use unkind_core::diagnose::Class;
+    use unkind_core::results::Verdict;
+    use unkind_core::results::made_up::{attempt, failure, results, scenario};
 
     #[test]
     fn an_annotation_points_at_the_scenario_from_the_root_of_the_workspace() {

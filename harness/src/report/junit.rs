@@ -6,8 +6,8 @@ use std::path::Path;
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestSuite};
 
 use super::{account, text};
-use crate::results::merge::{Gap, Merged, MergedLeg};
-use crate::results::{HARNESS, Leg, ScenarioResult, Verdict};
+use unkind_core::results::merge::{Gap, Merged, MergedLeg};
+use unkind_core::results::{HARNESS, Leg, ScenarioResult, Verdict};
 
 /// The text of one file is cut to fit this, under the 30 MB that GitLab accepts.
 const FILE_BYTES: usize = 20_000_000;

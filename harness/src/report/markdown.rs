@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use super::{account, findings, text};
-use crate::results::merge::Merged;
-use crate::results::{ScenarioResult, Verdict, percent};
+use unkind_core::results::merge::Merged;
+use unkind_core::results::{ScenarioResult, Verdict, percent};
 
 const CUT: &str = "\n\n_The rest is cut to fit. The HTML report has it._\n";
 const FAILURE_BYTES: usize = 16_000;

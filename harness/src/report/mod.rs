@@ -2,11 +2,13 @@
 
 mod account;
 mod console;
+pub mod evidence;
 mod files;
 mod findings;
 mod github;
 pub mod html;
 pub mod junit;
+pub mod load;
 mod markdown;
 pub mod output;
 mod progress;

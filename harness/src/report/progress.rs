@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::{output, text};
-use crate::results::Verdict;
 use crate::run::Event;
-use crate::span;
+use unkind_core::results::Verdict;
+use unkind_core::span;
 
 /// How much progress to print.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -227,7 +227,8 @@ mod tests {
         assert_eq!(bars.waiting.as_ref().unwrap().message(), "a pod");
         assert_eq!(bars.run.message(), "ledger / slow-lb");
 
-        let results = crate::results::made_up::results("amd64", vec![crate::results::made_up::scenario("s", vec![])]);
+        let results =
+            unkind_core::results::made_up::results("amd64", vec![unkind_core::results::made_up::scenario("s", vec![])]);
         bars.on(Event::ScenarioFinished { scenario: &results.scenarios[0], results: &results });
         assert_eq!(bars.run.position(), 3);
     }

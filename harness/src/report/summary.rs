@@ -4,8 +4,8 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::{findings, table, text};
-use crate::results::merge::Merged;
-use crate::results::{Leg, ScenarioResult, percent};
+use unkind_core::results::merge::Merged;
+use unkind_core::results::{Leg, ScenarioResult, percent};
 
 /// The version of the JSON.
 const VERSION: u32 = 1;

@@ -3,7 +3,7 @@
 use console::{Alignment, Style, measure_text_width, pad_str};
 use strum::VariantArray;
 
-use crate::results::{ScenarioResult, Verdict};
+use unkind_core::results::{ScenarioResult, Verdict};
 
 pub fn colour(verdict: Verdict) -> Style {
     let style = Style::new();

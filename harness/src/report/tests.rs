@@ -7,11 +7,11 @@ use proptest::test_runner::{Config, RngSeed};
 use pulldown_cmark::{Event as Markdown, Options, Parser, Tag};
 
 use super::*;
-use crate::diagnose::{Class, OtherFailure};
-use crate::evidence::{Moment, Source};
-use crate::results::made_up::{attempt, failure, results, scenario};
-use crate::results::merge::Merged;
-use crate::results::{AttemptResult, Leg, Results, ScenarioResult, Verdict};
+use unkind_core::diagnose::{Class, OtherFailure};
+use unkind_core::evidence::{Moment, Source};
+use unkind_core::results::made_up::{attempt, failure, results, scenario};
+use unkind_core::results::merge::Merged;
+use unkind_core::results::{AttemptResult, Leg, Results, ScenarioResult, Verdict};
 
 const TROUBLE: &[&str] = &[
     "<evil>",
@@ -73,7 +73,7 @@ fn run_saying(words: &str, seconds: f64) -> Results {
     let mut failed = AttemptResult {
         step: Some(own()),
         seconds,
-        recovery: Some(crate::results::Recovery::Never),
+        recovery: Some(unkind_core::results::Recovery::Never),
         recovery_detail: Some(own()),
         notes: vec![own()],
         evidence: Some(own()),

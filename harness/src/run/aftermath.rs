@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::evidence::{Object, Observed, Problem};
+use unkind_core::evidence::{Object, Observed, Problem};
 
 /// The most that one note names.
 const NAMED: usize = 20;

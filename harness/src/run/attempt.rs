@@ -10,10 +10,10 @@ use super::supply::Supply;
 use super::trial::{Stumble, Trial};
 use super::{Event, Session, aftermath};
 use crate::cluster::Cluster;
-use crate::evidence::{self, Evidence, Mask, Moment};
 use crate::faults::Faults;
-use crate::results::{AttemptResult, CLUSTER_SETUP, Leg, PRECONDITION, Verdict};
-use crate::suite::{Scenario, Suite, slug};
+use unkind_core::evidence::{self, Evidence, Mask, Moment};
+use unkind_core::results::{AttemptResult, CLUSTER_SETUP, Leg, PRECONDITION, Verdict};
+use unkind_core::suite::{Scenario, Suite, slug};
 
 /// What ended an attempt before the software could be judged.
 enum Mishap {

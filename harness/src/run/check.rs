@@ -9,10 +9,10 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Event;
 use super::trial::Trial;
-use crate::evidence::{Object, Problem, StepEnd};
-use crate::health::{self, Tally};
-use crate::span;
-use crate::suite::HealthSpec;
+use unkind_core::evidence::{Object, Problem, StepEnd};
+use unkind_core::health::{self, Tally};
+use unkind_core::span;
+use unkind_core::suite::HealthSpec;
 
 const RETRY: Duration = Duration::from_secs(1);
 /// `healthy.run` gets at least this long, even when the objects became healthy at the last moment.
@@ -160,12 +160,5 @@ impl Trial<'_> {
             }
             sleep_until(deadline.min(Instant::now() + RETRY)).await;
         }
-    }
-}
-
-impl HealthSpec {
-    /// The same check without what only the finished install can meet.
-    pub(super) fn of_objects(&self) -> Self {
-        Self { conditions: Vec::new(), run: None, ..self.clone() }
     }
 }

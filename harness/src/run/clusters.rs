@@ -13,10 +13,10 @@ use super::{Event, Options, Report};
 use crate::claim::{Claim, Kept};
 use crate::cluster::{Node, kind};
 use crate::engine::Engine;
-use crate::evidence::{self, Evidence, Failure};
 use crate::images::Catalog;
-use crate::span;
-use crate::suite::Suite;
+use unkind_core::evidence::{self, Evidence, Failure};
+use unkind_core::span;
+use unkind_core::suite::Suite;
 
 pub struct Clusters {
     engine: Engine,

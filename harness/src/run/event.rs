@@ -1,6 +1,6 @@
 //! What a run tells its reports as it goes.
 
-use crate::results::{AttemptResult, Results, ScenarioResult};
+use unkind_core::results::{AttemptResult, Results, ScenarioResult};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {

@@ -10,8 +10,8 @@ use super::supply::Supply;
 use super::{Options, Report};
 use crate::claim::Claim;
 use crate::engine::Engine;
-use crate::evidence::{Evidence, Failure};
-use crate::suite::{FaultKind, Scenario, Suite};
+use unkind_core::evidence::{Evidence, Failure};
+use unkind_core::suite::{FaultKind, Scenario, Suite};
 
 pub struct Ground {
     engine: Engine,

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::diagnose::{self, Class};
-use crate::evidence::{self, Evidence, Failure, Moment};
-use crate::results::{AttemptResult, FAULT_NOT_HIT, HARNESS, Verdict};
+use unkind_core::diagnose::{self, Class};
+use unkind_core::evidence::{self, Evidence, Failure, Moment};
+use unkind_core::results::{AttemptResult, FAULT_NOT_HIT, HARNESS, Verdict};
 
 /// How much of the timeline, and of a failed step's output, goes into the results.
 const MOMENTS: usize = 120;
@@ -38,7 +38,7 @@ impl Attempt {
 
     pub(super) fn failed(evidence: Evidence, moments: &[Moment], folder: &Folder) -> Self {
         let (diagnosis, timeline) = (diagnose::diagnose(&evidence), evidence::timeline(&evidence, moments));
-        let stored = evidence::folder::write(&folder.path, &evidence, &timeline, &diagnosis);
+        let stored = crate::report::evidence::write(&folder.path, &evidence, &timeline, &diagnosis);
         let (step, is_error) = (evidence.steps.last(), diagnosis.class == Class::ClusterSetup);
         let result = AttemptResult {
             class: Some(diagnosis.class.to_string()),

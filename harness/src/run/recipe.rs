@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::suite::Suite;
+use unkind_core::suite::Suite;
 
 /// A larger file counts by its size and time of change.
 const LARGEST_READ: u64 = 1 << 20;
@@ -74,7 +74,7 @@ mod tests {
                 "{{version: 1, name: s, env: {env}, steps: [{{name: i, run: cat chart}}], \
                  setup: [{{run: 'kubectl apply --filename=base.yaml -n $SPACE >> log'}}]}}"
             );
-            let suites = crate::suite::parse(&text, &folder.path().join("s.yaml"), &Default::default()).unwrap();
+            let suites = unkind_core::suite::parse(&text, &folder.path().join("s.yaml"), &Default::default()).unwrap();
             recipe(&suites[0], "kind", Path::new("results"))
         };
         write("base.yaml", "a");

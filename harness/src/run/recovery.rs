@@ -8,11 +8,11 @@ use tokio::time::Instant;
 use super::Event;
 use super::check::Health;
 use super::trial::{Stumble, Trial};
-use crate::diagnose::{Class, Diagnosis};
-use crate::evidence::{Failure, Object, StepEnd};
-use crate::results::Recovery;
-use crate::suite::HealthSpec;
-use crate::{health, span};
+use unkind_core::diagnose::{Class, Diagnosis};
+use unkind_core::evidence::{Failure, Object, StepEnd};
+use unkind_core::results::Recovery;
+use unkind_core::suite::HealthSpec;
+use unkind_core::{health, span};
 
 /// The kubelet's wait starts at 10 s and doubles, so it is never 10 s more than all its earlier waits together.
 const LONGEST_BACK_OFF: Duration = Duration::from_secs(300);

@@ -11,10 +11,10 @@ use super::{Event, Report};
 use crate::cluster::{Cluster, kind};
 use crate::engine::Engine;
 use crate::faults::Faults;
-use crate::plan::{self, Plan, PlannedScenario, Shard};
-use crate::results::{self, Leg, Results, ScenarioResult, Verdict};
-use crate::suite::{BASELINE, Suite};
 use crate::{claim, doctor};
+use unkind_core::plan::{self, Plan, PlannedScenario, Shard};
+use unkind_core::results::{self, Leg, Results, ScenarioResult, Verdict};
+use unkind_core::suite::{BASELINE, Suite};
 
 #[derive(Debug, Clone)]
 pub struct Options {

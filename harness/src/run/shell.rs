@@ -14,9 +14,9 @@ use tokio::net::unix::pipe;
 use tokio::process::Command;
 
 use super::home::Home;
-use crate::evidence::StepEnd;
 use crate::processes;
 use crate::program::Group;
+use unkind_core::evidence::StepEnd;
 
 /// Of a command's output, this much of the start and of the end is kept.
 const HEAD: usize = 64 << 10;

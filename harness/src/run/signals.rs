@@ -8,7 +8,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use crate::processes;
-use crate::results::Exit;
+use unkind_core::results::Exit;
 
 /// Counted from the first signal: when cleaning is given up, and when the process ends whatever it is doing.
 const CLEANING: Duration = Duration::from_secs(13);

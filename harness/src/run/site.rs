@@ -16,11 +16,11 @@ use super::{Event, Report};
 use crate::claim::{Claim, Kept};
 use crate::cluster::{Cluster, Inventory, kind};
 use crate::engine::Engine;
-use crate::evidence::Evidence;
 use crate::faults::Faults;
-use crate::health;
 use crate::images::Catalog;
-use crate::suite::{HealthSpec, Suite};
+use unkind_core::evidence::Evidence;
+use unkind_core::health;
+use unkind_core::suite::{HealthSpec, Suite};
 
 const SAVED: &str = "cluster.json";
 /// A kept cluster from another version is not adopted, and is replaced.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::engine::Engine;
 use crate::images::{Catalog, Registry};
-use crate::suite::Image;
+use unkind_core::suite::Image;
 
 const REGISTRY_POLL: Duration = Duration::from_secs(2);
 

@@ -9,11 +9,11 @@ use super::echo::Echo;
 use super::shell::Shell;
 use super::{Event, Report, aftermath};
 use crate::cluster::Cluster;
-use crate::evidence::{self, Evidence, Failure, Moment, Problem, Source, StepEnd, StepRecord};
 use crate::faults::Faults;
-use crate::health;
 use crate::observe::{Clock, Recorder};
-use crate::suite::{HealthSpec, Step, Suite};
+use unkind_core::evidence::{self, Evidence, Failure, Moment, Problem, Source, StepEnd, StepRecord};
+use unkind_core::health;
+use unkind_core::suite::{HealthSpec, Step, Suite};
 
 pub struct Trial<'a> {
     pub cluster: Arc<Cluster>,

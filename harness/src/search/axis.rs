@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Serialize;
 use strum::VariantNames;
 
-use crate::span;
-use crate::suite::{BusyMode, Fault, FaultKind, amount, hint};
+use unkind_core::span;
+use unkind_core::suite::{BusyMode, Fault, FaultKind, amount, hint};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, VariantNames)]
 #[serde(rename_all = "kebab-case")]
@@ -174,7 +174,7 @@ mod tests {
         let text = format!(
             "{{version: 1, name: s, steps: [{{name: i, run: x}}], scenarios: [{{name: s, faults: {faults}}}]}}"
         );
-        let suites = crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default())?;
+        let suites = unkind_core::suite::parse(&text, "s.yaml".as_ref(), &Default::default())?;
         let faults = &suites[0].scenarios[1].faults;
         let axis = Axis::find(&vary.parse().map_err(anyhow::Error::msg)?, faults)?;
         Ok(axis.faults_at(faults, value).iter().map(Fault::to_string).collect())

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::axis::{Axis, Key, Unit};
 use super::bracket::{Effect, Purpose, Sample};
-use crate::evidence::Source;
 use crate::report::{Progress, Verbosity};
-use crate::results::{AttemptResult, Exit, Verdict};
 use crate::run::{Attempt, Event, Report, Session};
-use crate::span;
-use crate::suite::{Fault, FaultKind, Scenario, Suite};
+use unkind_core::evidence::Source;
+use unkind_core::results::{AttemptResult, Exit, Verdict};
+use unkind_core::span;
+use unkind_core::suite::{Fault, FaultKind, Scenario, Suite};
 
 /// Progress alone: the result of a search is printed once, at its end.
 pub struct Narrator(Mutex<Progress>);
@@ -131,8 +131,8 @@ fn hint(result: &AttemptResult, fault: &Fault, key: Key, value: f64) -> Option<f
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::Class;
-    use crate::results::made_up;
+    use unkind_core::diagnose::Class;
+    use unkind_core::results::made_up;
 
     #[test]
     fn a_failure_before_the_varied_fault_hit_is_no_evidence() {

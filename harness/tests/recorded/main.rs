@@ -7,10 +7,10 @@ use std::sync::LazyLock;
 
 use flate2::read::GzDecoder;
 use strum::VariantArray;
-use unkind::diagnose::Class::{self, *};
-use unkind::diagnose::DeadlineOwner::{self, *};
-use unkind::diagnose::{Diagnosis, diagnose};
-use unkind::evidence::Evidence;
+use unkind_core::diagnose::Class::{self, *};
+use unkind_core::diagnose::DeadlineOwner::{self, *};
+use unkind_core::diagnose::{Diagnosis, diagnose};
+use unkind_core::evidence::Evidence;
 
 const WEB_POD: &str = "Pod default/shop-web-";
 const HOOK_POD: &str = "Pod default/shop-migrate-";

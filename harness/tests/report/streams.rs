@@ -4,8 +4,8 @@ use std::process::Command;
 
 use tempfile::tempdir;
 use unkind::report::Verbosity;
-use unkind::results::Results;
 use unkind::run::{Event, Report};
+use unkind_core::results::Results;
 
 use super::{NASTY, every_verdict};
 

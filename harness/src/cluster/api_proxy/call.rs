@@ -6,7 +6,7 @@ use http::{HeaderMap, Method, Uri};
 use serde_json::Value;
 
 use crate::cluster::Scope;
-use crate::evidence::{Caller, ObjectRef};
+use unkind_core::evidence::{Caller, ObjectRef};
 
 /// A request from the software under test.
 pub struct Call {

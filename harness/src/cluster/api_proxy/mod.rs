@@ -24,8 +24,8 @@ use self::serve::{Side, Upstream};
 use self::traffic::Traffic;
 use super::Scope;
 use super::access::Access;
-use crate::evidence::ApiClient;
 use crate::observe::Clock;
+use unkind_core::evidence::ApiClient;
 
 /// What to do to one request.
 pub enum Effect {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::{Call, Shared};
-use crate::evidence::{ApiClient, ApiRequest, Caller, is_api_failure};
 use crate::observe::Clock;
+use unkind_core::evidence::{ApiClient, ApiRequest, Caller, is_api_failure};
 
 const RECENT: usize = 30;
 /// How many of those may be older failures.

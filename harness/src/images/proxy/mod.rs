@@ -31,8 +31,8 @@ use tokio_util::task::AbortOnDropHandle;
 pub use slow::Slowed;
 
 use super::Catalog;
-use crate::evidence::Pull;
-use crate::suite::SlowImagePull;
+use unkind_core::evidence::Pull;
+use unkind_core::suite::SlowImagePull;
 
 /// The text of `/etc/containerd/certs.d/_default/hosts.toml` that sends every pull to the proxy at `HOST:PORT`.
 pub fn hosts_toml(address: &str) -> String {

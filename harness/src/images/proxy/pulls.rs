@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use super::route::Route;
-use crate::evidence;
+use unkind_core::evidence;
 
 /// Longer than containerd pauses before it repeats a request.
 const RETRY: Duration = Duration::from_secs(1);

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use super::pulls::Pull;
 use super::reply::Chunks;
 use crate::images::name::{full_name, spellings};
-use crate::suite::{Pattern, SlowImagePull};
+use unkind_core::suite::{Pattern, SlowImagePull};
 
 /// The longest that a node is left with no sign of life. containerd 2.3 gives up on headers after 30 s.
 pub const SILENCE: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 20 });

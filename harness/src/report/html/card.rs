@@ -7,8 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::timeline::Timeline;
 use crate::report::{account, text};
-use crate::results::merge::{Merged, Row};
-use crate::results::{AttemptResult, Sample, ScenarioResult, Verdict};
+use unkind_core::results::merge::{Merged, Row};
+use unkind_core::results::{AttemptResult, Sample, ScenarioResult, Verdict};
 
 /// A page with more would be too heavy to open.
 const MAX_CARDS: usize = 200;

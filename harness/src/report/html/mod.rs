@@ -11,8 +11,8 @@ use askama::Template;
 use self::card::Cards;
 use super::findings::{self, Finding};
 use super::{account, table, text};
-use crate::results::merge::{Group, Merged, Row};
-use crate::results::{ScenarioResult, Verdict, percent};
+use unkind_core::results::merge::{Group, Merged, Row};
+use unkind_core::results::{ScenarioResult, Verdict, percent};
 
 /// How many causes and notes are listed.
 const LISTED: usize = 50;

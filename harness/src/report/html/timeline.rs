@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::length;
-use crate::evidence::{Moment, Source};
 use crate::report::text;
-use crate::span;
+use unkind_core::evidence::{Moment, Source};
+use unkind_core::span;
 
 const MAX_LANES: usize = 18;
 const MAX_TICKS: f64 = 7.0;

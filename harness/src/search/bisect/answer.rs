@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::Bisection;
 use crate::report::{junit, replace, text};
-use crate::results::{AttemptResult, Exit, FAULT_NOT_HIT, HARNESS, Leg, Results, Verdict};
 use crate::search::axis::{Key, Unit};
 use crate::search::bench::{Tried, baseline_exit};
 use crate::search::bracket::{Bracket, Effect, MOST_ATTEMPTS, Outcome};
+use unkind_core::results::{AttemptResult, Exit, FAULT_NOT_HIT, HARNESS, Leg, Results, Verdict};
 
 #[derive(Serialize)]
 pub struct Answer {

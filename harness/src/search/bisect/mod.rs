@@ -9,9 +9,9 @@ pub use answer::Answer;
 use super::axis::{Axis, Vary};
 use super::bench::{self, Setting, Tried};
 use super::bracket::Bracket;
-use crate::results::{AttemptResult, Verdict};
 use crate::run::Session;
-use crate::suite::{Scenario, Suite, hint};
+use unkind_core::results::{AttemptResult, Verdict};
+use unkind_core::suite::{Scenario, Suite, hint};
 
 /// A search and all that it has seen so far, so that an interrupted one can still be reported.
 pub struct Bisection {

@@ -10,10 +10,10 @@ use super::lead::Status;
 use super::row::Row;
 use super::{Exploration, page};
 use crate::report::{junit, replace, text};
-use crate::results::{AttemptResult, Exit, HARNESS, Leg, Results, Verdict};
 use crate::search::bench::baseline_exit;
-use crate::span;
-use crate::suite::BASELINE;
+use unkind_core::results::{AttemptResult, Exit, HARNESS, Leg, Results, Verdict};
+use unkind_core::span;
+use unkind_core::suite::BASELINE;
 
 #[derive(Serialize)]
 pub struct Card {

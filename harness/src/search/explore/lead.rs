@@ -4,10 +4,10 @@ use serde::Serialize;
 
 use super::limit::Limit;
 use super::probe::Probe;
-use crate::results::{AttemptResult, Recovery};
 use crate::search::axis::{Axis, Key};
 use crate::search::bench::Tried;
 use crate::search::bracket::{Bracket, Effect, Purpose};
+use unkind_core::results::{AttemptResult, Recovery};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -6,11 +6,11 @@ use regex::Regex;
 
 use super::probe::{API_ERROR_SECONDS, Odds, Probe};
 use super::survey::Survey;
-use crate::diagnose::{Class, DeadlineOwner};
-use crate::evidence::{Evidence, Failure, StepEnd};
-use crate::results::{AttemptResult, Recovery};
-use crate::span;
-use crate::suite::{Clients, FaultKind, Step, Suite};
+use unkind_core::diagnose::{Class, DeadlineOwner};
+use unkind_core::evidence::{Evidence, Failure, StepEnd};
+use unkind_core::results::{AttemptResult, Recovery};
+use unkind_core::span;
+use unkind_core::suite::{Clients, FaultKind, Step, Suite};
 
 /// A pod that crashes on API errors is back within this time, its back-off included.
 const API_SETBACK: f64 = 3.0 * API_ERROR_SECONDS;

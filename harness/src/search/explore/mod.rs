@@ -28,9 +28,9 @@ use self::probe::Odds;
 use self::survey::Survey;
 use super::bench::{self, Setting};
 use super::bracket::Effect;
-use crate::results::{AttemptResult, Verdict};
 use crate::run::{Attempt, Event, Session};
-use crate::suite::{KindConfig, Scenario, Suite};
+use unkind_core::results::{AttemptResult, Verdict};
+use unkind_core::suite::{KindConfig, Scenario, Suite};
 
 const OUT_OF_BUDGET: &str = "out of budget";
 

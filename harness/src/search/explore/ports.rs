@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use super::survey::{is_on_host_network, pods};
 use crate::cluster::Cluster;
-use crate::evidence::{Evidence, Object};
-use crate::suite::Protocol;
+use unkind_core::evidence::{Evidence, Object};
+use unkind_core::suite::Protocol;
 
 /// Each listening socket: its protocol, its port, and the cgroups of its process, which name the container.
 const SOCKETS: &str = r#"

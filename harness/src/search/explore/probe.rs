@@ -6,7 +6,7 @@ use super::ports::{Ground, Port};
 use super::survey::Survey;
 use crate::search::axis::{Axis, Key};
 use crate::search::bracket::Bracket;
-use crate::suite::{
+use unkind_core::suite::{
     BusyApiServer, BusyMode, Clients, Fault, FaultKind, HeldPort, Protocol, SlowImagePull, SlowLoadBalancer, SlowNode,
     Suite,
 };

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::lead::{Lead, Status};
 use super::probe::Odds;
 use crate::report::junit;
-use crate::results::{AttemptResult, FAULT_NOT_HIT, Recovery, Verdict};
 use crate::search::axis::{Key, Unit};
 use crate::search::bench::Tried;
 use crate::search::bracket::{Bracket, Effect, Outcome};
-use crate::suite::{FaultKind, yaml_text};
+use unkind_core::results::{AttemptResult, FAULT_NOT_HIT, Recovery, Verdict};
+use unkind_core::suite::{FaultKind, yaml_text};
 
 #[derive(Serialize)]
 pub struct Row {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use crate::evidence::{Caller, Evidence, Object, Observed, StepRecord};
-use crate::suite::amount;
+use unkind_core::evidence::{Caller, Evidence, Object, Observed, StepRecord};
+use unkind_core::suite::amount;
 
 #[derive(Debug, Clone, Default)]
 pub struct Survey {

@@ -4,16 +4,16 @@ use super::limit::Limit;
 use super::ports::{Ground, Port, Sighting};
 use super::row::Row;
 use super::*;
-use crate::diagnose::{Class, Deadline, DeadlineOwner};
-use crate::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
-use crate::results::{Recovery, made_up};
 use crate::search::bench::Tried;
 use crate::search::bracket::Purpose;
-use crate::suite::Protocol;
+use unkind_core::diagnose::{Class, Deadline, DeadlineOwner};
+use unkind_core::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
+use unkind_core::results::{Recovery, made_up};
+use unkind_core::suite::Protocol;
 
 fn parse(run: &str, rest: &str) -> Suite {
     let text = format!("version: 1\nname: s\nenv: {{WAIT: 90s}}\nsteps: [{{name: install, run: {run:?}}}]\n{rest}");
-    crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0)
+    unkind_core::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0)
 }
 
 fn seen(created_at: f64, object: Value) -> Observed {
@@ -218,7 +218,7 @@ fn each_findings_scenario_can_be_pasted_into_the_suite() {
     for probe in probes(&grown) {
         let row = Row::of(Lead { flaw: Some(0), ..broken(probe.clone()) }, true);
         let pasted = parse("x", &format!("scenarios:\n{}", row.scenario.unwrap())).scenarios.remove(1);
-        let spelt = |fault: &crate::suite::Fault| fault.to_string().split(", nodes").next().map(String::from);
+        let spelt = |fault: &unkind_core::suite::Fault| fault.to_string().split(", nodes").next().map(String::from);
         assert_eq!((&pasted.name, spelt(&pasted.faults[0])), (&probe.name, spelt(&probe.fault)));
     }
 }

@@ -26,7 +26,7 @@ pub use read::parse;
 pub use schema::schema;
 pub use slug::slug;
 
-use crate::diagnose::Class;
+use crate::class::Class;
 
 /// The name of the implicit scenario with no faults.
 pub const BASELINE: &str = "baseline";
@@ -143,4 +143,11 @@ pub struct Scenario {
     pub known_failure: Option<Class>,
     /// `if_not_hit: skip`
     pub skip_if_not_hit: bool,
+}
+
+impl HealthSpec {
+    /// The same check without what only the finished install can meet.
+    pub fn of_objects(&self) -> Self {
+        Self { conditions: Vec::new(), run: None, ..self.clone() }
+    }
 }

@@ -69,7 +69,7 @@ fn manual() -> String {
 
 #[test]
 fn the_manual_lists_the_classes_as_the_table_has_them() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/classes.md");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/classes.md");
     if std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml.orig").exists() {
         return eprintln!("skipped: the published package holds no manual");
     }

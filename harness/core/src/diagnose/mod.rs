@@ -1,6 +1,5 @@
 //! From evidence, or from a log, to the cause of a failure.
 
-mod class;
 mod display;
 mod fingerprint;
 mod live;
@@ -9,10 +8,10 @@ mod rules;
 
 use serde::{Deserialize, Serialize};
 
-pub use class::Class;
 pub use live::diagnose;
 pub use log::diagnose_log;
 
+pub use crate::class::Class;
 use crate::evidence::ObjectRef;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

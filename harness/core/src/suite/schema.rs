@@ -309,7 +309,7 @@ scalars! {
         "anyOf": [{"type": "string", "pattern": r"^ *(0|([0-9]*\.?[0-9]+ *[hHmMsS][a-zA-Z]* *)+)$"}, {"const": 0}],
         "examples": ["30s", "1m30s", "5m"]
     };
-    Class: {"type": "string", "enum": (crate::diagnose::Class::VARIANTS)};
+    Class: {"type": "string", "enum": (crate::class::Class::VARIANTS)};
 }
 
 type Flag = Either<bool, FlagWord>;

@@ -4,7 +4,7 @@ use strum::VariantArray;
 
 use super::faults::{self, Targets};
 use super::field::{Field, Names, Table};
-use crate::diagnose::Class;
+use crate::class::Class;
 use crate::suite::{BASELINE, Scenario, limits};
 
 const KEYS: &[&str] = &["name", "faults", "repeat", "known_failure", "if_not_hit"];

@@ -1,7 +1,6 @@
 use std::collections::BTreeSet;
 
-use clap::Parser;
-use proptest::collection::{btree_set, vec};
+use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
@@ -113,14 +112,6 @@ fn a_rerun_line_reaches_the_attempt_that_failed_on_the_same_nodes() {
     assert!(line.ends_with(" --seed 7 --repeat 37 --node-image kindest/node:v1.34.3"), "{line}");
 }
 
-#[derive(Parser)]
-struct Run {
-    #[command(flatten)]
-    selection: crate::cli::selection::Selection,
-    #[arg(long)]
-    seed: u64,
-}
-
 proptest! {
     #![proptest_config(seeded())]
 
@@ -148,24 +139,5 @@ proptest! {
             prop_assert!(dealt.into_iter().chain(extra).all(|attempt| seen.insert(attempt)));
         }
         prop_assert!(seen.is_superset(&whole));
-    }
-
-    #[test]
-    fn a_rerun_line_selects_its_scenario_and_variant_alone(words in btree_set(r#"[aé*?\[\]{},'"$=!/.\\-]{1,3}"#, 2..5)) {
-        let scenarios: String = words.iter().map(|word| format!("{{name: {}}},", yaml_text(word))).collect();
-        let mut suite = suites("app", &format!("scenarios: [{scenarios}]")).remove(0);
-        suite.file = "-my suite's.yaml".into();
-        let variant = |word: &String| Suite { variant: [("key".into(), word.clone())].into(), ..suite.clone() };
-        let all: Vec<_> = words.iter().map(variant).collect();
-        for (suite, scenario) in all.iter().zip(&suite.scenarios[1..]) {
-            let words = shlex::split(&rerun(suite, scenario, 7, 1, None)).unwrap();
-            let Run { selection: args, seed } = Run::try_parse_from(&words[1..]).unwrap();
-            prop_assert_eq!((args.suites, seed), (vec!["./-my suite's.yaml".into()], 7));
-            let selection = Selection { scenarios: args.scenario, variants: args.variant, ..Selection::default() };
-            let [planned] = Plan::new(all.clone(), &selection).unwrap().suites.try_into().unwrap();
-            prop_assert_eq!(&planned.suite, suite);
-            let selected: Vec<_> = planned.scenarios.iter().map(|planned| &planned.scenario).collect();
-            prop_assert_eq!(selected, [&suite.scenarios[0], scenario]);
-        }
     }
 }

@@ -3,7 +3,6 @@
 mod changes;
 mod gaps;
 mod groups;
-mod load;
 mod skew;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -12,7 +11,6 @@ use std::path::Path;
 pub use changes::{Change, Changes};
 pub use gaps::{Gap, GapKind};
 pub use groups::Group;
-pub use load::load;
 pub use skew::Skew;
 
 use super::{Exit, Leg, Results, ScenarioResult, UNEXPECTED_PASS, Verdict};
@@ -46,7 +44,7 @@ impl Merged {
     /// One run as it stands, with its own verdicts. `folder` holds its results file.
     pub fn of(results: &Results, folder: &Path) -> Self {
         let mut run = results.clone();
-        load::locate_evidence(&mut run, folder);
+        locate_evidence(&mut run, folder);
         let gaps = gaps::unfinished(&run).into_iter().collect();
         let leg = MergedLeg { leg: run.leg, seeds: vec![run.seed], started: run.started, scenarios: run.scenarios };
         Self { legs: vec![leg], gaps, changes: None }
@@ -173,3 +171,11 @@ fn absorb(scenario: &mut ScenarioResult, mut part: ScenarioResult) {
 
 #[cfg(test)]
 mod tests;
+
+/// Makes the paths of a run's evidence start where `folder`, which holds its file, does.
+pub fn locate_evidence(run: &mut Results, folder: &Path) {
+    let attempts = run.scenarios.iter_mut().flat_map(|scenario| &mut scenario.attempts);
+    for evidence in attempts.filter_map(|attempt| attempt.evidence.as_mut()) {
+        *evidence = folder.join(&*evidence).to_string_lossy().into();
+    }
+}

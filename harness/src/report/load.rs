@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use super::{Gap, GapKind};
-use crate::results::{Results, VERSION, Verdict};
+use unkind_core::results::merge::{Gap, GapKind, locate_evidence};
+use unkind_core::results::{Results, VERSION, Verdict};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -92,13 +92,6 @@ fn read(path: &Path) -> Result<Results, Gap> {
 
 fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Gap {
     Gap::of_file(GapKind::Unreadable, path, &format!("cannot be read: {why}"))
-}
-
-pub(super) fn locate_evidence(run: &mut Results, folder: &Path) {
-    let attempts = run.scenarios.iter_mut().flat_map(|scenario| &mut scenario.attempts);
-    for evidence in attempts.filter_map(|attempt| attempt.evidence.as_mut()) {
-        *evidence = folder.join(&*evidence).to_string_lossy().into();
-    }
 }
 
 /// A file with only the required fields shows `known_failure` and `if_not_hit` through its verdicts alone.

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Evidence, Moment};
-use crate::diagnose::Diagnosis;
-use crate::span;
-use crate::suite::slug;
+use unkind_core::diagnose::Diagnosis;
+use unkind_core::evidence::{Evidence, Moment};
+use unkind_core::span;
+use unkind_core::suite::slug;
 
 /// The evidence must already be masked.
 pub fn write(folder: &Path, evidence: &Evidence, timeline: &[Moment], diagnosis: &Diagnosis) -> Result<()> {

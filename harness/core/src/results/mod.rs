@@ -2,7 +2,6 @@
 
 mod exit;
 mod leg;
-#[cfg(test)]
 pub mod made_up;
 pub mod merge;
 mod samples;

@@ -2,7 +2,6 @@
 //!
 //! Every time here is in seconds since the attempt began, by the harness's clock.
 
-pub mod folder;
 mod object;
 mod secrets;
 mod timeline;

@@ -1,0 +1,15 @@
+//! All that `unkind` decides, with no cluster, file or clock. None of this is a public interface.
+//!
+//! ```text
+//! suite ──▶ plan ──▶ attempt ──▶ health, diagnose ──▶ results
+//! ```
+#![doc(hidden)]
+
+pub mod class;
+pub mod diagnose;
+pub mod evidence;
+pub mod health;
+pub mod plan;
+pub mod results;
+pub mod span;
+pub mod suite;
