@@ -4,8 +4,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use super::*;
+use crate::suite::Overrides;
 use crate::suite::tests::seeded;
-use crate::suite::{Overrides, yaml_text};
 
 fn suites(name: &str, rest: &str) -> Vec<Suite> {
     let text = format!("version: 1\nname: {name}\nsteps: {{name: install, run: a}}\n{rest}");
