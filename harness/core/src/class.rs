@@ -45,5 +45,7 @@ pub enum Class {
     ProbeFailing,
     FailedPodsLeft,
     RolloutStalled,
+    /// Also what a class of a later release is read as.
+    #[serde(other)]
     Unknown,
 }

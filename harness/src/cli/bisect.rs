@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
-use crate::run::Event;
+use crate::report::Event;
 use crate::search::Narrator;
 use crate::search::axis::Vary;
 use crate::search::bisect::{Answer, Bisection};

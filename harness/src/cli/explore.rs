@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
 use crate::init;
-use crate::run::Event;
+use crate::report::Event;
 use crate::search::Narrator;
 use crate::search::explore::{Card, Exploration};
 use unkind_core::span;

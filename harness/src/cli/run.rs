@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::selection::Selection;
 use super::{Exit, Stop, Verbosity, session};
-use crate::report;
-use crate::run::{Event, Report};
+use crate::report::{self, Event, Report};
+use crate::run::scenarios;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +31,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
         plan.shard,
         reports.clone(),
         (),
-        async |session, ()| session.run(&plan).await,
+        async |session, ()| scenarios::run(session, &plan).await,
         |session, ()| {
             reports.on(Event::RunFinished(&session.results));
             let exit = session.results.exit();

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Exit, Stop, output};
-use crate::run::{Options, Report, Session, Signals};
+use crate::report::Report;
+use crate::run::{Options, Session, Signals};
 use unkind_core::plan::Shard;
 
 #[derive(Debug, Clone, clap::Args)]

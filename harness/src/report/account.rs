@@ -55,7 +55,7 @@ pub fn body(scenario: &ScenarioResult, out: &Path) -> String {
     }
     for sample in samples.iter().take(SHOWN) {
         if samples.len() > 1 {
-            let (count, class) = (text::count(sample.count, "attempt"), sample.attempt.class_name());
+            let (count, class) = (text::count(sample.count, "attempt"), sample.attempt.class());
             lines.indented(&format!("── {count}: {class}, {}", place(sample)));
         }
         lines.sample(sample, out);

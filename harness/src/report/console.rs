@@ -6,8 +6,8 @@ use console::style;
 use parking_lot::Mutex;
 
 use super::progress::{Progress, Verbosity};
+use super::{Event, Report};
 use super::{account, table, text};
-use crate::run::{Event, Report};
 use unkind_core::results::{Results, ScenarioResult, Verdict};
 use unkind_core::span;
 
@@ -58,7 +58,7 @@ pub(super) fn closing(results: &Results, out: &Path) -> String {
             text::line(&scenario.suite),
             text::line(&scenario.name),
             table::colour(scenario.verdict).apply_to(scenario.verdict).to_string(),
-            text::line(scenario.class.as_deref().unwrap_or_default()),
+            scenario.class.as_ref().map(|class| text::line(class.as_str())).unwrap_or_default(),
             if rate.of == 0 { String::new() } else { format!("{}/{}", rate.failed, rate.of) },
             hits.iter().map(|fault| fault.hits.to_string()).collect::<Vec<_>>().join("+"),
             if scenario.attempts.is_empty() { String::new() } else { span::seconds(scenario.seconds()) },

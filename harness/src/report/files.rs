@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
 
+use super::{Event, Report};
 use super::{html, junit, markdown};
-use crate::run::{Event, Report};
 use unkind_core::results::Results;
 use unkind_core::results::merge::Merged;
 

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::{Event, Report};
 use super::{account, markdown, output, text};
-use crate::run::{Event, Report};
 use unkind_core::results::merge::Merged;
 use unkind_core::results::{Exit, ScenarioResult};
 

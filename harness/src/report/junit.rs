@@ -7,7 +7,7 @@ use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestResult, TestS
 
 use super::{account, text};
 use unkind_core::results::merge::{Gap, Merged, MergedLeg};
-use unkind_core::results::{HARNESS, Leg, ScenarioResult, Verdict};
+use unkind_core::results::{Leg, ResultClass, ScenarioResult, Verdict};
 
 /// The text of one file is cut to fit this, under the 30 MB that GitLab accepts.
 const FILE_BYTES: usize = 20_000_000;
@@ -66,7 +66,7 @@ fn case(scenario: &ScenarioResult) -> Case {
         name: scenario.name.clone(),
         seconds: scenario.seconds(),
         verdict: scenario.verdict,
-        class: scenario.class.clone().unwrap_or_else(|| scenario.verdict.to_string()),
+        class: scenario.class.as_ref().map_or(scenario.verdict.to_string(), ResultClass::to_string),
         message: account::message(scenario),
         body: format!("{head}\n{}", account::body(scenario, Path::new(""))).trim_matches('\n').into(),
         output: scenario.samples().first().and_then(|sample| sample.attempt.output.clone()).unwrap_or_default(),
@@ -77,7 +77,8 @@ fn case(scenario: &ScenarioResult) -> Case {
 pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
     let mut named = HashSet::new();
     let cases = gaps.iter().filter(|gap| named.insert(&gap.name)).map(|gap| {
-        let (name, class, message) = (gap.name.clone(), HARNESS.into(), format!("{HARNESS}: {}", gap.message));
+        let (name, class) = (gap.name.clone(), ResultClass::Harness.to_string());
+        let message = format!("{class}: {}", gap.message);
         Case {
             name,
             seconds: 0.0,

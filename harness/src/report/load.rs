@@ -98,7 +98,7 @@ fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Gap {
 fn infer_settings(run: &mut Results) {
     for scenario in &mut run.scenarios {
         if scenario.verdict == Verdict::KnownFailure && scenario.known_failure.is_none() {
-            scenario.known_failure = scenario.class.as_deref().and_then(|class| class.parse().ok());
+            scenario.known_failure = scenario.class.clone();
         }
         scenario.skip_if_not_hit |= scenario.verdict == Verdict::Skipped && !scenario.attempts.is_empty();
     }

@@ -66,7 +66,7 @@ fn cell(scenario: &ScenarioResult) -> String {
     let weight = if verdict == Verdict::Passed { "" } else { "**" };
     let mut cell = format!("{} {weight}{verdict}{weight}", verdict.mark());
     if let Some(class) = &scenario.class {
-        cell += &format!(" {}", inline(class));
+        cell += &format!(" {}", inline(class.as_str()));
     }
     if rate.of > 0 {
         let share = format!("{}/{} failed: {} ({})", rate.failed, rate.of, percent(rate.share()), rate.range());

@@ -2,6 +2,7 @@
 
 mod account;
 mod console;
+mod event;
 pub mod evidence;
 mod files;
 mod findings;
@@ -19,11 +20,10 @@ pub mod text;
 use std::path::Path;
 
 pub use console::Console;
+pub use event::{Event, Report};
 pub use files::{Files, replace, write_merged};
 pub use github::GitHub;
 pub use progress::{Progress, Verbosity};
-
-use crate::run::{Event, Report};
 
 /// Every output of `unkind run`.
 pub struct Reports {

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
+use super::Event;
 use super::{output, text};
-use crate::run::Event;
 use unkind_core::results::Verdict;
 use unkind_core::span;
 
@@ -104,7 +104,7 @@ impl Lines {
             }
             Event::AttemptFinished(attempt) if self.repeated => match attempt.verdict {
                 Verdict::Passed => format!("  attempt {} passed", attempt.number),
-                verdict => format!("  attempt {} {verdict}: {}", attempt.number, attempt.class_name()),
+                verdict => format!("  attempt {} {verdict}: {}", attempt.number, attempt.class()),
             },
             _ => return None,
         };

@@ -40,7 +40,7 @@ fn line(leg: &Leg, scenario: &ScenarioResult) -> [String; 7] {
         text::line(&scenario.name),
         text::line(&leg.name),
         table::colour(scenario.verdict).apply_to(scenario.verdict).to_string(),
-        text::line(scenario.class.as_deref().unwrap_or_default()),
+        scenario.class.as_ref().map(|class| text::line(class.as_str())).unwrap_or_default(),
         judged(format!("{}/{}", rate.failed, rate.of)),
         judged(format!("{} ({})", percent(rate.share()), rate.range())),
     ]

@@ -208,7 +208,8 @@ proptest! {
 #[test]
 fn junit_starts_type_message_and_body_with_the_class() {
     let known = |class| {
-        let mut scenario = ScenarioResult { known_failure: Some(Class::CrashLoop), ..scenario("s", vec![class]) };
+        let mut scenario =
+            ScenarioResult { known_failure: Some(Class::CrashLoop.into()), ..scenario("s", vec![class]) };
         scenario.settle(true);
         scenario
     };

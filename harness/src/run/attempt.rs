@@ -12,7 +12,7 @@ use super::{Event, Session, aftermath};
 use crate::cluster::Cluster;
 use crate::faults::Faults;
 use unkind_core::evidence::{self, Evidence, Mask, Moment};
-use unkind_core::results::{AttemptResult, CLUSTER_SETUP, Leg, PRECONDITION, Verdict};
+use unkind_core::results::{AttemptResult, Leg, ResultClass, Verdict};
 use unkind_core::suite::{Scenario, Suite, slug};
 
 /// What ended an attempt before the software could be judged.
@@ -55,7 +55,8 @@ impl Session {
         match why {
             NotReady::Cluster(error) => self.mishap(Mishap::Cluster(error), Evidence::default(), &[], folder).await,
             NotReady::Images(error) => Attempt::unobserved(&error),
-            NotReady::Setup(evidence) => Attempt::failed(*evidence, &[], folder).into_error(CLUSTER_SETUP, "setup"),
+            NotReady::Setup(evidence) => Attempt::failed(*evidence, &[], folder)
+                .into_error(unkind_core::class::Class::ClusterSetup.into(), "setup"),
             NotReady::Mismatch(failure) => {
                 let evidence = Evidence { version: evidence::VERSION, failure: Some(failure), ..Evidence::default() };
                 Attempt::failed(evidence, &[], folder)
@@ -101,7 +102,7 @@ impl Session {
                 Attempt::survived(evidence, &misses)
             }
             Ok((Some(stumble), evidence)) if stumble.step.precondition => {
-                Attempt::failed(evidence, &moments, folder).into_error(PRECONDITION, "the precondition")
+                Attempt::failed(evidence, &moments, folder).into_error(ResultClass::Precondition, "the precondition")
             }
             Ok((Some(stumble), evidence)) => {
                 let mut attempt = Attempt::failed(evidence, &moments, folder);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use unkind_core::diagnose::{self, Class};
 use unkind_core::evidence::{self, Evidence, Failure, Moment};
-use unkind_core::results::{AttemptResult, FAULT_NOT_HIT, HARNESS, Verdict};
+use unkind_core::results::{AttemptResult, ResultClass, Verdict};
 
 /// How much of the timeline, and of a failed step's output, goes into the results.
 const MOMENTS: usize = 120;
@@ -31,7 +31,7 @@ impl Attempt {
         let mut result = AttemptResult { seconds: evidence.ended_at, ..AttemptResult::new(Verdict::Passed) };
         if !misses.is_empty() {
             result.verdict = Verdict::Inconclusive;
-            (result.class, result.message) = (Some(FAULT_NOT_HIT.into()), Some(misses.join(". ")));
+            (result.class, result.message) = (Some(ResultClass::FaultNotHit), Some(misses.join(". ")));
         }
         Self { result, evidence, hopeless: false }
     }
@@ -41,7 +41,7 @@ impl Attempt {
         let stored = crate::report::evidence::write(&folder.path, &evidence, &timeline, &diagnosis);
         let (step, is_error) = (evidence.steps.last(), diagnosis.class == Class::ClusterSetup);
         let result = AttemptResult {
-            class: Some(diagnosis.class.to_string()),
+            class: Some(diagnosis.class.into()),
             step: step.map(|step| step.name.clone()),
             seconds: evidence.ended_at,
             message: is_error.then(|| diagnosis.summary.clone()),
@@ -67,17 +67,17 @@ impl Attempt {
 
     pub(super) fn blaming_the_harness(mut self, message: String) -> Self {
         let result = &mut self.result;
-        (result.class, result.message, result.diagnosis) = (Some(HARNESS.into()), Some(message), None);
+        (result.class, result.message, result.diagnosis) = (Some(ResultClass::Harness), Some(message), None);
         self
     }
 
     /// A failure that is not the fault of the change under test. `what` names the part that failed.
-    pub(super) fn into_error(mut self, class: &str, what: &str) -> Self {
+    pub(super) fn into_error(mut self, class: ResultClass, what: &str) -> Self {
         let result = &mut self.result;
         let step = result.step.as_deref().unwrap_or_default();
         let summary = result.diagnosis.as_ref().map_or("", |diagnosis| &diagnosis.summary);
         result.message = Some(format!("{what} failed, in \"{step}\": {summary}"));
-        (result.verdict, result.class) = (Verdict::Error, Some(class.into()));
+        (result.verdict, result.class) = (Verdict::Error, Some(class));
         self
     }
 }

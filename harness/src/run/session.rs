@@ -1,6 +1,5 @@
-//! A run from start to end: its ground, its results, and the order of its attempts.
+//! A run from start to end: its ground and its results.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,9 +11,8 @@ use crate::cluster::{Cluster, kind};
 use crate::engine::Engine;
 use crate::faults::Faults;
 use crate::{claim, doctor};
-use unkind_core::plan::{self, Plan, PlannedScenario, Shard};
-use unkind_core::results::{self, Leg, Results, ScenarioResult, Verdict};
-use unkind_core::suite::{BASELINE, Suite};
+use unkind_core::plan::Shard;
+use unkind_core::results::{self, Leg, Results};
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -72,65 +70,6 @@ impl Session {
     /// What marks the steps' processes.
     pub fn mark(&self) -> &str {
         &self.ground.claim.record().id
-    }
-
-    /// Runs each suite's baseline and then, if an attempt of that passed, its other scenarios.
-    pub async fn run(&mut self, plan: &Plan) {
-        self.report.on(Event::RunStarted { seed: self.options.seed, attempts: plan.attempts() });
-        for planned in &plan.suites {
-            let mut baseline_passed = false;
-            for scenario in &planned.scenarios {
-                let is_baseline = scenario.scenario.name == BASELINE;
-                let result = self.scenario(&planned.suite, scenario, is_baseline || baseline_passed).await;
-                baseline_passed |=
-                    is_baseline && result.attempts.iter().any(|attempt| attempt.verdict == Verdict::Passed);
-                self.results.scenarios.push(result.clone());
-                self.report.on(Event::ScenarioFinished { scenario: &result, results: &self.results });
-            }
-        }
-        self.results.unfinished = false;
-    }
-
-    async fn scenario(&mut self, suite: &Suite, planned: &PlannedScenario, worth_running: bool) -> ScenarioResult {
-        let scenario = &planned.scenario;
-        let numbers = if worth_running { &planned.attempts[..] } else { &[] };
-        self.report.on(Event::ScenarioStarted {
-            suite: &suite.name,
-            scenario: &scenario.name,
-            attempts: numbers.len() as u32,
-        });
-        let (mut attempts, mut fingerprints) = (Vec::new(), HashSet::new());
-        for number in numbers {
-            let mut attempt = self.attempt(suite, scenario, *number).await;
-            // One timeline tells the story of all the failures that share its fingerprint.
-            if attempt.result.diagnosis.as_ref().is_some_and(|it| !fingerprints.insert(it.fingerprint.clone())) {
-                attempt.result.timeline = Vec::new();
-            }
-            attempts.push(attempt.result);
-            if attempt.hopeless {
-                break;
-            }
-        }
-        let why_none = match planned.attempts.is_empty() {
-            true => "its attempts fall to other shards",
-            false => "no attempt of the baseline passed, so it could tell nothing",
-        };
-        let first_bad = attempts.iter().find(|it| it.verdict != Verdict::Passed).map_or(1, |it| it.number);
-        let mut result = ScenarioResult {
-            suite: suite.name.clone(),
-            name: scenario.name.clone(),
-            verdict: Verdict::Skipped,
-            class: None,
-            message: if attempts.is_empty() { why_none.into() } else { String::new() },
-            known_failure: scenario.known_failure,
-            skip_if_not_hit: scenario.skip_if_not_hit,
-            file: suite.file.to_string_lossy().into_owned(),
-            line: scenario.line,
-            rerun: plan::rerun(suite, scenario, self.options.seed, first_bad, self.options.node_image.as_deref()),
-            attempts,
-        };
-        result.settle(self.options.shard.is_none_or(|shard| shard.count == 1));
-        result
     }
 
     /// The cluster, as the last attempt left it.

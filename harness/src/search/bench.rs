@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::axis::{Axis, Key, Unit};
 use super::bracket::{Effect, Purpose, Sample};
+use crate::report::{Event, Report};
 use crate::report::{Progress, Verbosity};
-use crate::run::{Attempt, Event, Report, Session};
+use crate::run::{Attempt, Session};
 use unkind_core::evidence::Source;
 use unkind_core::results::{AttemptResult, Exit, Verdict};
 use unkind_core::span;
@@ -44,7 +45,7 @@ impl Tried {
         let took = span::seconds(self.result.seconds);
         match self.effect {
             Effect::Survived => format!("survived, in {took}"),
-            Effect::Broke => format!("broke after {took}: {}", self.result.class_name()),
+            Effect::Broke => format!("broke after {took}: {}", self.result.class()),
             Effect::NotHit if self.result.verdict == Verdict::Failed => {
                 format!("no evidence: it failed before the fault hit: {}", self.result.summary())
             }
@@ -77,7 +78,7 @@ pub async fn baseline(session: &mut Session, suite: &Suite) -> Attempt {
 
 /// The exit code when the baseline did not pass. A known failure is no news, and leaves nothing to search.
 pub fn baseline_exit(suite: &Suite, baseline: &AttemptResult) -> Exit {
-    let known = suite.scenarios[0].known_failure.is_some_and(|class| baseline.class_name() == <&str>::from(class));
+    let known = suite.scenarios[0].known_failure.is_some_and(|class| *baseline.class() == class.into());
     if baseline.verdict == Verdict::Failed && !known { Exit::Failed } else { Exit::NoVerdict }
 }
 

@@ -6,7 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 use unkind::report::Files;
-use unkind::run::{Event, Report};
+use unkind::report::{Event, Report};
 
 use super::{every_verdict, report, save};
 

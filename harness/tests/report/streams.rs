@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 use unkind::report::Verbosity;
-use unkind::run::{Event, Report};
+use unkind::report::{Event, Report};
 use unkind_core::results::Results;
 
 use super::{NASTY, every_verdict};

@@ -22,7 +22,7 @@ pub fn failure(class: Class) -> AttemptResult {
         fingerprint: format!("print-of-{class}"),
     };
     AttemptResult {
-        class: Some(class.to_string()),
+        class: Some(class.into()),
         step: Some("install".into()),
         diagnosis: Some(diagnosis),
         evidence: Some("amd64-v1_34/ledger/slow-lb/1".into()),

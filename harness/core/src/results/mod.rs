@@ -1,5 +1,6 @@
 //! The outcome of a run, as plain data: `results_<leg>.json`.
 
+mod class;
 mod exit;
 mod leg;
 pub mod made_up;
@@ -10,12 +11,12 @@ mod verdict;
 
 use serde::{Deserialize, Serialize};
 
+pub use class::ResultClass;
 pub use exit::Exit;
 pub use samples::Sample;
 pub use stats::{Rate, percent};
-pub use verdict::{CLUSTER_SETUP, FAULT_NOT_HIT, HARNESS, PRECONDITION, UNEXPECTED_PASS};
 
-use crate::diagnose::{Class, Diagnosis};
+use crate::diagnose::Diagnosis;
 use crate::evidence::Moment;
 use crate::plan::Shard;
 
@@ -64,14 +65,13 @@ pub struct ScenarioResult {
     pub suite: String,
     pub name: String,
     pub verdict: Verdict,
-    /// JUnit's `type`: a failure class, the kind of an error, `fault-not-hit` or `unexpected-pass`.
     #[serde(default)]
-    pub class: Option<String>,
+    pub class: Option<ResultClass>,
     /// One line on the verdict: why it was skipped, the rate of a flake, the summary of a failure.
     #[serde(default)]
     pub message: String,
     #[serde(default)]
-    pub known_failure: Option<Class>,
+    pub known_failure: Option<ResultClass>,
     #[serde(default)]
     pub skip_if_not_hit: bool,
     /// The suite's file, as the user named it, and the scenario's line in it.
@@ -92,9 +92,8 @@ pub struct AttemptResult {
     pub number: u32,
     /// `passed`, `failed`, `error` or `inconclusive`.
     pub verdict: Verdict,
-    /// A failure class; for an error `cluster-setup`, `precondition` or `harness`; or `fault-not-hit`.
     #[serde(default)]
-    pub class: Option<String>,
+    pub class: Option<ResultClass>,
     /// The step that failed, or whose health check did.
     #[serde(default)]
     pub step: Option<String>,
@@ -105,6 +104,9 @@ pub struct AttemptResult {
     /// A sentence on what recovery saw: "healthy 1s after the fault was lifted; the installer only had to wait."
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recovery_detail: Option<String>,
+    /// For `by-itself`: how long after the faults were lifted the cluster was healthy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recovery_seconds: Option<f64>,
     #[serde(default)]
     pub faults: Vec<FaultResult>,
     /// What went wrong, for an error; why a fault may have missed, for an inconclusive attempt.
@@ -137,6 +139,7 @@ impl AttemptResult {
             seconds: 0.0,
             recovery: None,
             recovery_detail: None,
+            recovery_seconds: None,
             faults: Vec::new(),
             message: None,
             diagnosis: None,

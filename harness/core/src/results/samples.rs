@@ -17,7 +17,7 @@ pub struct Sample<'a> {
 impl AttemptResult {
     /// What tells one failure from another: its class, where no diagnosis was recorded.
     pub fn fingerprint(&self) -> &str {
-        self.diagnosis.as_ref().map_or(self.class_name(), |diagnosis| &diagnosis.fingerprint)
+        self.diagnosis.as_ref().map_or(self.class().as_str(), |diagnosis| &diagnosis.fingerprint)
     }
 }
 
@@ -38,8 +38,7 @@ impl ScenarioResult {
                 sample.attempt = attempt;
             }
         }
-        samples
-            .sort_by_key(|sample| (self.class.as_deref() != Some(sample.attempt.class_name()), Reverse(sample.count)));
+        samples.sort_by_key(|sample| (self.class.as_ref() != Some(sample.attempt.class()), Reverse(sample.count)));
         samples
     }
 

@@ -3,16 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::{AttemptResult, Exit, Rate, Results, ScenarioResult, Verdict};
-
-/// The classes of an error: kind, a node or `setup` failed; a precondition did; or anything else of the harness's.
-pub const CLUSTER_SETUP: &str = "cluster-setup";
-pub const PRECONDITION: &str = "precondition";
-pub const HARNESS: &str = "harness";
-/// The class of an inconclusive attempt or scenario.
-pub const FAULT_NOT_HIT: &str = "fault-not-hit";
-/// The class of a scenario that has a `known_failure` and passed.
-pub const UNEXPECTED_PASS: &str = "unexpected-pass";
+use super::{AttemptResult, Exit, Rate, ResultClass, Results, ScenarioResult, Verdict};
+use crate::class::Class;
 
 impl Verdict {
     /// A sign that tells verdicts apart without colour.
@@ -45,11 +37,11 @@ impl Results {
 
 impl AttemptResult {
     /// The class, or the one that an attempt of this verdict has when nothing more is known.
-    pub fn class_name(&self) -> &str {
-        self.class.as_deref().unwrap_or(match self.verdict {
-            Verdict::Error => HARNESS,
-            Verdict::Inconclusive => FAULT_NOT_HIT,
-            _ => "unknown",
+    pub fn class(&self) -> &ResultClass {
+        self.class.as_ref().unwrap_or(match self.verdict {
+            Verdict::Error => &ResultClass::Harness,
+            Verdict::Inconclusive => &ResultClass::FaultNotHit,
+            _ => &ResultClass::Cause(Class::Unknown),
         })
     }
 
@@ -74,19 +66,19 @@ impl ScenarioResult {
         (self.verdict, self.class, self.message) = self.judge(whole);
     }
 
-    fn judge(&self, whole: bool) -> (Verdict, Option<String>, String) {
+    fn judge(&self, whole: bool) -> (Verdict, Option<ResultClass>, String) {
         if self.attempts.is_empty() {
             return (Verdict::Skipped, None, self.message.clone());
         }
         let ended = |verdict| self.attempts.iter().filter(move |attempt| attempt.verdict == verdict);
-        let like = |verdict, attempt: &AttemptResult| (verdict, Some(attempt.class_name().into()), attempt.summary());
+        let like = |verdict, attempt: &AttemptResult| (verdict, Some(attempt.class().clone()), attempt.summary());
 
         if let Some(attempt) = commonest(ended(Verdict::Failed).filter(|attempt| !self.expects(attempt))) {
             if ended(Verdict::Passed).next().is_none() {
                 return like(Verdict::Failed, attempt);
             }
             let message = format!("{}. {}", self.rate(), attempt.summary());
-            return (Verdict::Flaky, Some(attempt.class_name().into()), message);
+            return (Verdict::Flaky, Some(attempt.class().clone()), message);
         }
         if let Some(attempt) = commonest(ended(Verdict::Error)) {
             return like(Verdict::Error, attempt);
@@ -94,12 +86,12 @@ impl ScenarioResult {
         if let Some(attempt) = ended(Verdict::Failed).next() {
             return like(Verdict::KnownFailure, attempt);
         }
-        match (ended(Verdict::Inconclusive).next(), self.known_failure) {
+        match (ended(Verdict::Inconclusive).next(), &self.known_failure) {
             (Some(attempt), _) if self.skip_if_not_hit => (Verdict::Skipped, None, attempt.summary()),
-            (Some(attempt), _) => (Verdict::Inconclusive, Some(FAULT_NOT_HIT.into()), attempt.summary()),
+            (Some(attempt), _) => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit), attempt.summary()),
             (None, Some(class)) if whole => (
                 Verdict::Failed,
-                Some(UNEXPECTED_PASS.into()),
+                Some(ResultClass::UnexpectedPass),
                 format!("Every attempt passed. If the bug is fixed, remove `known_failure: {class}`."),
             ),
             (None, _) => (Verdict::Passed, None, String::new()),
@@ -108,8 +100,7 @@ impl ScenarioResult {
 
     /// Whether the attempt failed as `known_failure` says it would.
     pub fn expects(&self, attempt: &AttemptResult) -> bool {
-        attempt.verdict == Verdict::Failed
-            && self.known_failure.is_some_and(|class| <&str>::from(class) == attempt.class_name())
+        attempt.verdict == Verdict::Failed && self.known_failure.as_ref() == Some(attempt.class())
     }
 
     /// Errors and inconclusive attempts say nothing about the software, so they are in neither count.
@@ -129,7 +120,7 @@ impl ScenarioResult {
 fn commonest<'a>(attempts: impl Iterator<Item = &'a AttemptResult>) -> Option<&'a AttemptResult> {
     let mut classes = HashMap::new();
     for (position, attempt) in attempts.enumerate() {
-        classes.entry(attempt.class_name()).or_insert((0, position, attempt)).0 += 1;
+        classes.entry(attempt.class()).or_insert((0, position, attempt)).0 += 1;
     }
     classes.into_values().max_by_key(|&(count, position, _)| (count, Reverse(position))).map(|(.., attempt)| attempt)
 }
@@ -164,19 +155,23 @@ mod tests {
             ("CCOP", Some(CrashLoop), Verdict::Flaky, Some("oom-killed")),
             ("CEP", Some(CrashLoop), Verdict::Error, Some("harness")),
             ("CIP", Some(CrashLoop), Verdict::KnownFailure, Some("crash-loop")),
-            ("IP", Some(CrashLoop), Verdict::Inconclusive, Some(FAULT_NOT_HIT)),
-            ("PP", Some(CrashLoop), Verdict::Failed, Some(UNEXPECTED_PASS)),
+            ("IP", Some(CrashLoop), Verdict::Inconclusive, Some("fault-not-hit")),
+            ("PP", Some(CrashLoop), Verdict::Failed, Some("unexpected-pass")),
             ("PP", None, Verdict::Passed, None),
         ] {
-            let mut scenario = ScenarioResult { known_failure: known, ..of(letters) };
+            let mut scenario = ScenarioResult { known_failure: known.map(Into::into), ..of(letters) };
             scenario.settle(true);
-            assert_eq!((scenario.verdict, scenario.class.as_deref()), (verdict, class), "{letters} {known:?}");
+            assert_eq!(
+                (scenario.verdict, scenario.class.as_ref().map(ResultClass::as_str)),
+                (verdict, class),
+                "{letters} {known:?}"
+            );
         }
     }
 
     #[test]
     fn one_shard_never_says_unexpected_pass() {
-        let mut scenario = ScenarioResult { known_failure: Some(CrashLoop), ..of("PP") };
+        let mut scenario = ScenarioResult { known_failure: Some(CrashLoop.into()), ..of("PP") };
         scenario.settle(false);
         assert_eq!(scenario.verdict, Verdict::Passed);
     }

@@ -10,7 +10,7 @@ use crate::report::{junit, replace, text};
 use crate::search::axis::{Key, Unit};
 use crate::search::bench::{Tried, baseline_exit};
 use crate::search::bracket::{Bracket, Effect, MOST_ATTEMPTS, Outcome};
-use unkind_core::results::{AttemptResult, Exit, FAULT_NOT_HIT, HARNESS, Leg, Results, Verdict};
+use unkind_core::results::{AttemptResult, Exit, Leg, ResultClass, Results, Verdict};
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -25,7 +25,7 @@ pub struct Answer {
     outcome: Outcome,
     survives: Option<f64>,
     breaks: Option<f64>,
-    class: Option<String>,
+    class: Option<ResultClass>,
     confirmed: bool,
     summary: String,
     require: Option<Requirement>,
@@ -108,7 +108,7 @@ impl Answer {
     pub fn text(&self) -> String {
         let mut lines = vec![format!("{} / {}, {}: {}", self.suite, self.scenario, self.key, self.summary)];
         if let Some(witness) = self.witness() {
-            lines.push(format!("  {}: {}", witness.class_name(), witness.summary()));
+            lines.push(format!("  {}: {}", witness.class(), witness.summary()));
             lines.extend(witness.diagnosis.iter().map(|diagnosis| format!("  Fix:      {}", diagnosis.advice)));
             lines.extend(witness.evidence.iter().map(|it| format!("  Evidence: {}", self.out.join(it).display())));
         }
@@ -141,11 +141,11 @@ impl Answer {
             last.map(|tried| &tried.result).or(self.baseline.as_ref()).filter(|it| it.verdict == Verdict::Error);
         let (verdict, class) = match self.exit {
             Exit::Ok => (Verdict::Passed, self.outcome.to_string()),
-            Exit::Failed => (Verdict::Failed, self.class.clone().unwrap_or_default()),
+            Exit::Failed => (Verdict::Failed, self.class.clone().map(String::from).unwrap_or_default()),
             _ if self.attempts.iter().any(|it| it.effect == Effect::NotHit) && error.is_none() => {
-                (Verdict::Inconclusive, FAULT_NOT_HIT.into())
+                (Verdict::Inconclusive, ResultClass::FaultNotHit.into())
             }
-            _ => (Verdict::Error, error.map_or(HARNESS, AttemptResult::class_name).into()),
+            _ => (Verdict::Error, error.map_or(&ResultClass::Harness, AttemptResult::class).to_string()),
         };
         let requirement = self.requirement().map(|it| format!("; {it}")).unwrap_or_default();
         junit::Case {

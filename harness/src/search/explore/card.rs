@@ -11,7 +11,7 @@ use super::row::Row;
 use super::{Exploration, page};
 use crate::report::{junit, replace, text};
 use crate::search::bench::baseline_exit;
-use unkind_core::results::{AttemptResult, Exit, HARNESS, Leg, Results, Verdict};
+use unkind_core::results::{AttemptResult, Exit, Leg, ResultClass, Results, Verdict};
 use unkind_core::span;
 use unkind_core::suite::BASELINE;
 
@@ -58,7 +58,7 @@ impl Card {
                 let evidence = failed.evidence.iter().map(|folder| out.join(folder));
                 notes.extend(failed.diagnosis.iter().map(|diagnosis| format!("fix: {}", diagnosis.advice)));
                 notes.extend(evidence.map(|folder| format!("evidence: {}", folder.display())));
-                let why = format!("{}: {}", failed.class_name(), failed.summary());
+                let why = format!("{}: {}", failed.class(), failed.summary());
                 (baseline_exit(&suite, failed), format!("the baseline did not pass: {why}"))
             }
             _ if findings > 0 => (Exit::Failed, tally),
@@ -153,7 +153,7 @@ impl Card {
 
     fn baseline_case(&self) -> junit::Case {
         let baseline = self.baseline.as_ref();
-        let class = baseline.map_or(HARNESS, AttemptResult::class_name);
+        let class = baseline.map_or(&ResultClass::Harness, AttemptResult::class).as_str();
         let verdict = baseline.map_or(Verdict::Error, |baseline| baseline.verdict);
         let message = if verdict == Verdict::Passed { String::new() } else { format!("{class}: {}", self.summary) };
         junit::Case {

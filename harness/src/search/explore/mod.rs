@@ -28,7 +28,8 @@ use self::probe::Odds;
 use self::survey::Survey;
 use super::bench::{self, Setting};
 use super::bracket::Effect;
-use crate::run::{Attempt, Event, Session};
+use crate::report::Event;
+use crate::run::{Attempt, Session};
 use unkind_core::results::{AttemptResult, Verdict};
 use unkind_core::suite::{KindConfig, Scenario, Suite};
 
@@ -236,7 +237,7 @@ impl Exploration {
 fn failure(baseline: &Attempt, place: &str) -> Option<String> {
     let result = &baseline.result;
     (result.verdict != Verdict::Passed)
-        .then(|| format!("{place} the baseline did not pass: {}: {}", result.class_name(), result.summary()))
+        .then(|| format!("{place} the baseline did not pass: {}: {}", result.class(), result.summary()))
 }
 
 /// Under another name, because a session takes one name for one cluster.

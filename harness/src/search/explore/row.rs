@@ -10,7 +10,7 @@ use crate::report::junit;
 use crate::search::axis::{Key, Unit};
 use crate::search::bench::Tried;
 use crate::search::bracket::{Bracket, Effect, Outcome};
-use unkind_core::results::{AttemptResult, FAULT_NOT_HIT, Recovery, Verdict};
+use unkind_core::results::{AttemptResult, Recovery, ResultClass, Verdict};
 use unkind_core::suite::{FaultKind, yaml_text};
 
 #[derive(Serialize)]
@@ -45,7 +45,11 @@ impl Row {
             fault: lead.probe.fault.kind.name(),
             status,
             summary: summary(&lead),
-            class: lead.witness().or(last.filter(|_| status == Status::Error)).and_then(|it| it.class.clone()),
+            class: lead
+                .witness()
+                .or(last.filter(|_| status == Status::Error))
+                .and_then(|it| it.class.clone())
+                .map(String::from),
             recovery: lead.recovery(),
             key: lead.key(),
             unit: lead.key().map(Key::unit),
@@ -85,7 +89,7 @@ impl Row {
             Status::Error => (Verdict::Error, self.class.as_deref().unwrap_or_default()),
             Status::Survives => (Verdict::Passed, "passed"),
             Status::Limit => (Verdict::Skipped, "honest-limit"),
-            Status::NotHit => (Verdict::Skipped, FAULT_NOT_HIT),
+            Status::NotHit => (Verdict::Skipped, ResultClass::FaultNotHit.as_str()),
             Status::NotTried => (Verdict::Skipped, "not-tried"),
         };
         let message = format!("{class}: {}: {}", self.title, self.summary);

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Gap, Merged};
-use crate::results::{Rate, ScenarioResult, Verdict};
+use crate::results::{Rate, ResultClass, ScenarioResult, Verdict};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Changes {
@@ -29,7 +29,7 @@ pub struct Change {
 #[derive(Debug, Serialize)]
 pub struct Standing {
     pub verdict: Verdict,
-    pub class: Option<String>,
+    pub class: Option<ResultClass>,
     pub rate: Rate,
 }
 
@@ -59,7 +59,7 @@ fn newly_fails(was: Option<&ScenarioResult>, now: &ScenarioResult) -> bool {
     let mut earlier = was.iter().flat_map(|was| &was.attempts).filter(|attempt| attempt.verdict == Verdict::Failed);
     matches!(now.verdict, Verdict::Failed | Verdict::Flaky)
         && now.rate().failed > 0
-        && !earlier.any(|attempt| Some(attempt.class_name()) == now.class.as_deref())
+        && !earlier.any(|attempt| Some(attempt.class()) == now.class.as_ref())
 }
 
 /// An error, a skip or a fault that missed is no fix.

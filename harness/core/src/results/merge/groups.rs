@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Merged;
-use crate::results::{Verdict, percent};
+use crate::results::{ResultClass, Verdict, percent};
 
 #[derive(Debug, Serialize)]
 pub struct Group<'a> {
     pub fingerprint: &'a str,
-    pub class: &'a str,
+    pub class: &'a ResultClass,
     pub summary: String,
     /// Failed attempts.
     pub failures: usize,
@@ -34,7 +34,7 @@ impl Merged {
         let mut groups = BTreeMap::new();
         for (leg, scenario) in self.cells() {
             for sample in scenario.samples().into_iter().filter(|sample| sample.attempt.verdict == Verdict::Failed) {
-                let (fingerprint, class) = (sample.attempt.fingerprint(), sample.attempt.class_name());
+                let (fingerprint, class) = (sample.attempt.fingerprint(), sample.attempt.class());
                 let group = groups.entry(fingerprint).or_insert_with(|| {
                     let summary = sample.attempt.summary();
                     Group { fingerprint, class, summary, failures: 0, share: 0.0, places: Vec::new() }

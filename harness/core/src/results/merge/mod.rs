@@ -13,7 +13,7 @@ pub use gaps::{Gap, GapKind};
 pub use groups::Group;
 pub use skew::Skew;
 
-use super::{Exit, Leg, Results, ScenarioResult, UNEXPECTED_PASS, Verdict};
+use super::{Exit, Leg, ResultClass, Results, ScenarioResult, Verdict};
 
 /// What every report but a run's own JSON is written from. Evidence paths start at the working folder.
 #[derive(Debug, Default)]
@@ -144,11 +144,11 @@ fn pool(runs: Vec<Results>, whole: bool) -> MergedLeg {
     }
     for scenario in &mut pooled.scenarios {
         // A file with only the required fields says that a pass was unexpected, but not what was expected.
-        let surprised = scenario.known_failure.is_none() && scenario.class.as_deref() == Some(UNEXPECTED_PASS);
+        let surprised = scenario.known_failure.is_none() && scenario.class == Some(ResultClass::UnexpectedPass);
         scenario.attempts.sort_by_key(|attempt| attempt.number);
         scenario.settle(whole);
         if surprised && scenario.verdict == Verdict::Passed {
-            (scenario.verdict, scenario.class) = (Verdict::Failed, Some(UNEXPECTED_PASS.into()));
+            (scenario.verdict, scenario.class) = (Verdict::Failed, Some(ResultClass::UnexpectedPass));
             scenario.message = "Every attempt passed, though the scenario has a `known_failure`.".into();
         }
     }
@@ -164,7 +164,7 @@ fn absorb(scenario: &mut ScenarioResult, mut part: ScenarioResult) {
     if scenario.message.is_empty() {
         scenario.message = part.message;
     }
-    scenario.known_failure = scenario.known_failure.or(part.known_failure);
+    scenario.known_failure = scenario.known_failure.take().or(part.known_failure);
     scenario.skip_if_not_hit |= part.skip_if_not_hit;
     scenario.attempts.append(&mut part.attempts);
 }

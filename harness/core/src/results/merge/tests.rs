@@ -35,9 +35,12 @@ fn a_failure_in_one_shard_and_a_pass_in_another_is_a_flake() {
 
 #[test]
 fn a_pass_is_unexpected_only_when_every_shard_is_in() {
-    let passed = || ScenarioResult { known_failure: Some(Class::CrashLoop), ..failing("s", 0, 1) };
+    let passed = || ScenarioResult { known_failure: Some(Class::CrashLoop.into()), ..failing("s", 0, 1) };
     let whole = merge(vec![shard(1, 2, passed()), shard(2, 2, passed())]);
-    assert_eq!((whole.legs[0].scenarios[0].class.as_deref(), whole.exit()), (Some(UNEXPECTED_PASS), Exit::Failed));
+    assert_eq!(
+        (whole.legs[0].scenarios[0].class.clone(), whole.exit()),
+        (Some(ResultClass::UnexpectedPass), Exit::Failed)
+    );
 
     let unfinished = Results { unfinished: true, ..shard(2, 2, passed()) };
     for runs in [vec![shard(1, 2, passed())], vec![shard(1, 2, passed()), unfinished]] {
@@ -114,7 +117,8 @@ fn failures_are_grouped_across_legs_and_scenarios() {
     let other = scenario("t", vec![failure(Class::OomKilled), attempt(Verdict::Error)]);
     let merged =
         merge(vec![results("amd64", vec![other, failing("s", 1, 5)]), results("arm64", vec![failing("u", 2, 2)])]);
-    let groups: Vec<_> = merged.groups().iter().map(|group| (group.class, group.claim(), group.places.len())).collect();
+    let groups: Vec<_> =
+        merged.groups().iter().map(|group| (group.class.as_str(), group.claim(), group.places.len())).collect();
     assert_eq!(
         groups,
         [
