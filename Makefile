@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-explore test-soak test-classes record-classes test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-soak test-classes record-classes test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -13,17 +13,19 @@ build:
 demo: build
 	tests/with-cluster "$(UNKIND)" run suites/demo.yaml
 
+# The cluster tests of `make test`, which takes under ten minutes on two cores. All others belong to `test-slow`.
+QUICK = action:: api_proxy:: incidents::on_one_node machine:: recovery:: reset::each_attempt verdicts::
+
 test: test-unit test-cluster
 
 test-unit:
 	tests/with-tools test cargo test --locked
 
-# The binary is the one that test-unit builds. `build` would compile it again, without the tests' features.
 test-cluster:
-	cargo test --locked --no-run
-	cargo test --locked -p unkind-e2e --no-run
-	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
-		cargo test --offline -p unkind-e2e --test e2e -- --test-threads 64
+	tests/cluster-test $(QUICK)
+
+test-slow:
+	tests/cluster-test $(addprefix --skip ,$(QUICK))
 
 test-arm64:
 	tests/arm64/test
@@ -34,19 +36,16 @@ bench:
 	UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-cluster tests/bench/bench.py $(PARTS)
 
 # `explore` on both twins of five incidents, on a new chart and on manifests. Too slow for `test`.
-test-explore: build
-	cargo test --locked -p unkind-e2e --test explore --no-run
-	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-tools test tests/with-cluster \
-		cargo test --offline -p unkind-e2e --test explore -- --test-threads 64
+test-explore:
+	UNKIND_TEST_TARGET=explore tests/cluster-test
 
 # 100 attempts in a row, none of which may fail.
 test-soak: build
 	tests/with-cluster tests/soak "$(UNKIND)"
 
 # Each failure class on a real cluster, for whoever changes the diagnosis or what it is given.
-test-classes: build
-	cargo test --locked -p unkind-e2e --test classes --no-run
-	UNKIND_BIN="$$(realpath "$(UNKIND)")" tests/with-cluster cargo test --offline -p unkind-e2e --test classes
+test-classes:
+	UNKIND_TEST_TARGET=classes tests/cluster-test
 
 # The same, and replaces the evidence that test-unit diagnoses.
 record-classes:

@@ -29,7 +29,7 @@ struct Run {
 static EVERY_SUITE: LazyLock<Run> = LazyLock::new(|| {
     let (_alone, project) = (ALONE.lock(), Project::new());
     project.shell(&format!("'{}/build-foreign-image'", repository(SUITES)));
-    let outcome = project.run(&[&repository(SUITES), "--no-recovery"]);
+    let outcome = project.run_alone(&[&repository(SUITES), "--no-recovery"]);
     project.shell(&format!("docker image rm {FOREIGN_IMAGE}"));
     let failures = failures(&outcome);
     if std::env::var_os("UNKIND_RECORD").is_some() {
@@ -116,7 +116,7 @@ fn recovery_tells_waiting_from_retrying_from_being_wedged() {
     ];
     let (_alone, project) = (ALONE.lock(), Project::new());
     let suites = expected.map(|(suite, ..)| repository(&format!("{SUITES}/{suite}.yaml")));
-    let outcome = project.run(&suites.each_ref().map(String::as_str));
+    let outcome = project.run_alone(&suites.each_ref().map(String::as_str));
     for (suite, scenario, recovery) in expected {
         let attempt = outcome.assert_verdict(suite, scenario, &format!("known-failure {suite}"));
         assert_eq!(attempt["recovery"], recovery, "{attempt:#}");

@@ -20,6 +20,12 @@ scenarios:
 const COUNT: &str = "import sys, junitparser as j
 x = j.JUnitXml.fromfile(sys.argv[1]); x.update_statistics(); print(x.tests, x.failures, x.errors, x.skipped)";
 
+/// A script to stand for the binary, since the action has no input for `--reuse`.
+fn on_shared_cluster(slot: &Slot) -> String {
+    let reuse = r#"[ "$1" != run ] || set -- run --reuse "${@:2}""#;
+    format!("#!/bin/bash\n{reuse}\nXDG_STATE_HOME='{}' exec '{}' \"$@\"\n", slot.state().display(), binary())
+}
+
 fn step(project: &Project, id: &str, inputs: &[(&str, &str)]) -> Outcome {
     let action: Value = serde_saphyr::from_str(&std::fs::read_to_string(repository("action.yml")).unwrap()).unwrap();
     let step = action["runs"]["steps"].as_array().unwrap().iter().find(|step| step["id"] == id).unwrap();
@@ -39,9 +45,9 @@ fn step(project: &Project, id: &str, inputs: &[(&str, &str)]) -> Outcome {
 
 #[test]
 fn two_shards_run_by_the_action_merge_into_one_report_that_other_tools_read() {
-    let (project, _slot) = (Project::new(), Slot::take());
-    project.write("ci/my suite.yaml", SUITE);
-    step(&project, "binary", &[("binary", &binary())]).assert_exit(0);
+    let (project, slot) = (Project::new(), Slot::share());
+    project.write("ci/my suite.yaml", SUITE).write("unkind", on_shared_cluster(&slot));
+    step(&project, "binary", &[("binary", "unkind")]).assert_exit(0);
     step(&project, "kind", &[]).assert_exit(0);
     let count = |file: &std::path::Path| {
         project.assert_valid_junit(file);

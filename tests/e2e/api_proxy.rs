@@ -9,7 +9,7 @@ use crate::project::{Outcome, Project};
 /// With the luck that the scenario `half` had.
 static RUN: LazyLock<(Outcome, String)> = LazyLock::new(|| {
     let project = Project::new();
-    let outcome = project.copy_suites("api").run(&[".", "--no-recovery", "--seed", "7"]);
+    let outcome = project.copy_suites("api").run_alone(&[".", "--no-recovery", "--seed", "7"]);
     (outcome, std::fs::read_to_string(project.path("luck")).unwrap_or_default())
 });
 

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 use std::sync::LazyLock;
 
-use crate::project::{Outcome, Project, Slot, binary};
+use crate::project::{Outcome, Project, binary};
 
 const START_REGISTRY: &str = r#"
 docker image inspect registry:2 busybox:1.37 nginx:1.27 curlimages/curl:8.11.1 >/dev/null ||
@@ -37,7 +37,7 @@ impl Drop for Registry<'_> {
 
 /// With what the other registry's front served.
 static RUN: LazyLock<(Outcome, String)> = LazyLock::new(|| {
-    let (project, _slot) = (Project::new(), Slot::take());
+    let project = Project::new();
     let _registry = Registry(project.copy_suites("images"));
     let port = project.shell(START_REGISTRY);
     let mut front = project.command("python3");
@@ -46,8 +46,9 @@ static RUN: LazyLock<(Outcome, String)> = LazyLock::new(|| {
     let (mut said, mut port, mut served) = (BufReader::new(front.stdout.take().unwrap()), String::new(), String::new());
     said.read_line(&mut port).unwrap();
     let mut run = project.command(&binary());
-    let outcome = project
-        .outcome(run.args(["run", ".", "--no-recovery"]).env("OTHER_REGISTRY", format!("localhost:{}", port.trim())));
+    let outcome = project.on_shared_cluster(
+        run.args(["run", ".", "--no-recovery"]).env("OTHER_REGISTRY", format!("localhost:{}", port.trim())),
+    );
     front.kill().unwrap();
     front.wait().unwrap();
     said.read_to_string(&mut served).unwrap();

@@ -1,6 +1,6 @@
-//! `unkind` as its users run it, on real clusters. `make test-cluster` provides the engine and `UNKIND_BIN`.
+//! `unkind` as its users run it, on real clusters. `tests/cluster-test` provides the engine and `UNKIND_BIN`.
 //!
-//! A cluster costs half a minute, so most modules make one run of many suites, and their tests share its outcome.
+//! A cluster costs half a minute, so most modules make one run of many suites on a cluster that they all share.
 
 mod action;
 mod api_proxy;
@@ -12,6 +12,7 @@ mod interruptions;
 mod machine;
 mod nodes;
 mod project;
+mod recovery;
 mod relay;
 mod reset;
 mod running;

@@ -6,7 +6,8 @@ use serde_json::json;
 
 use crate::project::{Outcome, Project};
 
-static RUN: LazyLock<Outcome> = LazyLock::new(|| Project::new().copy_suites("nodes").run(&[".", "--no-recovery"]));
+static RUN: LazyLock<Outcome> =
+    LazyLock::new(|| Project::new().copy_suites("nodes").run_alone(&[".", "--no-recovery"]));
 
 #[test]
 fn a_local_load_balancer_carries_tcp_and_udp_follows_its_pod_and_survives_changes_of_type() {

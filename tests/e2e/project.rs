@@ -1,35 +1,16 @@
 //! A user's folder, home and commands.
 
+#[path = "slot.rs"]
+mod slot;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Condvar, Mutex};
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// How many tests may have clusters at once. On two cores a third makes all of them slower, and upsets their timing.
-const SLOTS: usize = 2;
-
-static BUSY: Mutex<usize> = Mutex::new(0);
-static FREED: Condvar = Condvar::new();
-
-/// Hold one for as long as a cluster of the test runs.
-pub struct Slot(());
-
-impl Slot {
-    pub fn take() -> Self {
-        *FREED.wait_while(BUSY.lock().unwrap(), |busy| *busy >= SLOTS).unwrap() += 1;
-        Self(())
-    }
-}
-
-impl Drop for Slot {
-    fn drop(&mut self) {
-        *BUSY.lock().unwrap() -= 1;
-        FREED.notify_one();
-    }
-}
+pub use slot::Slot;
 
 /// A path in the repository.
 pub fn repository(path: &str) -> String {
@@ -37,7 +18,7 @@ pub fn repository(path: &str) -> String {
 }
 
 pub fn binary() -> String {
-    std::env::var("UNKIND_BIN").expect("UNKIND_BIN is not set: run the cluster tests with `make test-cluster`")
+    std::env::var("UNKIND_BIN").expect("UNKIND_BIN is not set: run the cluster tests with tests/cluster-test")
 }
 
 /// An empty working folder, with a home and a temporary folder of its own. Dropping it removes any cluster it kept.
@@ -111,10 +92,21 @@ impl Project {
         self.outcome(self.command(&binary()).args(args))
     }
 
-    /// `unkind run`, in a slot.
+    /// `unkind run` on a cluster that tests share: for suites with the default kind config and no `setup`.
     pub fn run(&self, args: &[&str]) -> Outcome {
+        self.on_shared_cluster(self.command(&binary()).arg("run").args(args))
+    }
+
+    /// `unkind run` on clusters of its own.
+    pub fn run_alone(&self, args: &[&str]) -> Outcome {
         let _slot = Slot::take();
         self.unkind(&[&["run"], args].concat())
+    }
+
+    /// Runs `unkind run`, `bisect` or `explore` on a cluster that tests share.
+    pub fn on_shared_cluster(&self, command: &mut Command) -> Outcome {
+        let slot = Slot::share();
+        self.outcome(command.arg("--reuse").env("XDG_STATE_HOME", slot.state()))
     }
 
     pub fn outcome(&self, command: &mut Command) -> Outcome {
@@ -139,9 +131,8 @@ impl Project {
     /// Checks a JUnit file against the schema in `UNKIND_JUNIT_XSD`, or only that it is well formed.
     pub fn assert_valid_junit(&self, file: &Path) {
         let mut xmllint = self.command("xmllint");
-        match std::env::var("UNKIND_JUNIT_XSD") {
-            Ok(schema) => drop(xmllint.args(["--schema", &schema])),
-            Err(_) => eprintln!("skipped: the JUnit schema check, as UNKIND_JUNIT_XSD is not set"),
+        if let Ok(schema) = std::env::var("UNKIND_JUNIT_XSD") {
+            xmllint.args(["--schema", &schema]);
         }
         self.outcome(xmllint.arg("--noout").arg(file)).assert_exit(0);
     }

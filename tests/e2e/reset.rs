@@ -11,7 +11,7 @@ fn distinct_clusters(project: &Project) -> usize {
 #[test]
 fn each_attempt_after_a_messy_install_finds_nothing_of_it_on_the_same_cluster() {
     let project = Project::new();
-    let outcome = project.copy_suites("messy").run(&["suite.yaml", "revived.yaml", "--no-recovery"]);
+    let outcome = project.copy_suites("messy").run_alone(&["suite.yaml", "revived.yaml", "--no-recovery"]);
     outcome.assert_exit(0);
     assert_eq!((project.read("clusters").lines().count(), distinct_clusters(&project)), (5, 1), "{}", outcome.stderr);
 }
@@ -56,9 +56,12 @@ fn a_reused_cluster_follows_its_images_works_when_kept_and_is_replaced_when_setu
 fn fresh_makes_a_cluster_for_each_attempt_and_gives_the_verdicts_that_a_reset_gives() {
     let project = Project::new();
     project.copy_suites("fresh");
-    for (flags, clusters) in [(&[][..], 1), (&["--fresh"], 3)] {
+    for (fresh, clusters) in [(true, 3), (false, 1)] {
         project.write("clusters", "");
-        let outcome = project.run(&[&["suite.yaml", "--no-recovery"], flags].concat());
+        let outcome = match fresh {
+            true => project.run_alone(&["suite.yaml", "--no-recovery", "--fresh"]),
+            false => project.run(&["suite.yaml", "--no-recovery"]),
+        };
         outcome.assert_verdict("fresh", "baseline", "passed");
         outcome.assert_verdict("fresh", "held", "failed host-port-conflict");
         outcome.assert_verdict("fresh", "slow-pull", "passed");

@@ -6,11 +6,12 @@ use crate::project::{Project, Slot, repository};
 
 #[test]
 fn bisect_brackets_a_timeout_that_it_is_not_told_and_fails_a_gate_above_it() {
-    let (project, _slot) = (Project::new(), Slot::take());
+    let project = Project::new();
     let suite = repository("suites/incidents/inner-timeout/broken.yaml");
     let mut command = project.command(&crate::project::binary());
     command.env("ADDRESS_WAIT", "6").args(["bisect", &suite, "--scenario", "slow-load-balancer"]);
-    let outcome = project.outcome(command.args(["--vary", "delay=0s..5m", "--require", "4m", "--format", "json"]));
+    let outcome =
+        project.on_shared_cluster(command.args(["--vary", "delay=0s..5m", "--require", "4m", "--format", "json"]));
     outcome.assert_exit(1);
 
     let answer: Value = serde_json::from_str(&outcome.stdout).unwrap();

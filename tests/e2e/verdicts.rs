@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::project::{Outcome, Project, Slot, binary};
+use crate::project::{Outcome, Project, binary};
 
 const USERS_KUBECONFIG: &str = "{apiVersion: v1, kind: Config, current-context: production,
 clusters: [{name: production, cluster: {server: 'https://127.0.0.1:1'}}],
@@ -27,10 +27,7 @@ static RUN: LazyLock<Run> = LazyLock::new(|| {
     let mut run = project.command(&binary());
     run.args(["run", ".", "--no-recovery", "--verbose"]).env("KUBECONFIG", &kubeconfig);
     run.env("HELM_KUBEAPISERVER", "https://127.0.0.1:1").env("HELM_KUBECONTEXT", "production");
-    let outcome = {
-        let _slot = Slot::take();
-        project.outcome(&mut run)
-    };
+    let outcome = project.on_shared_cluster(&mut run);
     project.assert_valid_junit(&project.output_file("junit_").unwrap_or_else(|| panic!("{}", outcome.stderr)));
     let files = project.shell("find unkind-results -type f");
     let files = files.lines().map(|path| (path["unkind-results/".len()..].to_owned(), project.read(path))).collect();

@@ -1,6 +1,6 @@
 //! The reports, read by xmllint, junitparser and Chromium. `make test` puts those on PATH.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -28,13 +28,9 @@ fn stdout(command: &mut Command) -> String {
 }
 
 #[test]
-fn junit_is_valid_against_the_schema() {
-    let Some(schema) = std::env::var_os("UNKIND_JUNIT_XSD").map(PathBuf::from) else {
-        // Straight to the stream, since the test runner hides what `eprintln!` says in a test that passes.
-        return unkind::report::output::err(
-            "skipped: set UNKIND_JUNIT_XSD to the path of junit-10.xsd to validate JUnit",
-        );
-    };
+#[ignore = "needs UNKIND_JUNIT_XSD, the path of Jenkins' junit-10.xsd"]
+fn outside_junit_xsd_accepts_the_reports() {
+    let schema = std::env::var_os("UNKIND_JUNIT_XSD").expect("UNKIND_JUNIT_XSD is not set");
     let out = reports();
     let files = ["junit_amd64-v1_34.xml", "junit_merged.xml"].map(|name| out.path().join(name));
     stdout(Command::new("xmllint").args(["--noout", "--schema"]).arg(schema).args(files));
