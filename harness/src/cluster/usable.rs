@@ -49,8 +49,7 @@ impl Cluster {
         needed.extend(self.nodes.iter().map(|node| ("Node", "", node.name.as_str())));
         let absent =
             needed.into_iter().filter(|(kind, namespace, name)| store.find("", kind, namespace, name).is_none());
-        let absent =
-            absent.map(|(kind, _, name)| Problem { object: None, message: format!("there is no {kind} {name}") });
+        let absent = absent.map(|(kind, _, name)| Problem::without_object(format!("there is no {kind} {name}")));
 
         let mut judged = store.of_kind("apps", "DaemonSet");
         if self.default_cni {
@@ -59,7 +58,7 @@ impl Cluster {
         let unwell = judged.iter().filter_map(|object| {
             let early = object.kind() == "DaemonSet" && object.number("/status/desiredNumberScheduled") == Some(0);
             let message = health::problem(object).or_else(|| early.then(|| "has no pods yet".into()))?;
-            Some(Problem { object: Some(object.reference()), message })
+            Some(Problem::of(object.reference(), message))
         });
         absent.chain(unwell).collect()
     }

@@ -34,6 +34,7 @@ pub fn restarts(objects: &[Observed]) -> Option<String> {
 pub fn over_restarted(objects: impl IntoIterator<Item = Observed>, most: u32) -> Vec<Problem> {
     let over = restarted(objects).filter(|(_, _, count)| *count > u64::from(most));
     over.map(|(pod, container, count)| Problem {
+        class: None,
         object: Some(pod.reference()),
         message: format!("restarted its container {container} {}, and max_restarts is {most}", times(count)),
     })

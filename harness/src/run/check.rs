@@ -137,7 +137,7 @@ impl Trial<'_> {
                 failure = &mut command => match failure? {
                     None => command_passed = true,
                     Some((message, output)) => {
-                        return Ok(Health::Unhealthy { problems: vec![Problem { object: None, message }], output: Some(output) });
+                        return Ok(Health::Unhealthy { problems: vec![Problem::without_object(message)], output: Some(output) });
                     }
                 },
                 () = sleep_until(wake.map_or(next_telling, |wake| wake.min(next_telling))) => {}

@@ -8,6 +8,8 @@ mod timeline;
 
 use serde::{Deserialize, Serialize};
 
+use crate::class::Class;
+
 pub use object::{Object, ObjectRef};
 pub use secrets::{Mask, Secrets};
 pub use timeline::{excerpt, timeline};
@@ -84,6 +86,23 @@ pub struct Problem {
     pub object: Option<ObjectRef>,
     /// Reads on from the object's name ("has no address"); a whole clause when there is no object.
     pub message: String,
+    /// What the check itself established, where the object's own status does not show it. A deeper cause outranks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<Class>,
+}
+
+impl Problem {
+    pub fn of(object: ObjectRef, message: impl Into<String>) -> Self {
+        Self { object: Some(object), message: message.into(), class: None }
+    }
+
+    pub fn without_object(message: impl Into<String>) -> Self {
+        Self { object: None, message: message.into(), class: None }
+    }
+
+    pub fn classed(self, class: Class) -> Self {
+        Self { class: Some(class), ..self }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

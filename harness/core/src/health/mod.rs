@@ -6,7 +6,7 @@ mod tests;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub use object::{problem, restarts, state};
+pub use object::{Unhealthy, judge, problem, restarts, state};
 
 use crate::evidence::{Object, ObjectRef, Problem};
 use crate::suite::{Condition, Pattern};
@@ -39,7 +39,7 @@ impl<'a> Tally<'a> {
                 message = message.or_else(|| object::lacks(object, &condition.r#type));
             }
         }
-        let about = |message| Problem { object: Some(object.reference()), message };
+        let about = |message| Problem::of(object.reference(), message);
         if let Some(message) = message {
             self.problems.insert(object.uid().into(), about(message));
         }
@@ -73,9 +73,11 @@ impl<'a> Tally<'a> {
         let mut problems: Vec<_> = self.problems.values().cloned().collect();
         problems.sort_by(|a, b| a.object.cmp(&b.object));
         let unborne = self.conditions.iter().zip(&self.bearers).filter(|(_, bearers)| bearers.is_empty());
-        problems.extend(unborne.map(|(condition, _)| Problem {
-            object: None,
-            message: format!("there is no {} to have the condition {}", condition.resource, condition.r#type),
+        problems.extend(unborne.map(|(condition, _)| {
+            Problem::without_object(format!(
+                "there is no {} to have the condition {}",
+                condition.resource, condition.r#type
+            ))
         }));
         problems
     }

@@ -1,13 +1,41 @@
 //! What is wrong with one object, if anything.
 
+use std::fmt;
+
 use serde_json::Value;
 
 use crate::evidence::Object;
 
-/// Why the object is not healthy, in words that read on from its name.
+/// What is wrong with an object. It displays as words that read on from the object's name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Unhealthy {
+    /// A pod or a Job ended in failure, for good.
+    Ended { how: String },
+    /// It says that it is failing.
+    Failing(String),
+    /// It is not ready, and more time may cure that.
+    Progressing(String),
+}
+
+impl fmt::Display for Unhealthy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ended { how } => write!(f, "failed: {how}"),
+            Self::Failing(words) | Self::Progressing(words) => f.write_str(words),
+        }
+    }
+}
+
+/// [`judge`], in words.
 pub fn problem(object: &Object) -> Option<String> {
+    judge(object).map(|unhealthy| unhealthy.to_string())
+}
+
+/// What the object's own status shows to be wrong.
+pub fn judge(object: &Object) -> Option<Unhealthy> {
     let own = match (object.group(), object.kind()) {
         ("", "Pod") => return pod(object),
+        ("batch", "Job") => return job(object),
         ("", "Node") => lacks(object, "Ready"),
         ("", "Service") => service(object),
         ("", "PersistentVolumeClaim") => (object.text("/status/phase") != "Bound").then(|| "is not bound".into()),
@@ -19,16 +47,15 @@ pub fn problem(object: &Object) -> Option<String> {
         ("apps", "ReplicaSet") | ("", "ReplicationController") => {
             stale(object).or_else(|| short(object, "readyReplicas", wanted(object), "ready"))
         }
-        ("batch", "Job") => job(object),
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
         ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
         _ => None,
     };
-    own.or_else(|| {
+    own.map(Unhealthy::Progressing).or_else(|| {
         [("Ready", "False"), ("Available", "False"), ("Degraded", "True")]
             .iter()
             .find_map(|(r#type, bad)| object.condition(r#type).filter(|condition| condition["status"] == *bad))
-            .map(|condition| format!("has {}", describe(condition)))
+            .map(|condition| Unhealthy::Failing(format!("has {}", describe(condition))))
     })
 }
 
@@ -71,23 +98,23 @@ pub(super) fn lacks(object: &Object, r#type: &str) -> Option<String> {
     }
 }
 
-fn pod(pod: &Object) -> Option<String> {
+fn pod(pod: &Object) -> Option<Unhealthy> {
     let phase = pod.text("/status/phase");
     if pod.terminating() || phase == "Succeeded" || (phase == "Running" && is_true(pod, "Ready")) {
         return None;
     }
     let container = pod.container_statuses().find_map(container);
     if phase == "Failed" {
-        return Some(format!("failed: {}", container.unwrap_or_else(|| reason(&pod["status"]))));
+        return Some(Unhealthy::Ended { how: container.unwrap_or_else(|| reason(&pod["status"])) });
     }
     if let Some(scheduled) = pod.condition("PodScheduled").filter(|condition| condition["status"] == "False") {
-        return Some(format!("is not scheduled: {}", words(&scheduled["message"])));
+        return Some(Unhealthy::Progressing(format!("is not scheduled: {}", words(&scheduled["message"]))));
     }
-    Some(match container {
+    Some(Unhealthy::Progressing(match container {
         Some(container) => format!("is not ready: {container}"),
         None if phase == "Running" => "is running but not ready".into(),
         None => "is pending".into(),
-    })
+    }))
 }
 
 /// What keeps a container from running.
@@ -146,11 +173,12 @@ fn daemon_set(set: &Object) -> Option<String> {
         .or_else(|| short(set, "numberAvailable", wanted, "available"))
 }
 
-fn job(job: &Object) -> Option<String> {
+fn job(job: &Object) -> Option<Unhealthy> {
     if is_true(job, "Failed") {
-        return job.condition("Failed").map(|condition| format!("failed: {}", reason(condition)));
+        return job.condition("Failed").map(|condition| Unhealthy::Ended { how: reason(condition) });
     }
-    (!is_true(job, "Complete") && job["spec"]["suspend"] != true).then(|| "is not complete".into())
+    (!is_true(job, "Complete") && job["spec"]["suspend"] != true)
+        .then(|| Unhealthy::Progressing("is not complete".into()))
 }
 
 /// Under `OnDelete`, old pods stay until someone deletes them, and that is as asked.

@@ -235,8 +235,7 @@ pub fn failing_probe(scene: &Scene, seen: &Seen) -> Option<Sign> {
 }
 
 pub fn ended_in_failure(scene: &Scene, seen: &Seen) -> Option<Sign> {
-    let how = health::problem(&seen.object).filter(|_| seen.is_pod() || seen.object.is("batch", "Job"))?;
-    let how = how.strip_prefix("failed: ")?;
+    let health::Unhealthy::Ended { how } = health::judge(&seen.object)? else { return None };
     let says = match scene.job_that_got_past(seen) {
         Some(job) => format!("was left failed, though {} succeeded in the end: {how}", job.name),
         None => format!("failed: {how}"),
@@ -245,7 +244,8 @@ pub fn ended_in_failure(scene: &Scene, seen: &Seen) -> Option<Sign> {
 }
 
 pub fn not_ready(scene: &Scene, seen: &Seen) -> Option<Sign> {
-    let problem = seen.problem.as_ref().filter(|problem| !problem.starts_with("failed"))?;
+    let has_ended = matches!(health::judge(&seen.object), Some(health::Unhealthy::Ended { .. }));
+    let problem = seen.problem.as_ref().filter(|_| !has_ended)?;
     let waited = Some(age(scene, seen));
     let below = scene.children(seen).into_iter().flat_map(|child| [vec![child], scene.children(child)].concat());
     let pods = below.filter(|pod| pod.is_pod() && scene.is_troubled(pod));

@@ -220,9 +220,8 @@ impl Attempt {
             end,
             output: output.into(),
         });
-        let problem = |observed: &Observed| {
-            Some(Problem { message: health::problem(&observed.object)?, object: Some(observed.object.reference()) })
-        };
+        let problem =
+            |observed: &Observed| Some(Problem::of(observed.object.reference(), health::problem(&observed.object)?));
         self.0.problems = self.0.objects.iter().filter_map(problem).collect();
         self.0.failure = Some(failure);
         diagnose(&self.0)
