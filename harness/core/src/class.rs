@@ -41,6 +41,25 @@ pub enum Class {
     DnsFailure,
     NetworkNotReady,
     ClusterSetup,
+    FieldManagerConflict,
+    WriteConflict,
+    ObjectTooLarge,
+    ChartUnavailable,
+    CrdStoredVersion,
+    InvalidManifest,
+    StuckTerminating,
+    EvictionBlocked,
+    PodEvicted,
+    SecurityContext,
+    ApiserviceUnavailable,
+    ClusterAccess,
+    WaitedTooEarly,
+    ServiceUnreachable,
+    Downtime,
+    NotIdempotent,
+    DataAtRisk,
+    Leftovers,
+    StaleConfig,
     CrashLoop,
     ProbeFailing,
     FailedPodsLeft,
@@ -48,4 +67,35 @@ pub enum Class {
     /// Also what a class of a later release is read as.
     #[serde(other)]
     Unknown,
+}
+
+impl Class {
+    /// Whether a failure of this class is the one that `known_failure: known` describes: a suite may be older
+    /// than the class, and name the one that such a failure had then.
+    pub fn answers_to(self, known: Class) -> bool {
+        self == known || self.formerly().contains(&known)
+    }
+
+    fn formerly(self) -> &'static [Class] {
+        use Class::*;
+        match self {
+            FieldManagerConflict => &[ReleaseConflict, Unknown],
+            WriteConflict => &[CrashLoop, FailedPodsLeft, RolloutStalled, Unknown],
+            ObjectTooLarge => &[CrdMissing, ApiServerUnavailable, FailedPodsLeft, Unknown],
+            ChartUnavailable => &[DnsFailure, ImageUnavailable, ImagePullSlow, Unknown],
+            CrdStoredVersion => &[ImmutableField, Unknown],
+            InvalidManifest => &[Unknown],
+            StuckTerminating => {
+                &[AdmissionDenied, ReleaseConflict, VolumeUnavailable, RbacDenied, RolloutStalled, Unknown]
+            }
+            EvictionBlocked => &[ApiServerUnavailable, RolloutStalled, Unknown],
+            PodEvicted => &[OomKilled, ClusterSetup, FailedPodsLeft, RolloutStalled, Unknown],
+            SecurityContext => &[ConfigMissing, CrashLoop, FailedPodsLeft, RolloutStalled, Unknown],
+            ApiserviceUnavailable => &[ApiServerUnavailable, CrdMissing, RolloutStalled, Unknown],
+            ClusterAccess => &[ApiServerUnavailable, RbacDenied, CrashLoop, FailedPodsLeft, Unknown],
+            WaitedTooEarly => &[RolloutStalled, Unknown],
+            ServiceUnreachable => &[CrashLoop, FailedPodsLeft, ProbeFailing, RolloutStalled, Unknown],
+            _ => &[],
+        }
+    }
 }

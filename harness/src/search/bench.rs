@@ -78,7 +78,7 @@ pub async fn baseline(session: &mut Session, suite: &Suite) -> Attempt {
 
 /// The exit code when the baseline did not pass. A known failure is no news, and leaves nothing to search.
 pub fn baseline_exit(suite: &Suite, baseline: &AttemptResult) -> Exit {
-    let known = suite.scenarios[0].known_failure.is_some_and(|class| *baseline.class() == class.into());
+    let known = suite.scenarios[0].known_failure.is_some_and(|known| baseline.answers_to(&known.into()));
     if baseline.verdict == Verdict::Failed && !known { Exit::Failed } else { Exit::NoVerdict }
 }
 

@@ -79,7 +79,8 @@ fn diagnosis(name: &str) -> &'static Diagnosis {
 #[test]
 fn every_class_is_recorded_and_every_recording_is_expected() {
     let classes: BTreeSet<Class> = EXPECTED.iter().map(|(_, class, ..)| *class).collect();
-    assert_eq!(Vec::from_iter(classes), Class::VARIANTS);
+    let diagnosed = Class::VARIANTS.iter().copied().filter(|class| !class.rule().says.is_empty());
+    assert_eq!(classes, diagnosed.collect());
     let recorded: BTreeSet<&str> = RECORDED.keys().map(|name| name.trim_start_matches(UNDER_FAULTS)).collect();
     assert_eq!(recorded, EXPECTED.iter().map(|(name, ..)| *name).collect());
 }

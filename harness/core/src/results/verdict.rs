@@ -45,6 +45,14 @@ impl AttemptResult {
         })
     }
 
+    /// Whether `known_failure: known` describes how it failed.
+    pub fn answers_to(&self, known: &ResultClass) -> bool {
+        match (self.class(), known) {
+            (ResultClass::Cause(class), ResultClass::Cause(known)) => class.answers_to(*known),
+            (class, known) => class == known,
+        }
+    }
+
     /// One line on what went wrong.
     pub fn summary(&self) -> String {
         let said = self.diagnosis.as_ref().map(|diagnosis| &diagnosis.summary).or(self.message.as_ref());
@@ -100,7 +108,7 @@ impl ScenarioResult {
 
     /// Whether the attempt failed as `known_failure` says it would.
     pub fn expects(&self, attempt: &AttemptResult) -> bool {
-        attempt.verdict == Verdict::Failed && self.known_failure.as_ref() == Some(attempt.class())
+        attempt.verdict == Verdict::Failed && self.known_failure.as_ref().is_some_and(|known| attempt.answers_to(known))
     }
 
     /// Errors and inconclusive attempts say nothing about the software, so they are in neither count.
@@ -166,6 +174,20 @@ mod tests {
                 (verdict, class),
                 "{letters} {known:?}"
             );
+        }
+    }
+
+    #[test]
+    fn a_known_failure_matches_the_finer_class_that_took_its_place_and_no_other() {
+        for (known, now, expected) in [
+            (Class::Unknown, Class::InvalidManifest, true),
+            (Class::ConfigMissing, Class::SecurityContext, true),
+            (Class::SecurityContext, Class::ConfigMissing, false),
+            (CrashLoop, Class::InvalidManifest, false),
+            (Class::Unknown, CrashLoop, false),
+        ] {
+            let scenario = ScenarioResult { known_failure: Some(known.into()), ..of("") };
+            assert_eq!(scenario.expects(&failure(now)), expected, "{known} {now}");
         }
     }
 

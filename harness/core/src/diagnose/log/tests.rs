@@ -183,7 +183,8 @@ fn misses<'a>(cases: impl IntoIterator<Item = (Class, &'a str)>) -> Vec<(&'stati
 
 #[test]
 fn each_wording_gets_its_class_however_it_arrives() {
-    assert!(<Class as strum::VariantArray>::VARIANTS.iter().all(|class| WORDINGS.iter().any(|(c, _)| c == class)));
+    let mut worded = crate::diagnose::rules::RULES.iter().filter(|rule| !rule.says.is_empty());
+    assert!(worded.all(|rule| WORDINGS.iter().any(|(class, _)| *class == rule.class)));
     let misses = misses(WORDINGS.iter().copied());
     assert!(misses.is_empty(), "{misses:#?}");
 }

@@ -572,6 +572,158 @@ pub static RULES: &[Rule] = &[
         ..CAUSE
     },
     Rule {
+        class: FieldManagerConflict,
+        meaning: "Server-side apply met a field that another manager owns.",
+        subject: "An apply",
+        summary: "sets a field that another manager owns",
+        advice: "leave the field out of the manifest if the other manager should keep it; use `--force-conflicts` only if yours should win.",
+        ..CAUSE
+    },
+    Rule {
+        class: WriteConflict,
+        meaning: "An update got a 409, \"the object has been modified\", and nobody retried it.",
+        subject: "An update",
+        summary: "lost to another writer and was not retried",
+        advice: "on a 409, read the object again and retry, or use a patch that carries no resourceVersion.",
+        ..CAUSE
+    },
+    Rule {
+        class: ObjectTooLarge,
+        meaning: "A release, an annotation or a request is over a size limit.",
+        subject: "A request",
+        summary: "is over a size limit",
+        advice: "make the object smaller: keep large files out of the chart with .helmignore, or move large data to a volume.",
+        ..CAUSE
+    },
+    Rule {
+        class: ChartUnavailable,
+        meaning: "A chart or its repository cannot be fetched.",
+        subject: "Helm",
+        summary: "could not fetch a chart",
+        advice: "check the chart's name, version and repository, and the credentials for it; retry a download that broke off.",
+        ..CAUSE
+    },
+    Rule {
+        class: CrdStoredVersion,
+        meaning: "A CRD drops a version that is still stored.",
+        subject: "An update",
+        summary: "drops a version of a CRD that is still stored",
+        advice: "keep the old version in the CRD until every object is rewritten in the new one, then take it out of status.storedVersions. Keep the CRD itself: its objects would go with it.",
+        ..CAUSE
+    },
+    Rule {
+        class: InvalidManifest,
+        meaning: "A chart does not render, or an object does not parse or validate.",
+        subject: "A tool",
+        summary: "met a manifest that is not valid",
+        advice: "correct the template, value or field that the message names; `helm template` and `kubectl apply --dry-run=server` check it.",
+        ..CAUSE
+    },
+    Rule {
+        class: StuckTerminating,
+        meaning: "A namespace or an object is still being deleted, or a finalizer holds it.",
+        subject: "A request",
+        summary: "met something that is still being deleted",
+        advice: "wait until it is gone before making it again, and keep the controller that owns its finalizer running until then.",
+        ..CAUSE
+    },
+    Rule {
+        class: EvictionBlocked,
+        meaning: "A PodDisruptionBudget refuses an eviction.",
+        subject: "A drain",
+        summary: "was refused an eviction by a disruption budget",
+        advice: "let the budget allow one disruption: run more replicas than minAvailable, or set maxUnavailable: 1.",
+        ..CAUSE
+    },
+    Rule {
+        class: PodEvicted,
+        meaning: "The kubelet evicted a pod for disk, memory or the pod's own limit.",
+        subject: "A pod",
+        summary: "was evicted",
+        advice: "request the memory and ephemeral-storage that the pod really uses, or make it use less.",
+        ..CAUSE
+    },
+    Rule {
+        class: SecurityContext,
+        meaning: "A container cannot start as its security context asks, as with runAsNonRoot.",
+        subject: "A container",
+        summary: "cannot start with its security context",
+        advice: "make the image and the securityContext agree: for runAsNonRoot, set a numeric runAsUser other than 0.",
+        ..CAUSE
+    },
+    Rule {
+        class: ApiserviceUnavailable,
+        meaning: "One aggregated API is down, and the API server is not.",
+        subject: "A request",
+        summary: "needed an aggregated API that is down",
+        advice: "find it with `kubectl get apiservices`, and fix or wait for the pods behind its Service.",
+        ..CAUSE
+    },
+    Rule {
+        class: ClusterAccess,
+        meaning: "The client has no kubeconfig, or its credentials are refused.",
+        subject: "A client",
+        summary: "has no working kubeconfig or credentials",
+        advice: "check KUBECONFIG, the context and its credentials with `kubectl auth whoami`; retrying will not help.",
+        ..CAUSE
+    },
+    Rule {
+        class: WaitedTooEarly,
+        meaning: "A wait or a call came before its object existed.",
+        subject: "A command",
+        summary: "asked for an object that did not exist yet",
+        advice: "wait for the object to exist first (`kubectl wait --for=create`), or wait on its workload with `kubectl rollout status`; check the name and selector too.",
+        ..CAUSE
+    },
+    Rule {
+        class: ServiceUnreachable,
+        meaning: "A Service leads nowhere: it has no endpoints or a wrong port, or is not routed yet.",
+        subject: "A client",
+        summary: "could not reach a Service",
+        advice: "check that the Service's selector and targetPort match its pods, and retry connections while they start.",
+        ..CAUSE
+    },
+    Rule {
+        class: Downtime,
+        meaning: "A Service failed to answer for longer than a step's `max_downtime`.",
+        subject: "A Service",
+        summary: "was down for too long",
+        advice: "run two or more replicas with a readiness probe and maxUnavailable: 0, and keep serving for a few seconds after SIGTERM (a preStop sleep).",
+        ..CAUSE
+    },
+    Rule {
+        class: NotIdempotent,
+        meaning: "A step with `no_changes` changed an object or replaced a pod.",
+        subject: "A step",
+        summary: "changed what should have stayed the same",
+        advice: "render the same manifests from the same values: keep generated passwords and certificates with `lookup`, and leave out timestamps.",
+        ..CAUSE
+    },
+    Rule {
+        class: DataAtRisk,
+        meaning: "A workload lost a PVC that it had, or two of its revisions ran at once on one ReadWriteOnce PVC.",
+        subject: "A workload",
+        summary: "puts its data at risk",
+        advice: "keep each PVC's name, mount path and subPath across releases, and use strategy Recreate or a StatefulSet for a single writer.",
+        ..CAUSE
+    },
+    Rule {
+        class: Leftovers,
+        meaning: "Objects are still there after a step with `no_leftovers`.",
+        subject: "An uninstall",
+        summary: "left objects behind",
+        advice: "give each an ownerReference or a hook-delete-policy, or mark it `helm.sh/resource-policy: keep` if it should stay.",
+        ..CAUSE
+    },
+    Rule {
+        class: StaleConfig,
+        meaning: "A pod still runs with the old value of a ConfigMap or Secret that it reads only at its start.",
+        subject: "A pod",
+        summary: "still runs with old configuration",
+        advice: "put a checksum of the ConfigMap or Secret in the pod template's annotations, so that a change replaces the pods.",
+        ..CAUSE
+    },
+    Rule {
         class: CrashLoop,
         meaning: "A container keeps exiting by itself, with any exit code.",
         status: Some(signs::crashing),

@@ -12,7 +12,6 @@ fn every_class_has_one_complete_rule() {
     assert_eq!(classes, Class::VARIANTS);
     for rule in RULES {
         assert!([rule.meaning, rule.summary, rule.advice].iter().all(|text| !text.is_empty()), "{}", rule.class);
-        assert!(!rule.says.is_empty(), "{}", rule.class);
     }
 }
 
