@@ -57,7 +57,7 @@ def main(state: Path, command: list[str]) -> int:
         environment = inherited_environment()
         environment.update(
             DOCKER_HOST=engine.address,
-            PATH=f"{parts.clients}:{environment.get('PATH', os.defpath)}",
+            PATH=":".join([*map(str, parts.clients), environment.get("PATH", os.defpath)]),
             UNKIND_NODE_IMAGE=node_image.provide(engine, parts),
             UNKIND_LAB=str(state),
             UNKIND_LAB_ENTERED=f"{state} {os.readlink(engine.network)}",

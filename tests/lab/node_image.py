@@ -51,8 +51,10 @@ def add_ons(parts: Parts) -> Image:
     image.program("usr/bin/curl")
     image.program("usr/bin/jq")
     add_iptables(image)
-    for script in ("kube-api", "pod-network", "provisioner"):
+    image.program("usr/sbin/nft")
+    for script in ("kube-api", "network-policy", "pod-network", "provisioner"):
         image.own(f"usr/local/bin/{script}", script)
+    image.own("usr/local/lib/network-policy.jq", "network-policy.jq")
     return image
 
 
@@ -78,13 +80,15 @@ def additions(parts: Parts) -> Files:
             )
     for name in ("kubeadm", "kubectl", "kubelet"):
         files.copy(f"usr/bin/{name}", parts.kubernetes / name)
+    for name in ("usr/bin/containerd", "usr/bin/containerd-shim-runc-v2", "usr/bin/ctr", "usr/sbin/runc"):
+        files.copy(name, parts.runtime / name)
     files.write("kind/version", VERSION.encode())
     return files
 
 
 def provide(engine: Engine, parts: Parts) -> str:
     """The image's tag, which names its recipe: clones with different recipes each keep their own."""
-    recipe = fingerprint(parts.names, "node_image.py", "image.py", "node", "programs")
+    recipe = fingerprint([*parts.names, parts.runtime.name], "node_image.py", "image.py", "node", "programs")
     tag, name = f"unkind-lab/node:{VERSION}-{recipe}", f"node-{recipe}"
     base = f"unkind-lab/base:{parts.node_system.name}"
     with locked(parts.state, name):

@@ -1,5 +1,6 @@
-"""What the lab downloads: Kubernetes from conda-forge and two file trees from Debian."""
+"""What the lab downloads: Kubernetes from conda-forge and file trees from Debian."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -28,43 +29,59 @@ IMAGE_STOCK = [
     "--include=base-files,bash,busybox-static,catatonit,curl,dash,docker-registry,etcd-server,gettext-base",
     "--include=iptables,jq,netbase,nftables,nginx,openssl,python3.13",
 ]
+# Debian 13 has containerd 1.7. The next release has 2, whose programs run on 13's libraries.
+CONTAINERD_2 = ["--variant=extract", "--include=containerd,runc", '--aptopt=Acquire::Check-Valid-Until "false"']
+
+
+def choice(variable: str, default: str, other: str) -> str:
+    chosen = os.environ.get(variable) or default
+    if chosen not in (default, other):
+        raise LabError(f"{variable} is '{chosen}': set it to {default} or {other}.")
+    return chosen
 
 
 def install(*command: str) -> None:
     subprocess.run(command, stdin=subprocess.DEVNULL, stdout=sys.stderr, check=True)
 
 
-def from_conda_forge(folder: Path) -> None:
+def from_conda_forge(folder: Path, packages: list[str]) -> None:
     if not shutil.which("micromamba"):
         raise LabError(
             "micromamba is missing, and Kubernetes comes from conda-forge: put it on PATH "
             "(see mamba.readthedocs.io, or `conda install micromamba`) and try again."
         )
     folder.rmdir()
-    install(
-        "micromamba", "create", "-qy", "-p", str(folder), "--override-channels", "-c", "conda-forge", *CONDA_PACKAGES
-    )
+    install("micromamba", "create", "-qy", "-p", str(folder), "--override-channels", "-c", "conda-forge", *packages)
 
 
 class Parts:
     def __init__(self, state: Path) -> None:
         self.state = state
         conda = fingerprint(CONDA_PACKAGES)
-        self.kubernetes = built(state, f"kubernetes-{conda}", from_conda_forge) / "bin"
-        self.clients = built(state, f"clients-{conda}", self._link_clients)
+        self.kubernetes = self._conda("kubernetes", CONDA_PACKAGES)
+        self.clients = [built(state, f"clients-{conda}", self._link_clients)]
+        if choice("UNKIND_HELM", "4", "3") == "3":
+            self.clients.insert(0, self._conda("helm", [f"kubernetes-helm={VERSIONS['HELM_3']}"]))
         self.node_system = self._debian("node-system", NODE_SYSTEM)
         self.stock = self._debian("stock", IMAGE_STOCK)
         self.names = [conda, self.node_system.name, self.stock.name]
+        self.runtime = self.node_system
+        if choice("UNKIND_CONTAINERD", "2", "1.7") == "2":
+            self.runtime = self._debian("containerd", CONTAINERD_2, release="forky")
 
     def _link_clients(self, folder: Path) -> None:
         for name in ("kind", "kubectl", "helm"):
             (folder / name).symlink_to(self.kubernetes / name)
         (folder / "docker").symlink_to("/usr/bin/docker")
 
-    def _debian(self, name: str, options: list[str]) -> Path:
+    def _conda(self, name: str, packages: list[str]) -> Path:
+        prefix = built(self.state, f"{name}-{fingerprint(packages)}", lambda folder: from_conda_forge(folder, packages))
+        return prefix / "bin"
+
+    def _debian(self, name: str, options: list[str], release: str = "trixie") -> Path:
         def bootstrap(folder: Path) -> None:
             # In its own namespaces, so that an interrupted run leaves no process, and no /dev mounted in the draft.
             isolated = ["unshare", "--mount-proc", "--pid", "--kill-child"]
-            install(*isolated, "mmdebstrap", "--quiet", *options, "trixie", str(folder))
+            install(*isolated, "mmdebstrap", "--quiet", *options, release, str(folder))
 
         return built(self.state, f"{name}-{fingerprint(options)}", bootstrap)

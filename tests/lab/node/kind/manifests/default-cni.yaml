@@ -11,6 +11,8 @@ kind: ClusterRole
 metadata: {name: kindnet}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [watch]}
+  - {apiGroups: [""], resources: [pods, namespaces], verbs: [list]}
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies], verbs: [list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
