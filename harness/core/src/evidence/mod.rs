@@ -184,8 +184,19 @@ pub struct ApiRequest {
     pub path: String,
     /// `None` when the connection broke, or the caller gave up, before an answer.
     pub status: Option<u16>,
+    /// The body of an answer of 400 or above.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<ApiStatus>,
     /// How long until the answer began, or until there could be none.
     pub seconds: f64,
+}
+
+/// Why the API server refused a request, from its `Status`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ApiStatus {
+    /// `Forbidden`, `Conflict`, `Invalid` and so on. A webhook's denial may have none.
+    pub reason: String,
+    pub message: String,
 }
 
 /// Whether an answer, or the lack of one, is the API server's failure rather than the caller's.

@@ -6,6 +6,7 @@
 mod call;
 mod keys;
 mod serve;
+mod status;
 mod traffic;
 
 use std::sync::Arc;

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use bytes::Bytes;
 use http::header::HOST;
 use http::{HeaderMap, Request, Response, StatusCode, Uri, Version};
-use http_body_util::{BodyExt, Either};
+use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
@@ -20,7 +21,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::traffic::Entry;
-use super::{Call, Effect, Keys, Shared, keys};
+use super::{Call, Effect, Keys, Shared, keys, status};
 use crate::cluster::access::Access;
 
 const HANDSHAKE: Duration = Duration::from_secs(30);
@@ -96,7 +97,7 @@ async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shar
 }
 
 impl Connection {
-    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Incoming, String>>> {
+    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Incoming, Full<Bytes>>>> {
         let shared = &*self.shared;
         let call = match self.side {
             Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),
@@ -105,7 +106,7 @@ impl Connection {
         let Some(call) = call else { return Ok(self.forward(request).await?.map(Either::Left)) };
         let path = request.uri().path().to_owned();
         let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
-        let mut entry = Entry { shared, call: &call, path, agent, began: Instant::now(), status: None };
+        let mut entry = Entry { shared, call: &call, path, agent, began: Instant::now(), status: None, refusal: None };
         let interferences = shared.interferences.lock().clone();
         for (interference, lifted) in interferences.iter().filter(|(_, lifted)| !lifted.is_cancelled()) {
             match interference(&call) {
@@ -113,10 +114,11 @@ impl Connection {
                 Some(Effect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
                 Some(Effect::Answer(answer)) => {
                     entry.status = Some(answer.status().as_u16());
+                    entry.refusal = status::read(answer.body().as_bytes());
                     // A client that is still sending would report a broken pipe, and not the answer.
                     let mut body = request.into_body();
                     while body.frame().await.is_some_and(|frame| frame.is_ok()) {}
-                    return Ok(answer.map(Either::Right));
+                    return Ok(answer.map(|body| Either::Right(body.into())));
                 }
                 Some(Effect::Reset) => {
                     drop(entry);
@@ -129,7 +131,14 @@ impl Connection {
         }
         let response = self.forward(request).await?;
         entry.status = Some(response.status().as_u16());
-        Ok(response.map(Either::Left))
+        // What a pod or a node answers through `proxy` is no Status, and need not end.
+        if response.status().as_u16() < 400 || entry.path.split('/').any(|part| part == "proxy") {
+            return Ok(response.map(Either::Left));
+        }
+        let (head, body) = response.into_parts();
+        let body = body.collect().await?.to_bytes();
+        entry.refusal = status::read(&body);
+        Ok(Response::from_parts(head, Either::Right(body.into())))
     }
 
     async fn forward(&self, mut request: Request<Incoming>) -> Result<Response<Incoming>> {

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Call, Shared};
 use crate::observe::Clock;
-use unkind_core::evidence::{ApiClient, ApiRequest, Caller, is_api_failure};
+use unkind_core::evidence::{ApiClient, ApiRequest, ApiStatus, Caller, is_api_failure};
 
 const RECENT: usize = 30;
 /// How many of those may be older failures.
@@ -45,6 +45,7 @@ pub(super) struct Entry<'a> {
     pub agent: String,
     pub began: Instant,
     pub status: Option<u16>,
+    pub refusal: Option<ApiStatus>,
 }
 
 impl Drop for Entry<'_> {
@@ -62,7 +63,14 @@ impl Drop for Entry<'_> {
             client.recent.remove(least_telling(&client.recent));
         }
         let (verb, path) = (self.call.verb.clone(), std::mem::take(&mut self.path));
-        client.recent.push(ApiRequest { at, verb, path, status: self.status, seconds: Clock(self.began).now() });
+        client.recent.push(ApiRequest {
+            at,
+            verb,
+            path,
+            status: self.status,
+            refusal: self.refusal.take(),
+            seconds: Clock(self.began).now(),
+        });
     }
 }
 
@@ -72,8 +80,14 @@ mod tests {
 
     #[test]
     fn a_failed_request_is_kept_until_it_is_made_again() {
-        let request =
-            |path: &str, status| ApiRequest { at: 0.0, verb: "get".into(), path: path.into(), status, seconds: 0.0 };
+        let request = |path: &str, status| ApiRequest {
+            at: 0.0,
+            verb: "get".into(),
+            path: path.into(),
+            status,
+            refusal: None,
+            seconds: 0.0,
+        };
         let mut recent = vec![request("/b", Some(200)); RECENT];
         assert_eq!(least_telling(&recent), 0);
         recent[0] = request("/a", Some(500));

@@ -188,6 +188,7 @@ impl Attempt {
             verb: verb.into(),
             path: path.into(),
             status: Some(status),
+            refusal: None,
             seconds: 0.01,
         };
         let failed = requests.iter().filter(|request| request.2 >= 500).count() as u64;
