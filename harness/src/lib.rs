@@ -17,4 +17,5 @@ pub mod program;
 pub mod report;
 pub mod run;
 pub mod search;
+pub mod suite_files;
 pub mod tls;

@@ -8,7 +8,10 @@
 pub mod class;
 pub mod diagnose;
 pub mod evidence;
+pub mod faults;
+pub mod format;
 pub mod health;
+pub mod image;
 pub mod plan;
 pub mod results;
 pub mod span;

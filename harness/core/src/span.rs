@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use jiff::fmt::friendly::SpanParser;
 use regex::Regex;
 
 pub const LONGEST: Duration = Duration::from_secs(24 * 3600);
@@ -19,29 +20,28 @@ pub enum Error {
 
 /// Reads `90s`, `1m30s`, `1.5m` or `2 minutes`, in any letter case, to the nearest millisecond.
 pub fn parse(text: &str) -> Result<Duration, Error> {
+    // jiff gets one part at a time: it refuses `30s1m` and `1.5m10s`, and takes `1,5m` and `1:30:00`.
     static PART: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^([0-9]*\.?[0-9]+) *([a-z]*) *").expect("a valid expression"));
+        LazyLock::new(|| Regex::new(r"([0-9]*\.?[0-9]{1,9})[0-9]* *([hms][a-z]*) *").expect("a valid expression"));
     let text = text.trim().to_lowercase();
-    let mut rest = text.as_str();
-    let mut millis = 0.0;
-    loop {
-        let (part, [number, unit]) = PART.captures(rest).ok_or(Error::Malformed)?.extract();
-        let count: f64 = number.parse().map_err(|_| Error::Malformed)?;
-        let scale = match unit {
-            "ms" | "millisecond" | "milliseconds" => 1.0,
-            "s" | "sec" | "secs" | "second" | "seconds" => 1e3,
-            "m" | "min" | "mins" | "minute" | "minutes" => 60e3,
-            "h" | "hr" | "hrs" | "hour" | "hours" => 3600e3,
-            "" if part == text && count == 0.0 => 0.0,
-            "" if part == text => return Err(Error::NoUnit(number.to_owned())),
-            _ => return Err(Error::Malformed),
-        };
-        millis += count * scale;
-        rest = &rest[part.len()..];
-        if rest.is_empty() {
-            let duration = Duration::from_millis(millis.round() as u64);
-            return if duration > LONGEST { Err(Error::TooLong) } else { Ok(duration) };
-        }
+    if text.chars().all(|c| c.is_ascii_digit() || c == '.')
+        && let Ok(number) = text.parse::<f64>()
+    {
+        return if number == 0.0 { Ok(Duration::ZERO) } else { Err(Error::NoUnit(text)) };
+    }
+    if text.is_empty() || !PART.replace_all(&text, "").is_empty() {
+        return Err(Error::Malformed);
+    }
+    let mut total = Duration::from_micros(500);
+    for (_, [number, unit]) in PART.captures_iter(&text).map(|part| part.extract()) {
+        let part = |number| SpanParser::new().parse_unsigned_duration(format!("0{number}{unit}"));
+        part("").map_err(|_| Error::Malformed)?;
+        total = total.saturating_add(part(number).map_err(|_| Error::TooLong)?);
+    }
+    if total.as_millis() > LONGEST.as_millis() {
+        Err(Error::TooLong)
+    } else {
+        Ok(Duration::from_millis(total.as_millis() as u64))
     }
 }
 
@@ -89,7 +89,18 @@ mod tests {
 
     #[test]
     fn every_spelling_of_ninety_seconds_is_the_same() {
-        for text in ["90s", "1m30s", "1.5m", "1M 30S", " 90 seconds ", "90000ms", ".025h"] {
+        for text in [
+            "90s",
+            "1m30s",
+            "1.5m",
+            "1M 30S",
+            " 90 seconds ",
+            "90000ms",
+            ".025h",
+            "30s1m",
+            "0.5m60s",
+            "1.5000000000001m",
+        ] {
             assert_eq!(parse(text), Ok(Duration::from_secs(90)), "{text}");
         }
     }

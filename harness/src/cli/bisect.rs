@@ -9,7 +9,7 @@ use crate::report::Event;
 use crate::search::Narrator;
 use crate::search::axis::Vary;
 use crate::search::bisect::{Answer, Bisection};
-use unkind_core::suite;
+use crate::suite_files;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
-    let suites = suite::load(std::slice::from_ref(&args.suite), &args.one.overrides()).map_err(Stop::usage)?;
+    let suites = suite_files::load(std::slice::from_ref(&args.suite), &args.one.overrides()).map_err(Stop::usage)?;
     let (resolution, require) = (args.resolution.as_deref(), args.require.as_deref());
     let bisection = Bisection::new(args.one.choose(suites)?, &args.scenario, &args.vary, resolution, require);
     args.session.drive(

@@ -10,8 +10,9 @@ use crate::init;
 use crate::report::Event;
 use crate::search::Narrator;
 use crate::search::explore::{Card, Exploration};
+use crate::suite_files;
 use unkind_core::span;
-use unkind_core::suite::{self, Suite};
+use unkind_core::suite::Suite;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,18 +76,18 @@ fn suites(args: &Args, is_suite: bool) -> anyhow::Result<Vec<Suite>> {
             args.from.is_none(),
             "--from is for a chart or manifests; a suite's steps say what is upgraded"
         );
-        return Ok(suite::load(std::slice::from_ref(&args.path), &args.one.overrides())?);
+        return Ok(suite_files::load(std::slice::from_ref(&args.path), &args.one.overrides())?);
     }
     let draft = init::draft(&args.path, args.from.as_deref(), Path::new("."))?;
     for warning in draft.lines().filter_map(|line| line.strip_prefix("# Warning: ")) {
         output::err(format_args!("warning: {warning}"));
     }
-    Ok(suite::parse(&draft, Path::new("unkind.yaml"), &args.one.overrides())?)
+    Ok(suite_files::parse(&draft, Path::new("unkind.yaml"), &args.one.overrides())?)
 }
 
 /// Any other file is a packed chart, a kustomization or a manifest.
 fn is_suite(path: &Path) -> bool {
-    path.is_file() && suite::is_suite(path, &path.file_name().unwrap_or_default().to_string_lossy(), false)
+    path.is_file() && suite_files::is_suite(path, false)
 }
 
 /// Whether `path` is a chart that holds the current folder.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use super::Stop;
+use crate::suite_files;
 use unkind_core::plan::{self, Plan, Shard, VariantFilter};
-use unkind_core::suite::{self, Overrides, Pattern, Suite};
+use unkind_core::suite::{Overrides, Pattern, Suite};
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Selection {
@@ -29,10 +30,10 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// An invalid suite is a usage error that holds the [`suite::Invalid`].
+    /// An invalid suite is a usage error that holds the [`unkind_core::suite::Invalid`].
     pub fn plan(&self) -> Result<Plan, Stop> {
         let overrides = Overrides { kind_config: self.kind_config.clone() };
-        let suites = suite::load(&self.suites, &overrides).map_err(Stop::usage)?;
+        let suites = suite_files::load(&self.suites, &overrides).map_err(Stop::usage)?;
         let selection = plan::Selection {
             scenarios: self.scenario.clone(),
             variants: self.variant.clone(),
@@ -81,6 +82,7 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use unkind_core::suite;
 
     #[derive(Parser)]
     struct Run {

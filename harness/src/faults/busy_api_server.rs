@@ -14,8 +14,9 @@ use serde_json::json;
 
 use super::{Stage, Undo};
 use crate::cluster::api_proxy::{Call, Effect};
-use unkind_core::evidence::{Caller, Evidence, Object, ObjectRef};
-use unkind_core::suite::{BusyApiServer, BusyMode, Clients, Pattern};
+use unkind_core::evidence::{Caller, Object, ObjectRef};
+use unkind_core::faults::{self, BusyApiServer, BusyMode, Clients};
+use unkind_core::suite::Pattern;
 
 /// The source of each connection that this node has seen go to an API server's own port.
 const DIRECT_CALLERS: &str =
@@ -46,7 +47,7 @@ pub fn arm(fault: &BusyApiServer, lasts: Option<Duration>, stage: Stage) -> Undo
         }
         account.first_hit.get_or_insert_with(Instant::now);
         hit(call.workload.path());
-        Some(effect(spec.mode))
+        Some(effect(&spec))
     };
     stage.cluster.api_proxy.interfere(Arc::new(interference), stage.lifted.clone());
     let fault = fault.clone();
@@ -56,37 +57,25 @@ pub fn arm(fault: &BusyApiServer, lasts: Option<Duration>, stage: Stage) -> Undo
 fn selects(fault: &BusyApiServer, call: &Call) -> bool {
     let side = if matches!(call.caller, Caller::Step(_)) { Clients::Steps } else { Clients::Pods };
     [Clients::All, side].contains(&fault.clients)
-        && (fault.verbs.is_empty() || fault.verbs.contains(&call.verb))
+        && (fault.verbs.is_empty() || fault.verbs.iter().any(|verb| verb.to_string() == call.verb))
         && Pattern::admits(&fault.resources, &call.resource)
-        && selects_workload(fault, &call.workload)
-}
-
-fn selects_workload(fault: &BusyApiServer, workload: &ObjectRef) -> bool {
-    let ObjectRef { kind, namespace, name } = workload;
-    let names =
-        [name.clone(), format!("{}/{name}", kind.to_lowercase()), format!("{namespace}/{name}"), workload.path()];
-    // The patterns are in lower case, and a step's name need not be.
-    Pattern::admits(&fault.workloads, &names.map(|name| name.to_lowercase()))
+        && faults::selects(&fault.workloads, &call.workload)
 }
 
 /// The answers are those that a real API server gives under load.
-fn effect(mode: BusyMode) -> Effect {
-    let (code, reason, message) = match mode {
-        BusyMode::Slow { latency } => return Effect::Delay(latency),
-        BusyMode::Reset => return Effect::Reset,
-        BusyMode::Throttle => (429, "TooManyRequests", "Too many requests, please try again later."),
-        BusyMode::Error { status: 503 } => {
-            (503, "ServiceUnavailable", "the server is currently unable to handle the request")
-        }
-        BusyMode::Error { status: 504 } => {
-            (504, "Timeout", "Timeout: request did not complete within the allotted timeout")
-        }
-        BusyMode::Error { status } => (status, "InternalError", "etcdserver: request timed out"),
+fn effect(fault: &BusyApiServer) -> Effect {
+    let (code, reason, message) = match (fault.mode, fault.status) {
+        (BusyMode::Slow, _) => return Effect::Delay(fault.latency.unwrap_or_default()),
+        (BusyMode::Reset, _) => return Effect::Reset,
+        (BusyMode::Throttle, _) => (429, "TooManyRequests", "Too many requests, please try again later."),
+        (BusyMode::Error, 503) => (503, "ServiceUnavailable", "the server is currently unable to handle the request"),
+        (BusyMode::Error, 504) => (504, "Timeout", "Timeout: request did not complete within the allotted timeout"),
+        (BusyMode::Error, status) => (status, "InternalError", "etcdserver: request timed out"),
     };
     let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
         "message": message, "reason": reason, "code": code});
     let mut answer = Response::builder().status(code).header("content-type", "application/json");
-    if mode == BusyMode::Throttle {
+    if fault.mode == BusyMode::Throttle {
         status["details"] = json!({"retryAfterSeconds": 1});
         answer = answer.header("retry-after", "1");
     }
@@ -109,7 +98,7 @@ async fn find_bypass(fault: &BusyApiServer, stage: &Stage) -> Result<()> {
         false => direct.contains(pod.text("/status/podIP")),
     };
     let workloads: BTreeSet<_> = pods.iter().filter(goes_around).map(|pod| scope.workload(pod)).collect();
-    for workload in workloads.iter().filter(|workload| selects_workload(fault, workload)) {
+    for workload in workloads.iter().filter(|workload| faults::selects(&fault.workloads, workload)) {
         stage.tally.void(format!("the API traffic of {workload} goes around the proxy, straight to the API server"));
     }
     Ok(())
@@ -118,17 +107,4 @@ async fn find_bypass(fault: &BusyApiServer, stage: &Stage) -> Result<()> {
 fn is_told_another_server(pod: &Object) -> bool {
     let mut variables = pod.containers().filter_map(|container| container["env"].as_array()).flatten();
     variables.any(|variable| variable["name"] == "KUBERNETES_SERVICE_HOST")
-}
-
-pub fn why_missed(fault: &BusyApiServer, evidence: &Evidence) -> String {
-    let called =
-        |by_step| evidence.api_clients.iter().any(|client| matches!(client.caller, Caller::Step(_)) == by_step);
-    match fault.clients {
-        Clients::Pods if !called(false) => "no pod under test called the API server",
-        Clients::Steps if !called(true) => "no step called the API server through the kubeconfig that it was given",
-        Clients::All if evidence.api_clients.is_empty() => "no step, and no pod under test, called the API server",
-        _ if fault.rate < 1.0 => "no request both matched and was picked at this `rate`",
-        _ => "no request matched its `during`, `workloads`, `verbs` and `resources`",
-    }
-    .into()
 }

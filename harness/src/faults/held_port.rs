@@ -5,14 +5,10 @@ use std::collections::HashSet;
 use anyhow::Result;
 use futures::FutureExt;
 use futures::future::try_join_all;
-use regex::Regex;
 
 use super::{Stage, Undo};
-use unkind_core::evidence::{Evidence, Object};
-use unkind_core::suite::{HeldPort, Protocol};
-
-pub const WHY_MISSED: &str =
-    "no container under test started on the network of a held node; a pod needs `hostNetwork` to meet the port";
+use unkind_core::evidence::Object;
+use unkind_core::faults::HeldPort;
 
 /// systemd's own UDP sockets allow sharing, and would keep out no program that asks to share.
 const HOLD: &str = r#"
@@ -28,10 +24,10 @@ fi"#;
 const RELEASE: &str = r#"systemctl stop "$1.*""#;
 
 pub async fn arm(fault: &HeldPort, stage: Stage) -> Result<Undo> {
-    let (port, protocol) = (fault.port.to_string(), if fault.protocol == Protocol::Tcp { "tcp" } else { "udp" });
+    let (port, protocol) = (fault.port.to_string(), fault.protocol.to_string());
     let unit = format!("unkind-{protocol}-{port}");
     let nodes = stage.nodes(&fault.nodes);
-    let args = [unit.as_str(), protocol, &port];
+    let args = [unit.as_str(), &protocol, &port];
     let answers = try_join_all(nodes.iter().map(|node| node.run(HOLD, &args))).await?;
     let mut held = Vec::new();
     for (node, answer) in nodes.into_iter().zip(answers) {
@@ -60,18 +56,4 @@ pub async fn arm(fault: &HeldPort, stage: Stage) -> Result<Undo> {
 
 fn container_ids(pod: &Object) -> impl Iterator<Item = String> {
     pod.container_statuses().filter_map(|status| Some(status["containerID"].as_str()?.to_owned()))
-}
-
-/// A hit proves little when the software shows no sign of using the port.
-pub fn warning(fault: &HeldPort, evidence: &Evidence) -> Option<String> {
-    let port = Regex::new(&format!(r"\b{}\b", fault.port)).ok()?;
-    let touched = evidence.objects.iter().filter(|seen| seen.touched).map(|seen| &seen.object);
-    let settings = touched.filter_map(|object| match object.kind() {
-        "Pod" => Some(object["spec"].to_string()),
-        "ConfigMap" => Some(object["data"].to_string()),
-        _ => None,
-    });
-    let mut texts = settings.chain(evidence.logs.iter().map(|log| log.text.clone()));
-    (!texts.any(|text| port.is_match(&text)))
-        .then(|| format!("no container declares or mentions port {}: check that it is the right one", fault.port))
 }

@@ -113,10 +113,7 @@ impl Faults {
     /// What the user should know of how the faults went.
     pub fn notes(&self, evidence: &Evidence) -> Vec<String> {
         let unmentioned =
-            self.slots.iter().filter(|slot| slot.tally.hits() > 0).filter_map(|slot| match &slot.fault.kind {
-                FaultKind::HeldPort(fault) => held_port::warning(fault, evidence),
-                _ => None,
-            });
+            self.slots.iter().filter(|slot| slot.tally.hits() > 0).filter_map(|slot| slot.fault.note(evidence));
         self.slots.iter().flat_map(|slot| slot.tally.remarks()).chain(unmentioned).collect()
     }
 
@@ -126,14 +123,7 @@ impl Faults {
         missed
             .map(|Slot { fault, tally, .. }| {
                 let why = Some(tally.remarks().join("; ")).filter(|remarks| !remarks.is_empty());
-                let why = why.unwrap_or_else(|| match &fault.kind {
-                    FaultKind::SlowLoadBalancer(fault) => slow_load_balancer::why_missed(fault, evidence),
-                    FaultKind::BusyApiServer(fault) => busy_api_server::why_missed(fault, evidence),
-                    FaultKind::HeldPort(_) => held_port::WHY_MISSED.into(),
-                    FaultKind::SameNode => same_node::WHY_MISSED.into(),
-                    FaultKind::SlowImagePull(_) => slow_image_pull::why_missed(evidence),
-                    FaultKind::SlowNode(_) => slow_node::WHY_MISSED.into(),
-                });
+                let why = why.unwrap_or_else(|| fault.why_missed(evidence));
                 let what = if tally.hits() == 0 { "never hit" } else { "was not tested" };
                 let when = if fault.during.is_empty() {
                     String::new()
@@ -155,7 +145,7 @@ async fn arm(fault: &Fault, stage: Stage, clock: Clock) -> Result<Armed> {
         // It counts `for` itself, for each caller.
         FaultKind::BusyApiServer(fault) => busy_api_server::arm(fault, lasts.take(), stage.clone()),
         FaultKind::HeldPort(fault) => held_port::arm(fault, stage.clone()).await?,
-        FaultKind::SameNode => same_node::arm(stage.clone()).await?,
+        FaultKind::SameNode(_) => same_node::arm(stage.clone()).await?,
         FaultKind::SlowImagePull(fault) => slow_image_pull::arm(fault, stage.clone()),
         FaultKind::SlowNode(fault) => slow_node::arm(fault, stage.clone()).await?,
     };

@@ -14,8 +14,6 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Stage, Undo};
 use unkind_core::evidence::{Object, ObjectRef};
 
-pub const WHY_MISSED: &str = "no pod replaced another; it needs a step that changes a running workload's pod template";
-
 /// The scheduler's longest back-off is 10 s.
 const DECISION: Duration = Duration::from_secs(12);
 

@@ -1,13 +1,9 @@
 //! `slow-image-pull`: the kubelet's real pulls are slow.
 
-use std::collections::BTreeSet;
-
 use futures::FutureExt;
 
 use super::{Stage, Undo};
-use crate::images;
-use unkind_core::evidence::{Evidence, Object};
-use unkind_core::suite::SlowImagePull;
+use unkind_core::faults::{SlowImagePull, images_of};
 
 pub fn arm(fault: &SlowImagePull, stage: Stage) -> Undo {
     let (scope, hit) = (stage.cluster.scope.clone(), stage.counter());
@@ -25,26 +21,4 @@ pub fn arm(fault: &SlowImagePull, stage: Stage) -> Undo {
         Ok(())
     }
     .boxed()
-}
-
-fn images_of(pod: &Object) -> impl Iterator<Item = String> {
-    pod.containers().filter_map(|container| Some(images::full_name(container["image"].as_str()?)))
-}
-
-pub fn why_missed(evidence: &Evidence) -> String {
-    let pods = evidence.objects.iter().filter(|seen| seen.created_at.is_some() && seen.object.is("", "Pod"));
-    let used: BTreeSet<_> = pods.flat_map(|seen| images_of(&seen.object)).collect();
-    let (pulled, present): (Vec<_>, Vec<_>) =
-        used.into_iter().partition(|image| evidence.pulls.iter().any(|pull| pull.image == *image));
-    let mut reasons = Vec::new();
-    if !present.is_empty() {
-        reasons.push(format!(
-            "the nodes never pulled {}, loaded beforehand by `preload`, `kind load` or `setup`",
-            present.join(", ")
-        ));
-    }
-    if !pulled.is_empty() {
-        reasons.push(format!("the pull of {} was outside its `during` or `images`", pulled.join(", ")));
-    }
-    if reasons.is_empty() { "the steps started no pod".into() } else { reasons.join("; ") }
 }

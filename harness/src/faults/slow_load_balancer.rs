@@ -6,8 +6,8 @@ use std::time::Duration;
 use futures::FutureExt;
 
 use super::{Stage, Undo};
-use unkind_core::evidence::{Evidence, Object};
-use unkind_core::suite::{Pattern, SlowLoadBalancer};
+use unkind_core::evidence::Object;
+use unkind_core::faults::SlowLoadBalancer;
 
 pub fn arm(fault: &SlowLoadBalancer, stage: Stage) -> Undo {
     match &stage.cluster.load_balancer {
@@ -15,7 +15,7 @@ pub fn arm(fault: &SlowLoadBalancer, stage: Stage) -> Undo {
         Some(load_balancer) => {
             let (fault, hit) = (fault.clone(), stage.counter());
             let hold = move |service: &Object| {
-                selects(&fault, service).then(|| {
+                fault.selects(service).then(|| {
                     hit(service.reference().path());
                     tokio::time::sleep(fault.delay.unwrap_or(Duration::MAX)).boxed()
                 })
@@ -24,25 +24,4 @@ pub fn arm(fault: &SlowLoadBalancer, stage: Stage) -> Undo {
         }
     }
     async { Ok(()) }.boxed()
-}
-
-fn selects(fault: &SlowLoadBalancer, service: &Object) -> bool {
-    let qualified = format!("{}/{}", service.namespace(), service.name());
-    Pattern::admits(&fault.services, &[service.name(), &qualified, &service.reference().path()])
-}
-
-pub fn why_missed(fault: &SlowLoadBalancer, evidence: &Evidence) -> String {
-    let touched = evidence.objects.iter().filter(|seen| seen.touched).map(|seen| &seen.object);
-    let mut services = touched.filter(|object| object.is("", "Service") && object.text("/spec/type") == "LoadBalancer");
-    let Some(service) = services.clone().find(|service| selects(fault, service)).or_else(|| services.next()) else {
-        return "the steps created no Service of type LoadBalancer".into();
-    };
-    let name = service.reference();
-    if !selects(fault, service) {
-        format!("`services` matches none of the load balancers, such as {name}")
-    } else if service["spec"]["loadBalancerClass"].is_string() {
-        format!("{name} has a loadBalancerClass, so it is left to that controller")
-    } else {
-        format!("{name} got its address in a step that `during` does not name")
-    }
 }

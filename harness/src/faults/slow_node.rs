@@ -12,8 +12,6 @@ use super::{Stage, Undo};
 use crate::cluster::Node;
 use unkind_core::suite::SlowNode;
 
-pub const WHY_MISSED: &str = "no pod under test ran on the slowed nodes, or none needed more CPU than they had";
-
 const PERIOD_MICROS: f64 = 100_000.0;
 /// The kernel offers no notice of throttling, so until the first hit it is asked this often.
 const POLL: Duration = Duration::from_millis(500);

@@ -17,7 +17,7 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
 }
 
 fn parsed(text: &str) -> Suite {
-    let suite = suite::parse(text, Path::new("unkind.yaml"), &Overrides::default());
+    let suite = crate::suite_files::parse(text, Path::new("unkind.yaml"), &Overrides::default());
     suite.unwrap_or_else(|invalid| panic!("{invalid}\n{text}")).remove(0)
 }
 

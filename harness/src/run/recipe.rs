@@ -74,7 +74,7 @@ mod tests {
                 "{{version: 1, name: s, env: {env}, steps: [{{name: i, run: cat chart}}], \
                  setup: [{{run: 'kubectl apply --filename=base.yaml -n $SPACE >> log'}}]}}"
             );
-            let suites = unkind_core::suite::parse(&text, &folder.path().join("s.yaml"), &Default::default()).unwrap();
+            let suites = crate::suite_files::parse(&text, &folder.path().join("s.yaml"), &Default::default()).unwrap();
             recipe(&suites[0], "kind", Path::new("results"))
         };
         write("base.yaml", "a");

@@ -8,7 +8,7 @@ use serde::Serialize;
 use strum::VariantNames;
 
 use unkind_core::span;
-use unkind_core::suite::{BusyMode, Fault, FaultKind, amount, hint};
+use unkind_core::suite::{Fault, amount, hint};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display, strum::EnumString, VariantNames)]
 #[serde(rename_all = "kebab-case")]
@@ -43,20 +43,7 @@ impl Key {
 
     /// The fault with this key at `value`, if it has the key.
     fn set(self, fault: &Fault, value: f64) -> Option<Fault> {
-        let (mut fault, time) = (fault.clone(), Duration::from_millis((value * 1e3).round() as u64));
-        match (self, &mut fault.kind) {
-            (Self::For, _) => fault.lasts = Some(time),
-            (Self::Delay, FaultKind::SlowLoadBalancer(it)) => it.delay = Some(time),
-            (Self::Delay, FaultKind::SlowImagePull(it)) => it.delay = Some(time),
-            (Self::Bandwidth, FaultKind::SlowImagePull(it)) => it.bandwidth = Some(value as u64),
-            (Self::Rate, FaultKind::BusyApiServer(it)) => it.rate = value,
-            (Self::Latency, FaultKind::BusyApiServer(it)) if matches!(it.mode, BusyMode::Slow { .. }) => {
-                it.mode = BusyMode::Slow { latency: time }
-            }
-            (Self::Cpus, FaultKind::SlowNode(it)) => it.cpus = value,
-            _ => return None,
-        }
-        Some(fault)
+        fault.with(&self.to_string(), &self.unit().show(value))
     }
 }
 

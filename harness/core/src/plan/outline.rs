@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Plan, PlannedScenario, PlannedSuite, Shard};
-use crate::diagnose::Class;
+use crate::class::Class;
 use crate::span;
 use crate::suite::{HealthSpec, ImageSource, Problem, Step};
 

@@ -1,32 +1,29 @@
 //! A suite, parsed and validated: nothing downstream checks it again.
 
-pub mod amount;
-mod fault;
-mod files;
-mod flow;
-pub mod limits;
-mod pattern;
-mod problem;
-mod read;
-mod schema;
+mod cluster;
+mod document;
+mod host;
+mod images;
+mod matrix;
+mod scenarios;
 mod slug;
+mod steps;
 #[cfg(test)]
 pub(crate) mod tests;
+mod variables;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
-pub use fault::*;
-pub use files::{is_suite, load};
-pub use flow::yaml_text;
-pub use pattern::Pattern;
-pub use problem::{Invalid, Problem, hint};
-pub use read::parse;
-pub use schema::schema;
+pub use document::{parse, read, schema, top_keys};
+pub use host::Host;
 pub use slug::slug;
+pub use steps::{Condition, HealthSpec, Step};
 
 use crate::class::Class;
+pub use crate::faults::*;
+pub use crate::format::print::yaml_text;
+pub use crate::format::{At, Invalid, Pattern, Problem, amount, hint, limits, nearest};
 
 /// The name of the implicit scenario with no faults.
 pub const BASELINE: &str = "baseline";
@@ -101,39 +98,6 @@ pub enum ImageSource {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Step {
-    pub name: String,
-    pub run: String,
-    pub timeout: Duration,
-    /// Check health after this step.
-    pub healthy: bool,
-    /// Never faulted, and its failure is an `error`.
-    pub precondition: bool,
-    /// What to run, instead of `run`, when trying recovery.
-    pub retry: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct HealthSpec {
-    pub within: Duration,
-    pub stable_for: Duration,
-    pub conditions: Vec<Condition>,
-    /// Matched against `kind/namespace/name` with the kind in lower case.
-    /// An object at cluster scope is tried as `kind/name` and as `kind//name`.
-    pub ignore: Vec<Pattern>,
-    pub run: Option<String>,
-    pub max_restarts: Option<u32>,
-}
-
-/// Every object of `resource` must have this condition True, and there must be one.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Condition {
-    /// As kubectl takes it: `ledgers.example.test`, `deployments`, `Ledger`.
-    pub resource: String,
-    pub r#type: String,
-}
-
-#[derive(Debug, Clone, PartialEq)]
 pub struct Scenario {
     pub name: String,
     /// Where the suite file defines it, from 1.
@@ -143,11 +107,4 @@ pub struct Scenario {
     pub known_failure: Option<Class>,
     /// `if_not_hit: skip`
     pub skip_if_not_hit: bool,
-}
-
-impl HealthSpec {
-    /// The same check without what only the finished install can meet.
-    pub fn of_objects(&self) -> Self {
-        Self { conditions: Vec::new(), run: None, ..self.clone() }
-    }
 }

@@ -51,7 +51,7 @@ impl Breakage<'_> {
         let beyond = |delay: f64| self.ran_out().filter(|limit| limit.timeout <= Some(delay));
         let diagnosis = self.result.diagnosis.as_ref()?;
         match &self.probe.fault.kind {
-            FaultKind::SameNode => None,
+            FaultKind::SameNode(_) => None,
             FaultKind::HeldPort(_) => (self.probe.odds == Odds::LimitOnly).then(|| plain("the pod declares the port")),
             FaultKind::SlowLoadBalancer(_) | FaultKind::SlowImagePull(_) => {
                 beyond(self.value? * self.probe.waits + self.survey.seconds + SLACK)

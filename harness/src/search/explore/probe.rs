@@ -7,7 +7,7 @@ use super::survey::Survey;
 use crate::search::axis::{Axis, Key};
 use crate::search::bracket::Bracket;
 use unkind_core::suite::{
-    BusyApiServer, BusyMode, Clients, Fault, FaultKind, HeldPort, Protocol, SlowImagePull, SlowLoadBalancer, SlowNode,
+    BusyApiServer, Clients, Fault, FaultKind, HeldPort, Protocol, SameNode, SlowImagePull, SlowLoadBalancer, SlowNode,
     Suite,
 };
 
@@ -94,10 +94,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         let open = suite.steps.iter().filter(|step| !step.precondition && steps.contains(&step.name));
         open.map(|step| step.name.clone()).collect()
     };
-    let busy = |clients| {
-        let (mode, workloads, verbs, resources) = (BusyMode::Error { status: 500 }, vec![], vec![], vec![]);
-        FaultKind::BusyApiServer(BusyApiServer { mode, rate: 1.0, clients, workloads, verbs, resources })
-    };
+    let busy = |clients| FaultKind::BusyApiServer(BusyApiServer { clients, ..Default::default() });
     let hurried = survey.shortest_progress_deadline.is_some_and(|seconds| seconds < 2.0 * PULL_SECONDS);
     let suspect_if = |suspect, otherwise| if suspect { Odds::Suspect } else { otherwise };
 
@@ -108,7 +105,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         idle.push("old and new pods already shared a node in the baseline");
     } else {
         let odds = suspect_if(survey.replaces_on_host_network, Odds::Remote);
-        probes.push(Probe::new("same-node", "upgrade", odds, FaultKind::SameNode).during(replacing));
+        probes.push(Probe::new("same-node", "upgrade", odds, FaultKind::SameNode(SameNode {})).during(replacing));
     }
 
     if survey.pods_call_api {

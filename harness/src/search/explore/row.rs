@@ -113,7 +113,7 @@ pub fn size(unit: Unit, value: f64) -> String {
 fn summary(lead: &Lead) -> String {
     let (kind, bracket) = (&lead.probe.fault.kind, lead.scale.as_ref().map(|(_, bracket)| bracket));
     let sized = |value: fn(&Bracket) -> Option<f64>| bracket.and_then(|it| Some(size(it.unit, value(it)?)));
-    let when = if *kind == FaultKind::SameNode { "when both pods share a node" } else { "when it is taken" };
+    let when = if matches!(kind, FaultKind::SameNode(_)) { "when both pods share a node" } else { "when it is taken" };
     let breaks = sized(Bracket::breaks).map_or(format!("breaks {when}"), |value| format!("breaks at {value}"));
     match lead.status() {
         Status::NotTried => lead.stopped.clone().unwrap_or("interrupted".into()),

@@ -77,12 +77,14 @@ scenarios:
         max_restarts: Some(0),
     };
     assert_eq!(suite.healthy, healthy);
+    let stored = serde_json::to_string(&(&suite.steps, &healthy)).unwrap();
+    assert_eq!(serde_json::from_str::<(Vec<Step>, HealthSpec)>(&stored).unwrap(), (suite.steps, healthy));
     assert_eq!((suite.scenarios[0].known_failure, suite.scenarios[0].repeat), (Some(Class::CrashLoop), 20));
     let during = vec!["upgrade".into(), "teardown-1".into()];
     let late = Scenario {
         name: "late".into(),
         line: 20,
-        faults: vec![Fault { kind: FaultKind::SameNode, during, lasts: Some(2 * SECOND) }],
+        faults: vec![Fault { kind: FaultKind::SameNode(SameNode {}), during, lasts: Some(2 * SECOND) }],
         repeat: 3,
         known_failure: Some(Class::OomKilled),
         skip_if_not_hit: true,
@@ -94,7 +96,7 @@ scenarios:
 fn faults_have_their_defaults() {
     let kind = |fault| one(&with_fault(fault)).scenarios.remove(1).faults.remove(0).kind;
     let FaultKind::BusyApiServer(busy) = kind("{type: busy-api-server}") else { panic!() };
-    assert_eq!((busy.mode, busy.rate, busy.clients), (BusyMode::Error { status: 500 }, 1.0, Clients::All));
+    assert_eq!((busy.mode, busy.status, busy.rate, busy.clients), (BusyMode::Error, 500, 1.0, Clients::All));
     let never = SlowLoadBalancer { delay: None, services: vec![] };
     assert_eq!(kind("{type: slow-load-balancer, delay: never}"), FaultKind::SlowLoadBalancer(never));
     let only_node = SlowNode { cpus: 0.25, nodes: vec!["control-plane".into()] };
@@ -138,7 +140,7 @@ fn a_kind_config_keeps_its_values_and_their_types() {
 fn the_command_lines_kind_config_replaces_the_suites() {
     let folder = Folder::with(&[("kind.yaml", &format!("{KIND}{TWO_WORKERS}"))]);
     let overrides = Overrides { kind_config: Some(folder.path("kind.yaml")) };
-    let suites = parse(&format!("{HEAD}cluster: {{config: absent.yaml}}"), "suite.yaml".as_ref(), &overrides).unwrap();
+    let suites = folder.parse_with(&format!("{HEAD}cluster: {{config: absent.yaml}}"), &overrides).unwrap();
     assert_eq!(suites[0].cluster.config.nodes.len(), 3);
 }
 

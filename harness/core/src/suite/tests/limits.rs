@@ -40,12 +40,6 @@ fn a_kind_config_counts_towards_the_size_of_each_variant() {
 }
 
 #[test]
-fn a_file_with_no_end_is_refused() {
-    let invalid = load(&["/dev/zero".into()], &Overrides::default()).unwrap_err();
-    assert!(invalid.to_string().contains("limit of 1 MiB"));
-}
-
-#[test]
 fn a_suite_at_the_limits_is_read() {
     let scenarios = joined(1000, |n| format!("{{name: s{n}, repeat: 10000}}"));
     assert_eq!(one(&format!("{HEAD}scenarios: [{scenarios}]")).scenarios.len(), 1001);

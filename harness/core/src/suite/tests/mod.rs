@@ -1,4 +1,3 @@
-mod files;
 mod format;
 mod limits;
 mod properties;
@@ -7,7 +6,9 @@ mod schema;
 mod spellings;
 mod variants;
 
-use std::fs;
+use std::env::VarError;
+use std::path::Path;
+use std::time::Duration;
 
 use proptest::test_runner::{Config, RngSeed};
 
@@ -22,29 +23,43 @@ pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
-/// A folder whose own name would break a careless glob.
-struct Folder(tempfile::TempDir);
+/// Files in memory, and a `PATH`.
+struct Folder(BTreeMap<PathBuf, String>);
 
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(tempfile::Builder::new().prefix("café [1] ").tempdir().unwrap());
-        for (name, text) in files {
-            fs::create_dir_all(folder.path(name).parent().unwrap()).unwrap();
-            fs::write(folder.path(name), text).unwrap();
-        }
-        folder
+        Self(files.iter().map(|(name, text)| (Path::new("/suites").join(name), (*text).to_owned())).collect())
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(name)
+        Path::new("/suites").join(name)
     }
 
     fn parse(&self, text: &str) -> Result<Vec<Suite>, Invalid> {
-        parse(text, &self.path("suite.yaml"), &Overrides::default())
+        self.parse_with(text, &Overrides::default())
     }
 
-    fn load(&self) -> Result<Vec<Suite>, Invalid> {
-        load(&[self.path("")], &Overrides::default())
+    fn parse_with(&self, text: &str, overrides: &Overrides) -> Result<Vec<Suite>, Invalid> {
+        super::read([Ok((self.path("suite.yaml").as_path(), text.to_owned()))], overrides, self)
+    }
+}
+
+impl Host for Folder {
+    fn text(&self, file: &Path) -> Result<String, Problem> {
+        Ok(self.0[file].clone())
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.0.contains_key(path)
+    }
+
+    fn glob(&self, folder: &Path, pattern: &str) -> Result<Vec<String>, String> {
+        let names = self.0.keys().map(|path| path.strip_prefix(folder).unwrap().display().to_string());
+        Ok(names.filter(|name| pattern.parse::<Pattern>().unwrap().matches(name)).collect())
+    }
+
+    fn variable(&self, name: &str) -> Result<String, VarError> {
+        (name == "PATH").then(|| "/usr/bin".to_owned()).ok_or(VarError::NotPresent)
     }
 }
 

@@ -20,15 +20,18 @@ fn patterns() -> impl Strategy<Value = Vec<Pattern>> {
 
 fn busy() -> impl Strategy<Value = BusyApiServer> {
     let mode = prop_oneof![
-        select(&[500, 503, 504][..]).prop_map(|status| BusyMode::Error { status }),
-        select(&[BusyMode::Throttle, BusyMode::Reset][..]),
-        duration().prop_map(|latency| BusyMode::Slow { latency }),
+        select(&[500, 503, 504][..]).prop_map(|status| (BusyMode::Error, status, None)),
+        select(&[BusyMode::Throttle, BusyMode::Reset][..]).prop_map(|mode| (mode, 500, None)),
+        duration().prop_map(|latency| (BusyMode::Slow, 500, Some(latency))),
     ];
+    let verbs = vec(select(&[Verb::Get, Verb::List, Verb::DeleteCollection][..]), 0..3);
     let rate = prop_oneof![Just(1.0), (0..1000).prop_map(|n| f64::from(n) / 1000.0)];
     let clients = select(&[Clients::All, Clients::Steps, Clients::Pods][..]);
-    (mode, rate, clients, patterns(), vec("get|list|patch", 0..3), patterns()).prop_map(
-        |(mode, rate, clients, workloads, verbs, resources)| BusyApiServer {
+    (mode, rate, clients, patterns(), verbs, patterns()).prop_map(
+        |((mode, status, latency), rate, clients, workloads, verbs, resources)| BusyApiServer {
             mode,
+            status,
+            latency,
             rate,
             clients,
             workloads,
@@ -47,7 +50,7 @@ fn fault() -> impl Strategy<Value = Fault> {
         busy().prop_map(FaultKind::BusyApiServer),
         (any::<std::num::NonZeroU16>(), select(&[Protocol::Tcp, Protocol::Udp][..]))
             .prop_map(move |(port, protocol)| FaultKind::HeldPort(HeldPort { port, protocol, nodes: nodes() })),
-        Just(FaultKind::SameNode),
+        Just(FaultKind::SameNode(SameNode {})),
         pull.prop_map(|(delay, bandwidth, limited, images)| {
             let rate_limited = limited || (delay.is_none() && bandwidth.is_none());
             FaultKind::SlowImagePull(SlowImagePull { delay, bandwidth, rate_limited, images })
@@ -85,6 +88,11 @@ proptest! {
         let steps: String = STEPS.iter().map(|name| format!("  - {{name: {}, run: a}}\n", yaml_text(name))).collect();
         let text = format!("version: 1\nname: a\nsteps:\n{steps}scenarios: [{{name: s, faults: [{fault}]}}]");
         prop_assert_eq!(&one(&text).scenarios[1].faults, &[fault]);
+    }
+
+    #[test]
+    fn a_fault_reads_back_from_json(fault in fault()) {
+        prop_assert_eq!(serde_json::from_str::<Fault>(&serde_json::to_string(&fault)?)?, fault);
     }
 
     #[test]

@@ -21,7 +21,7 @@ fn tables(schema: &Value) -> Vec<(String, &Value)> {
         ("images", "Image"),
         ("setup", "SetupStep"),
         ("teardown", "TeardownStep"),
-        ("healthy", "Healthy"),
+        ("healthy", "HealthSpec"),
         ("scenarios", "Scenario"),
     ] {
         tables.push((format!("{HEAD}{key}: {{@}}"), part(name)));
@@ -34,7 +34,9 @@ fn tables(schema: &Value) -> Vec<(String, &Value)> {
 }
 
 fn words(part: &Value) -> Words {
-    serde_json::from_value(part["anyOf"][0]["enum"].clone()).unwrap()
+    let exact = &part["anyOf"][0];
+    serde_json::from_value(exact.get("const").map_or(exact["enum"].clone(), |word| Value::from([word.clone()])))
+        .unwrap()
 }
 
 fn messages(text: &str) -> Vec<String> {
@@ -81,7 +83,7 @@ fn the_schema_and_the_reader_take_the_same_words() {
         ("Class", format!("{HEAD}known_failure: @")),
         ("Reset", format!("{HEAD}cluster: {{reset: @}}")),
         ("IfNotHit", format!("{HEAD}scenarios: {{name: a, if_not_hit: @}}")),
-        ("Mode", with_fault("{type: busy-api-server, mode: @}")),
+        ("BusyMode", with_fault("{type: busy-api-server, mode: @}")),
         ("Clients", with_fault("{type: busy-api-server, clients: @}")),
         ("Verb", with_fault("{type: busy-api-server, verbs: @}")),
         ("Protocol", with_fault("{type: held-port, port: 1, protocol: @}")),
@@ -94,4 +96,14 @@ fn the_schema_and_the_reader_take_the_same_words() {
     let faults = schema["definitions"]["Fault"]["oneOf"].as_array().unwrap();
     let types: Words = faults.iter().flat_map(|fault| words(&fault["properties"]["type"])).collect();
     assert_eq!(offered(&with_fault("{type: qqqqqq}")), types);
+}
+
+#[test]
+fn a_value_of_the_wrong_shape_is_refused_under_every_key() {
+    for (place, part) in tables(&crate::suite::schema()) {
+        for key in part["properties"].as_object().unwrap().keys().filter(|key| *key != "type") {
+            let text = place.replace('@', &format!("{key}: [[[]]]"));
+            assert!(messages(&text).iter().any(|message| message.starts_with(&format!("{key}: expected"))), "{text}");
+        }
+    }
 }

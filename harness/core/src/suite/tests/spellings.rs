@@ -71,3 +71,18 @@ fn values_that_look_like_numbers_keep_their_spelling() {
     assert_eq!(suite.name, "app[v=1.10]");
     assert_eq!(["A", "B", "C", "D", "E"].map(|name| suite.env[name].as_str()), ["1.10", "007", "1e3", "no", ""]);
 }
+
+#[test]
+fn anchored_and_tagged_numbers_keep_their_spelling_after_any_text() {
+    let suite =
+        one(&format!("\u{feff}{HEAD}env: {{Z: ééé, A: &a 1.10, B: *a, C: !!float 2.50, D: !!str 0x1F, E: .inf}}"));
+    assert_eq!(
+        ["A", "B", "C", "D", "E"].map(|name| suite.env[name].as_str()),
+        ["1.10", "1.10", "2.50", "0x1F", ".inf"]
+    );
+}
+
+#[test]
+fn env_sees_the_entries_that_are_merged_into_it() {
+    assert_eq!(one(&format!("{HEAD}x-env: &env {{A: a}}\nenv: {{B: '${{A}}', <<: *env}}")).env["B"], "a");
+}

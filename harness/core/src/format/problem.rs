@@ -6,8 +6,8 @@ use std::path::Path;
 use serde::Serialize;
 
 /// A place in a file, from line 1 and column 1.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct At {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct At {
     pub line: u32,
     pub column: u32,
 }
@@ -26,7 +26,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub(super) fn new(file: &Path, at: Option<At>, message: impl fmt::Display) -> Self {
+    pub fn new(file: &Path, at: Option<At>, message: impl fmt::Display) -> Self {
         Self {
             file: file.display().to_string(),
             line: at.map(|at| at.line),
@@ -53,7 +53,7 @@ pub struct Invalid {
 
 impl Invalid {
     /// Each variant of a matrix finds the same problems again, so equal ones count once.
-    pub(super) fn new(problems: impl IntoIterator<Item = Problem>) -> Self {
+    pub fn new(problems: impl IntoIterator<Item = Problem>) -> Self {
         let mut errors: Vec<_> = problems.into_iter().collect();
         errors.sort();
         errors.dedup();
@@ -72,7 +72,7 @@ impl fmt::Display for Invalid {
 impl std::error::Error for Invalid {}
 
 /// The user's text in a message: on one line, and of a length that can be read.
-pub(super) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     match text.char_indices().nth(80) {
         Some((cut, _)) => format!("{:?}...", &text[..cut]),
         None => format!("{text:?}"),
@@ -80,7 +80,7 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 /// The one of `known` that `typed` is most likely a slip for.
-pub(super) fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
+pub fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let slips = (typed.len() / 3).clamp(1, 4);
     let misspelt = known

@@ -3,11 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use super::field::{Field, Names, Table};
-use super::variables;
-use super::yaml::Size;
-use crate::suite::limits;
-use crate::suite::problem::quoted;
+use super::{Host, variables};
+use crate::format::{Field, Names, limits, quoted};
 
 /// The keys in the file's order, each with its values. A key that is at fault has none.
 pub struct Matrix<'a>(Vec<(&'a str, Vec<String>)>);
@@ -50,35 +47,36 @@ impl Matrix<'_> {
     }
 }
 
-pub fn read<'a>(top: Table<'a>, folder: &Path, size: Size) -> Matrix<'a> {
-    let Some(table) = top.read("matrix", Field::mapping) else { return Matrix(Vec::new()) };
+pub fn read<'a>(top: Field<'a>, folder: &Path, host: &dyn Host) -> Matrix<'a> {
+    let fields = top.get("matrix").entries().unwrap_or_default();
     let mut spellings = Names::default();
     let mut axes = Vec::new();
-    for field in table.fields() {
+    for &field in &fields {
         if let Err(reason) = variables::check_matrix_key(field.key) {
-            field.source.refuse::<()>(field.key_at, format_args!("the matrix key {} {reason}", quoted(field.key)));
+            field.source.flag(field.key_at, format_args!("the matrix key {} {reason}", quoted(field.key)));
         }
         spellings.claim(&variables::upper(field.key), field, "variable");
-        axes.push((field.key, values(field, folder)));
+        axes.push((field.key, values(field, folder, host)));
     }
 
     let count = axes.iter().fold(1_usize, |count, (_, values)| count.saturating_mul(values.len().max(1)));
     // Each variant holds a copy of the suite, but only its own value of each list in the matrix.
-    let others: usize = table.fields().map(|field| field.items().len().saturating_sub(1)).sum();
-    let fitting = limits::ALL_VARIANTS_BYTES / Size { values: size.values - others, ..size }.in_memory();
+    let others: usize =
+        fields.iter().flat_map(|field| field.items().into_iter().skip(1)).map(|item| item.node.size()).sum();
+    let fitting = limits::ALL_VARIANTS_BYTES / (top.node.size() - others);
     if count > limits::VARIANTS.min(fitting) {
         let limit = if count > limits::VARIANTS {
             format!("{} variants", limits::VARIANTS)
         } else {
             format!("{} MiB for all variants of a suite", limits::ALL_VARIANTS_BYTES >> 20)
         };
-        table.whole.flag(format_args!("past the limit of {limit}; split it over several suites"));
+        top.get("matrix").flag(format_args!("past the limit of {limit}; split it over several suites"));
         axes.iter_mut().for_each(|(_, values)| values.clear());
     }
     Matrix(axes)
 }
 
-fn values(field: Field<'_>, folder: &Path) -> Vec<String> {
+fn values(field: Field<'_>, folder: &Path, host: &dyn Host) -> Vec<String> {
     if field.is_empty_list() {
         field.flag("an empty list leaves no variant to run; add a value");
     }
@@ -88,9 +86,14 @@ fn values(field: Field<'_>, folder: &Path) -> Vec<String> {
         // In a list, `?` and `[` are more likely part of a URL or of `--set a[0]=b` than of a glob.
         let wildcards: &[char] = if field.is_text() { &['*', '?', '['] } else { &['*'] };
         if text.replace(r"\*", "").contains(wildcards) {
-            values.extend(files(item, text, folder).unwrap_or_default());
+            match host.glob(folder, &text) {
+                Ok(files) if files.is_empty() => item
+                    .flag(format_args!("{} matches nothing in {folder:?}; for a literal * write \\*", quoted(&text))),
+                Ok(files) => values.extend(files),
+                Err(reason) => item.flag(format_args!("{}: {reason}", quoted(&text))),
+            }
         } else {
-            literals.claim(text, item, "value");
+            literals.claim(&text, item, "value");
             values.push(text.replace(r"\*", "*"));
         }
         if values.len() > limits::VARIANTS {
@@ -103,26 +106,4 @@ fn values(field: Field<'_>, folder: &Path) -> Vec<String> {
     let mut seen = HashSet::new();
     values.retain(|value| seen.insert(value.clone()));
     values
-}
-
-fn files(item: Field<'_>, pattern: &str, folder: &Path) -> Option<Vec<String>> {
-    let full = Path::new(&glob::Pattern::escape(&folder.to_string_lossy())).join(pattern);
-    let options = glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-    let matches = match glob::glob_with(&full.to_string_lossy(), options) {
-        Ok(matches) => matches,
-        Err(error) => return item.refuse(format_args!("{} is not a glob: {}", quoted(pattern), error.msg)),
-    };
-    let mut files = Vec::new();
-    for path in matches.take(limits::VARIANTS + 1) {
-        let path = path.map_or_else(|error| item.refuse(error), Some)?;
-        let relative = path.strip_prefix(folder).unwrap_or(&path);
-        let text = relative.to_str().or_else(|| item.refuse(format_args!("the name {relative:?} is not UTF-8")))?;
-        files.push(text.to_owned());
-    }
-    if files.is_empty() {
-        let pattern = quoted(pattern);
-        return item.refuse(format_args!("{pattern} matches nothing in {folder:?}; for a literal * write \\*"));
-    }
-    files.sort();
-    Some(files)
 }

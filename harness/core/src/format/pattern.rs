@@ -5,9 +5,14 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use globset::{Glob, GlobSet};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::spelling::Name;
 
 /// `*` matches any text, slashes too.
-#[derive(Clone)]
+#[derive(Clone, JsonSchema)]
+#[schemars(with = "String")]
 pub struct Pattern {
     text: Arc<str>,
     // A set of one, because a lone glob panics when it is too complex to compile.
@@ -54,4 +59,22 @@ impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
         self.text == other.text
     }
+}
+
+impl Serialize for Pattern {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Name::deserialize::<String, D>(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// For `deserialize_with`: globs over the names of Kubernetes objects and resources, which are in lower case.
+pub fn lower_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Pattern>, D::Error> {
+    let patterns = Vec::<Pattern>::deserialize(deserializer)?;
+    patterns.iter().map(|pattern| pattern.text.to_lowercase().parse().map_err(de::Error::custom)).collect()
 }

@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, HashSet};
+use std::env::VarError;
 
-use super::field::{self, Field, Table};
+use super::Host;
 use super::matrix::Variant;
-use crate::suite::limits;
-use crate::suite::problem::{nearest, quoted};
+use crate::format::yaml::{Entry, Node, Value};
+use crate::format::{Field, limits, nearest, quoted};
 
 /// The harness sets these for each step, and a suite that changed them could reach another cluster.
 const HARNESS_OWN: &[&str] =
@@ -47,18 +48,19 @@ pub struct Variables<'a> {
     later: HashSet<&'a str>,
     /// Bytes left to [`Self::spend`], over all variants.
     room: &'a Cell<usize>,
+    host: &'a dyn Host,
 }
 
 impl<'a> Variables<'a> {
-    pub fn read(top: Table<'a>, variant: &Variant<'_>, room: &'a Cell<usize>) -> Self {
+    pub fn read(top: Field<'a>, variant: &Variant<'_>, room: &'a Cell<usize>, host: &'a dyn Host) -> Self {
         let mut known = BTreeMap::new();
         for (key, value) in &variant.0 {
             let names = [format!("UNKIND_MATRIX_{}", upper(key)), (*key).to_owned()];
             let shouted = Some(upper(key)).filter(|name| !is_system(name));
             known.extend(names.into_iter().chain(shouted).map(|name| (name, value.map(str::to_owned))));
         }
-        let env: Vec<_> = top.read("env", Field::mapping).into_iter().flat_map(Table::fields).collect();
-        let mut variables = Self { known, later: env.iter().map(|field| field.key).collect(), room };
+        let env = top.get("env").entries().unwrap_or_default();
+        let mut variables = Self { known, later: env.iter().map(|field| field.key).collect(), room, host };
         let matrix_keys: HashSet<_> = variant.0.iter().map(|(key, _)| *key).collect();
         for field in env {
             let objection = match field.key {
@@ -68,7 +70,7 @@ impl<'a> Variables<'a> {
                 _ => None,
             };
             if let Some(objection) = objection {
-                field.source.refuse::<()>(field.key_at, format_args!("env: {} {objection}", quoted(field.key)));
+                field.source.flag(field.key_at, format_args!("env: {} {objection}", quoted(field.key)));
             }
             variables.later.remove(field.key);
             let value = if field.is_null() { Some(String::new()) } else { variables.fill(field) };
@@ -81,13 +83,25 @@ impl<'a> Variables<'a> {
         self.known.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
-    pub fn boolean(&self, field: Field<'_>) -> Option<bool> {
-        field::boolean(self.fill(field)?.trim()).map_or_else(|error| field.refuse(error), Some)
+    /// A copy of a value, or of a mapping of values, with the variables filled in.
+    pub fn filled(&self, field: Field<'_>) -> Node {
+        let value = match field.node.value {
+            Value::Text(_) => self.fill(field).map_or(Value::Absent, Value::Text),
+            Value::Map(_) => {
+                let fields = field.entries().into_iter().flatten().filter(|field| !field.key.starts_with("x-"));
+                Value::Map(
+                    fields.map(|it| Entry { key: it.key.into(), at: it.key_at, node: self.filled(it) }).collect(),
+                )
+            }
+            _ => field.node.value.clone(),
+        };
+        Node { at: field.node.at, value }
     }
 
     /// The field's text with each `${NAME}` replaced. `$${` stands for `${`. Values are not searched again.
-    pub fn fill(&self, field: Field<'_>) -> Option<String> {
-        let mut rest = field.text()?;
+    fn fill(&self, field: Field<'_>) -> Option<String> {
+        let text = field.text()?;
+        let mut rest = text.as_str();
         let (mut filled, mut complete) = (String::new(), true);
         while let Some((before, after)) = rest.split_once("${") {
             if let Some(before) = before.strip_suffix('$') {
@@ -129,10 +143,10 @@ impl<'a> Variables<'a> {
         if let Some(value) = self.known.get(name) {
             return value.clone();
         }
-        match std::env::var(name) {
+        match self.host.variable(name) {
             Ok(value) => Some(value),
-            Err(std::env::VarError::NotUnicode(_)) => field.refuse(format_args!("${{{name}}} is not UTF-8 text")),
-            Err(std::env::VarError::NotPresent) => {
+            Err(VarError::NotUnicode(_)) => field.refuse(format_args!("${{{name}}} is not UTF-8 text")),
+            Err(VarError::NotPresent) => {
                 let known: Vec<_> = self.known.keys().take(limits::ITEMS).map(String::as_str).collect();
                 let advice = match nearest(name, &known) {
                     Some(near) => format!("did you mean ${{{near}}}?"),

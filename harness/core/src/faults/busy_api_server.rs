@@ -1,0 +1,113 @@
+//! `busy-api-server`
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Rules;
+use crate::evidence::{Caller, Evidence, Object};
+use crate::format::spelling::{Rate, Span, is_default, words};
+use crate::format::{Field, Pattern, pattern};
+
+/// Requests fail as an overloaded API server fails them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct BusyApiServer {
+    /// Default error.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mode: BusyMode,
+    /// For mode error: 500, 503 or 504. Default 500.
+    #[serde(skip_serializing_if = "is_500")]
+    pub status: u16,
+    /// For mode slow, which needs it.
+    #[serde(with = "Span")]
+    pub latency: Option<Duration>,
+    /// The share of requests affected, as 0.5 or 50%. Default 1.
+    #[serde(with = "Rate", skip_serializing_if = "is_all")]
+    pub rate: f64,
+    /// Default all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clients: Clients,
+    /// Globs over name, kind/name, namespace/name and kind/namespace/name. Default all.
+    #[serde(deserialize_with = "pattern::lower_case")]
+    pub workloads: Vec<Pattern>,
+    /// Default all.
+    pub verbs: Vec<Verb>,
+    /// Globs over names such as pods, pods/log and deployments.apps. Default all.
+    #[serde(deserialize_with = "pattern::lower_case")]
+    pub resources: Vec<Pattern>,
+}
+
+words!(BusyMode: Error Throttle Slow Reset);
+words!(Clients: All Steps Pods);
+words!(Verb: Get List Watch Create Update Patch Delete DeleteCollection);
+
+fn is_500(status: &u16) -> bool {
+    *status == 500
+}
+
+fn is_all(rate: &f64) -> bool {
+    *rate >= 1.0
+}
+
+impl Default for BusyApiServer {
+    fn default() -> Self {
+        let (workloads, verbs, resources) = Default::default();
+        Self {
+            mode: BusyMode::Error,
+            status: 500,
+            latency: None,
+            rate: 1.0,
+            clients: Clients::All,
+            workloads,
+            verbs,
+            resources,
+        }
+    }
+}
+
+impl Rules for BusyApiServer {
+    fn checked(self, keys: Field<'_>, _: Option<&[String]>) -> Self {
+        let mode = self.mode;
+        let has_no_effect = |key, owner: BusyMode| {
+            keys.get(key).flag(format_args!("has no effect in mode {mode}; write `mode: {owner}`, or remove it"));
+        };
+        if keys.has("mode") && !keys.get("mode").is_sound() {
+            return self;
+        }
+        match (mode, self.status) {
+            (BusyMode::Error, 500 | 503 | 504) => {}
+            (BusyMode::Error, 429) => keys.get("status").flag("for 429, write `mode: throttle` instead"),
+            (BusyMode::Error, _) => keys.get("status").flag("must be 500, 503 or 504"),
+            _ => has_no_effect("status", BusyMode::Error),
+        }
+        match mode {
+            BusyMode::Slow => keys.require("latency"),
+            _ => has_no_effect("latency", BusyMode::Slow),
+        }
+        self
+    }
+
+    /// So that a hook Job cannot use it up.
+    fn lasts_for_each_workload(&self) -> bool {
+        true
+    }
+
+    fn can_be_met_by(&self, object: &Object) -> bool {
+        self.clients != Clients::Steps && super::is_running(object)
+    }
+
+    fn why_missed(&self, evidence: &Evidence) -> String {
+        let called =
+            |by_step| evidence.api_clients.iter().any(|client| matches!(client.caller, Caller::Step(_)) == by_step);
+        match self.clients {
+            Clients::Pods if !called(false) => "no pod under test called the API server",
+            Clients::Steps if !called(true) => "no step called the API server through the kubeconfig that it was given",
+            Clients::All if evidence.api_clients.is_empty() => "no step, and no pod under test, called the API server",
+            _ if self.rate < 1.0 => "no request both matched and was picked at this `rate`",
+            _ => "no request matched its `during`, `workloads`, `verbs` and `resources`",
+        }
+        .into()
+    }
+}

@@ -1,0 +1,19 @@
+//! How the types of a suite are read from YAML, printed, and described to editors.
+//!
+//! A key is a field of a struct that derives serde's and schemars' traits, and its comment is the editor's help. A rule
+//! that spans several keys is checked afterwards, and [`Field::flag`] reports it at the key's line.
+
+pub mod amount;
+mod deserializer;
+pub mod field;
+pub mod limits;
+pub mod pattern;
+pub mod print;
+pub mod problem;
+pub mod schema;
+pub mod spelling;
+pub mod yaml;
+
+pub use field::{Field, Names, Source};
+pub use pattern::Pattern;
+pub use problem::{At, Invalid, Problem, hint, nearest, quoted};

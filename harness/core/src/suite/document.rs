@@ -1,0 +1,165 @@
+//! From the text of a file to suites.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::steps::{SideStep, Steps};
+use super::variables::Variables;
+use super::{BASELINE, HealthSpec, Host, Overrides, Scenario, Step, Suite, cluster, images, matrix, scenarios};
+use crate::class::Class;
+use crate::format::schema::{Later, TextOr};
+use crate::format::spelling::{self, Count, Name};
+use crate::format::{Field, Invalid, Names, Problem, Source, limits, quoted, yaml};
+
+/// A suite for unkind: what to install on a kind cluster, and under which faults.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(title = "unkind suite")]
+#[expect(dead_code, reason = "a `Later` is read from the tree")]
+struct Document {
+    /// The version of the suite format.
+    #[schemars(extend("enum" = [1, "1", "1.0"]), with = "serde_json::Value")]
+    version: String,
+    /// Names the suite in reports.
+    #[serde(with = "Name")]
+    name: String,
+    /// Variants of this suite: each key has a list of values or a glob of files, and steps see it as a variable.
+    matrix: Option<Later<BTreeMap<String, Vec<String>>>>,
+    /// Variables for the steps. A value may hold ${NAME}.
+    env: Option<Later<BTreeMap<String, Option<String>>>>,
+    cluster: Option<Later<cluster::Cluster>>,
+    /// Images from the local engine, which the nodes pull by these names.
+    images: Option<Later<Vec<TextOr<images::Image>>>>,
+    /// Run once for each cluster, without faults. What it installs stays.
+    setup: Option<Later<Vec<TextOr<SideStep<false>>>>>,
+    /// The commands under test, in order.
+    steps: Vec<Step>,
+    /// An uninstall, run and judged after the health check.
+    teardown: Option<Later<Vec<TextOr<SideStep<true>>>>>,
+    #[serde(default)]
+    healthy: HealthSpec,
+    /// Run after the baseline, which has no faults.
+    scenarios: Option<Later<Vec<scenarios::Scenario>>>,
+    /// Attempts of the baseline. Default 1.
+    #[serde(default, with = "Count")]
+    repeat: Option<u32>,
+    /// The class with which the baseline is known to fail.
+    #[serde(default, with = "spelling::Class")]
+    known_failure: Option<Class>,
+}
+
+pub fn schema() -> serde_json::Value {
+    crate::format::schema::of::<Document>()
+}
+
+/// Reads a suite that names no file and no variable from outside. A matrix gives one suite for each variant.
+pub fn parse(text: &str, file: &Path, overrides: &Overrides) -> Result<Vec<Suite>, Invalid> {
+    read([Ok((file, text.to_owned()))], overrides, &())
+}
+
+/// Reads the suites of a run from their files' texts. The problems of getting those are reported with the rest.
+pub fn read<'a>(
+    files: impl IntoIterator<Item = Result<(&'a Path, String), Problem>>,
+    overrides: &Overrides,
+    host: &dyn Host,
+) -> Result<Vec<Suite>, Invalid> {
+    let (mut suites, mut problems) = (Vec::new(), Vec::new());
+    let mut owners: HashMap<String, &Path> = HashMap::new();
+    for file in files {
+        let Ok((file, text)) = file.map_err(|problem| problems.push(problem)) else { continue };
+        let source = Source::new(file);
+        let root = source.document(&text);
+        if let Some(top) = root.as_ref().map(|root| source.field("the suite", root)).filter(|top| is_this_format(*top))
+        {
+            let document: Document = top.read();
+            let name = document.name.clone();
+            let variants = variants(document, top, file, overrides, host);
+            let mut names = std::iter::once(&name).chain(variants.iter().map(|suite| &suite.name));
+            if let Some(name) = names.find(|name| *owners.entry((*name).clone()).or_insert(file) != file) {
+                let (name, owner) = (quoted(name), owners[name].display());
+                top.get("name").flag(format_args!("the suite name {name} is taken by {owner}; rename one of them"));
+            }
+            suites.extend(variants);
+        }
+        problems.extend(source.problems.into_inner());
+    }
+    if problems.is_empty() { Ok(suites) } else { Err(Invalid::new(problems)) }
+}
+
+/// The keys of another format would each be reported as unknown, and bury the one problem that matters.
+fn is_this_format(top: Field<'_>) -> bool {
+    if top.has("apiVersion") && !top.has("steps") {
+        top.get("apiVersion")
+            .flag("this is a manifest, a chart or a kind config, not a suite; `unkind init` writes a suite");
+        return false;
+    }
+    let Some(other) = top.get("version").text().filter(|version| !matches!(version.trim(), "1" | "1.0")) else {
+        return true;
+    };
+    top.get("version").flag(format_args!(
+        "this unkind reads suite format 1, not {}; write `version: 1`, or upgrade unkind for a newer format",
+        quoted(&other)
+    ));
+    false
+}
+
+fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Overrides, host: &dyn Host) -> Vec<Suite> {
+    let folder = host.folder_of(file);
+    let steps = Steps::check(document.steps, top);
+    document.healthy.check(top.get("healthy"));
+    let baseline = Scenario {
+        name: BASELINE.to_owned(),
+        line: top.get("steps").key_at.line,
+        faults: Vec::new(),
+        repeat: document.repeat.unwrap_or(1),
+        known_failure: document.known_failure,
+        skip_if_not_hit: false,
+    };
+
+    let room = Cell::new(limits::ALL_VARIANTS_BYTES);
+    let mut clusters = cluster::Reader { folder: &folder, overrides, host, configs: HashMap::new() };
+    let (mut scenarios_by_nodes, mut names, mut suites) = (HashMap::new(), Names::default(), Vec::new());
+    for variant in matrix::read(top, &folder, host).variants() {
+        let variables = Variables::read(top, &variant, &room, host);
+        let image = |item| images::read(Field { node: &variables.filled(item), ..item }, &folder, host);
+        let images = top.get("images").items().into_iter().filter_map(image).collect();
+        let cluster = clusters.read(top, &variables);
+        let scenarios = scenarios_by_nodes
+            .entry(cluster.as_ref().map(|cluster| cluster.config.nodes.clone()))
+            .or_insert_with_key(|nodes| scenarios::read(top.get("scenarios"), &steps, nodes.as_deref()));
+        let Some(cluster) = cluster else { continue };
+        let name = variant.name(&document.name);
+        names.claim(&name, top.get("matrix"), "variant");
+        suites.push(Suite {
+            name,
+            file: file.to_owned(),
+            folder: folder.clone(),
+            variant: variant.values(),
+            env: variables.into_env(),
+            cluster,
+            images,
+            setup: steps.setup.clone(),
+            steps: steps.main.clone(),
+            teardown: steps.teardown.clone(),
+            healthy: document.healthy.clone(),
+            scenarios: [std::slice::from_ref(&baseline), scenarios].concat(),
+        });
+    }
+    suites
+}
+
+/// The top-level keys of a file and their text. Where the YAML is broken, those that start a line.
+pub fn top_keys(text: &str) -> Vec<(String, String)> {
+    if let Ok((documents, _)) = yaml::parse(text) {
+        let source = Source::new(Path::new(""));
+        let fields = documents.iter().filter_map(|root| source.field("", root).entries()).flatten();
+        return fields.map(|field| (field.key.to_owned(), field.read())).collect();
+    }
+    let unquote = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
+    let pairs =
+        text.lines().filter(|line| !line.starts_with([' ', '\t', '#', '-'])).filter_map(|line| line.split_once(':'));
+    pairs.map(|(key, rest)| (unquote(key), unquote(rest.split('#').next().unwrap_or(rest)))).collect()
+}

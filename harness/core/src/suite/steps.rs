@@ -1,0 +1,191 @@
+//! `setup`, `steps`, `teardown` and `healthy`.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use crate::format::spelling::{Command, Limit, Name, Restarts, Span};
+use crate::format::yaml::{Node, Value};
+use crate::format::{Field, Names, Pattern, hint, quoted, schema};
+
+/// The keys of [`Step`] that these lists take.
+const SETUP_KEYS: &[&str] = &["name", "run", "timeout"];
+const TEARDOWN_KEYS: &[&str] = &["name", "run", "timeout", "retry"];
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    #[serde(with = "Name")]
+    pub name: String,
+    /// A script for `bash -eo pipefail`, run in the suite's folder.
+    #[serde(with = "Command")]
+    pub run: String,
+    /// The step fails when it takes longer.
+    #[serde(default = "ten_minutes", with = "Limit")]
+    pub timeout: Duration,
+    /// Also check health after this step. The last step is always checked.
+    #[serde(default)]
+    pub healthy: bool,
+    /// Never faulted, and its failure is an error: for installing the previous release.
+    #[serde(default)]
+    pub precondition: bool,
+    /// What to run, in place of `run`, when trying recovery.
+    #[serde(default, with = "Command")]
+    pub retry: Option<String>,
+}
+
+fn ten_minutes() -> Duration {
+    Duration::from_secs(600)
+}
+
+/// What must hold after the steps.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct HealthSpec {
+    /// How long the cluster has to become healthy.
+    #[serde(with = "Limit")]
+    pub within: Duration,
+    /// How long it must then stay so.
+    #[serde(with = "Span")]
+    pub stable_for: Duration,
+    pub conditions: Vec<Condition>,
+    /// Objects not to judge, as globs over kind/namespace/name, or kind/name at cluster scope.
+    pub ignore: Vec<Pattern>,
+    /// A command that must succeed, retried until `within`.
+    #[serde(with = "Command")]
+    pub run: Option<String>,
+    /// Fail on more container restarts than this. Default: no limit.
+    #[serde(with = "Restarts")]
+    pub max_restarts: Option<u32>,
+}
+
+impl Default for HealthSpec {
+    fn default() -> Self {
+        let (within, stable_for) = (Duration::from_secs(120), Duration::from_secs(5));
+        Self { within, stable_for, conditions: Vec::new(), ignore: Vec::new(), run: None, max_restarts: None }
+    }
+}
+
+/// Every object of the resource must have the condition True, and there must be one.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Condition {
+    /// As kubectl takes it: ledgers.example.test, deployments, Ledger.
+    #[serde(with = "Name")]
+    pub resource: String,
+    /// Such as Available.
+    #[serde(with = "Name")]
+    pub r#type: String,
+}
+
+impl HealthSpec {
+    /// The same check without what only the finished install can meet.
+    pub fn of_objects(&self) -> Self {
+        Self { conditions: Vec::new(), run: None, ..self.clone() }
+    }
+
+    /// Also puts the kinds in `ignore` in lower case.
+    pub(super) fn check(&mut self, keys: Field<'_>) {
+        for (pattern, item) in self.ignore.iter_mut().zip(keys.get("ignore").items()) {
+            let text = pattern.to_string();
+            if !text.contains('/') && !text.starts_with('*') {
+                item.flag("write kind/namespace/name, as in pod/ledger/migrate-*");
+            }
+            let (kind, rest) = text.split_at(text.find('/').unwrap_or(text.len()));
+            match (kind.to_lowercase() + rest).parse() {
+                Ok(lowered) => *pattern = lowered,
+                Err(error) => item.flag(error),
+            }
+        }
+    }
+}
+
+pub struct Steps {
+    pub setup: Vec<Step>,
+    pub main: Vec<Step>,
+    pub teardown: Vec<Step>,
+}
+
+impl Steps {
+    pub fn check(mut main: Vec<Step>, top: Field<'_>) -> Self {
+        let mut names = Names::default();
+        let setup = side_steps(top.get("setup"), SETUP_KEYS, &mut names);
+        if top.get("steps").is_empty_list() {
+            top.get("steps").flag("a suite needs at least one step");
+        }
+        let (count, mut is_testing) = (main.len(), false);
+        for ((step, item), number) in main.iter_mut().zip(top.get("steps").items()).zip(1..) {
+            names.claim(&step.name, item.get("name"), "step name");
+            if step.precondition && is_testing {
+                item.get("precondition").flag("preconditions must come before the other steps; move this one up");
+            } else if step.precondition && number == count {
+                item.get("precondition")
+                    .flag("every step is a precondition, so nothing is tested; add the step to test");
+            }
+            is_testing |= !step.precondition;
+            if number == count && !step.healthy {
+                item.get("healthy").flag("the last step is always checked; remove this key");
+                step.healthy = true;
+            }
+        }
+        Self { setup, main, teardown: side_steps(top.get("teardown"), TEARDOWN_KEYS, &mut names) }
+    }
+
+    /// Checks one name in a fault's `during`.
+    pub fn check_faultable(&self, field: Field<'_>) {
+        let name: String = field.read();
+        let (name, all) = (name.trim(), self.main.iter().chain(&self.teardown));
+        let message = match all.clone().find(|step| step.name == name) {
+            Some(step) if step.precondition => format!("{} is a precondition, which is never faulted", quoted(name)),
+            Some(_) => return,
+            None if self.setup.iter().any(|step| step.name == name) => {
+                format!("{} is part of setup, which is never faulted", quoted(name))
+            }
+            // The lack of steps has been reported.
+            None if self.main.is_empty() => return,
+            None => {
+                let open = all.filter(|step| !step.precondition && !step.name.is_empty());
+                let known: Vec<_> = open.map(|step| step.name.as_str()).collect();
+                format!("no step is named {}; {}", quoted(name), hint(name, &known))
+            }
+        };
+        field.flag(message);
+    }
+}
+
+/// Setup or teardown, where a name is optional and a bare command is a step.
+fn side_steps(list: Field<'_>, keys: &[&str], names: &mut Names) -> Vec<Step> {
+    let mut steps = Vec::new();
+    for (item, number) in list.items().into_iter().zip(1..) {
+        let mut node = item.node.clone();
+        if item.is_text() {
+            node = Node { at: node.at, value: Value::Map(Vec::new()) };
+            node.set("run", item.node.value.clone());
+        }
+        if !item.has("name") {
+            node.set("name", Value::Text(format!("{}-{number}", list.key)));
+        }
+        let item = Field { node: &node, ..item };
+        let step: Step = item.read_among(Some(keys), &[]);
+        names.claim(&step.name, item.get("name"), "step name");
+        steps.push(step);
+    }
+    steps
+}
+
+/// The schema of a step in `setup` or `teardown`.
+pub struct SideStep<const TEARDOWN: bool>;
+
+impl<const TEARDOWN: bool> JsonSchema for SideStep<TEARDOWN> {
+    fn schema_name() -> Cow<'static, str> {
+        if TEARDOWN { "TeardownStep" } else { "SetupStep" }.into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let (mut step, keys) = (Step::json_schema(generator), if TEARDOWN { TEARDOWN_KEYS } else { SETUP_KEYS });
+        schema::properties(&mut step).retain(|key, _| keys.contains(&key.as_str()));
+        step.insert("required".into(), Json::from(["run"]));
+        step
+    }
+}
