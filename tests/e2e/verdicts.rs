@@ -122,7 +122,7 @@ fn the_junit_holds_what_a_step_printed_whatever_the_bytes() {
 
 #[test]
 fn the_evidence_folder_holds_logs_objects_and_a_timeline_and_explains_the_same() {
-    assert_eq!(file("crash-loop/baseline/1/logs/default/app-"), "login [masked] refused\n");
+    assert!(file("crash-loop/baseline/1/logs/default/app-").starts_with("login [masked:"));
     assert!(file("crash-loop/baseline/1/objects/deployment/default/app.json").contains("busybox:1.37"));
     let timeline = file("helm-create/mistyped/1/timeline.txt");
     assert!(
@@ -134,7 +134,7 @@ fn the_evidence_folder_holds_logs_objects_and_a_timeline_and_explains_the_same()
 
 #[test]
 fn no_output_holds_a_secrets_value_or_a_key() {
-    assert!(file("crash-loop/baseline/1/steps/1-install.log").contains("client-key-data: [masked]"));
+    assert!(file("crash-loop/baseline/1/steps/1-install.log").contains("client-key-data: [masked"));
     let printed = [("stdout".into(), RUN.outcome.stdout.clone()), ("stderr".into(), RUN.outcome.stderr.clone())];
     for (name, text) in RUN.files.iter().chain(&printed) {
         for secret in ["correct-horse-battery", "Y29ycmVjdC1ob3JzZS1iYXR0ZXJ5", "LS0tLS1CRUdJTiBSU0Eg"] {

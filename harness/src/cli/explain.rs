@@ -6,21 +6,23 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+use super::explain_dump::{self, Input};
 use super::{Exit, Format, Stop, output};
-use unkind_core::diagnose::{Diagnosis, diagnose, diagnose_log};
+use unkind_core::diagnose::{Diagnosis, DumpDiagnosis, diagnose, diagnose_dump, diagnose_log};
 use unkind_core::evidence::{Evidence, VERSION};
 
 const EVIDENCE: &str = "evidence.json";
 
-/// Name the cause of a failure, from any log or from an evidence folder
+/// Name the cause of a failure, from any log, an evidence folder or dumped objects
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   unkind explain job.log
   gh run view --log-failed | unkind explain
+  kubectl get all -o yaml | unkind explain
   unkind explain unkind-results/amd64-v1_34/ledger/slow-lb/1")]
 pub struct Args {
-    /// A log, an evidence folder, or - for standard input (the default)
+    /// A log, objects as YAML or JSON, an evidence folder, or - for standard input (the default)
     #[arg(value_name = "FILE|DIR|-")]
     input: Option<PathBuf>,
     /// How to print the diagnosis
@@ -29,7 +31,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
-    let diagnosis = explain(args.input.as_deref()).map_err(Stop::usage)?;
+    let diagnosis = match explain(args.input.as_deref()).map_err(Stop::usage)? {
+        Explained::Failure(diagnosis) => diagnosis,
+        Explained::Objects(dump) => {
+            explain_dump::print(&dump, args.format)?;
+            return Ok(Exit::Ok);
+        }
+    };
     match args.format {
         Format::Json => output::json(&diagnosis)?,
         Format::Text => output::out(format_args!("{}\n{diagnosis}\n  Fix:      {}", diagnosis.class, diagnosis.advice)),
@@ -37,17 +45,29 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     Ok(Exit::Ok)
 }
 
-fn explain(input: Option<&Path>) -> anyhow::Result<Diagnosis> {
+enum Explained {
+    Failure(Diagnosis),
+    Objects(DumpDiagnosis),
+}
+
+fn from_text(input: impl io::Read) -> io::Result<Explained> {
+    Ok(match explain_dump::recognise(input)? {
+        Input::Objects(objects) => Explained::Objects(diagnose_dump(&objects)),
+        Input::Log(log) => Explained::Failure(diagnose_log(log)?),
+    })
+}
+
+fn explain(input: Option<&Path>) -> anyhow::Result<Explained> {
     match input {
         None if io::stdin().is_terminal() => {
             bail!("nothing to explain: name a log or an evidence folder, or pipe a log in")
         }
-        Some(folder) if folder.is_dir() => from_evidence(&evidence_in(folder)?),
-        Some(file) if file.ends_with(EVIDENCE) => from_evidence(file),
+        Some(folder) if folder.is_dir() => from_evidence(&evidence_in(folder)?).map(Explained::Failure),
+        Some(file) if file.ends_with(EVIDENCE) => from_evidence(file).map(Explained::Failure),
         Some(file) if file != Path::new("-") => {
-            File::open(file).and_then(diagnose_log).with_context(|| format!("cannot read {}", file.display()))
+            File::open(file).and_then(from_text).with_context(|| format!("cannot read {}", file.display()))
         }
-        _ => diagnose_log(io::stdin().lock()).context("cannot read standard input"),
+        _ => from_text(io::stdin().lock()).context("cannot read standard input"),
     }
 }
 

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod doctor;
 mod explain;
+mod explain_dump;
 mod explore;
 mod gc;
 mod init;

@@ -69,6 +69,10 @@ pub(super) fn closing(results: &Results, out: &Path) -> String {
         let headings = ["SUITE", "SCENARIO", "VERDICT", "CLASS", "FAILED", "HITS", "TIME"];
         parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(row).collect())));
     }
+    let warnings = super::warnings::lines(results.scenarios.iter());
+    if !warnings.is_empty() {
+        parts.push(format!("{}\n  {}\n", style("Warnings").yellow().bold(), warnings.join("\n  ")));
+    }
     let (tally, label) = (table::tally(results.scenarios.iter()), results.label());
     let cut_short = if results.unfinished { " The run did not finish." } else { "" };
     parts.push(format!("{tally} on {label}, seed {}.{cut_short}", results.seed));

@@ -33,6 +33,7 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
         let lines = skews.iter().map(|skew| format!("{} / {}: {skew}", skew.suite, skew.scenario)).collect();
         add("Between legs", true, lines, Some("No difference in failure rate is beyond chance."));
     }
+    add("Warnings", false, super::warnings::lines(merged.scenarios()), None);
     findings
 }
 

@@ -62,7 +62,15 @@ impl GitHub {
             Event::ScenarioFinished { scenario, .. } => {
                 std::iter::once("::endgroup::".into()).chain(self.annotation(scenario)).collect()
             }
-            Event::RunFinished(results) if results.unfinished => vec!["::endgroup::".into()],
+            Event::RunFinished(results) => {
+                let warnings = super::warnings::distinct(results.scenarios.iter()).into_iter();
+                let warnings = warnings.map(|(scenario, warning)| {
+                    let (place, title) = (self.place(scenario), property(&account::title(scenario)));
+                    let words = text::start(&warning.to_string(), ANNOTATION_BYTES);
+                    format!("::warning {place}title={title}::{}", data(&words))
+                });
+                results.unfinished.then(|| "::endgroup::".into()).into_iter().chain(warnings).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -74,12 +82,16 @@ impl GitHub {
             Exit::NoVerdict => "warning",
             _ => return None,
         };
-        let place = self.in_workspace(&scenario.file).map_or(String::new(), |file| {
-            format!("file={},line={},", property(&file.to_string_lossy()), scenario.line.max(1))
-        });
+        let place = self.place(scenario);
         let title = property(&format!("{}: {}", account::title(scenario), scenario.verdict));
         let words = format!("{}\n{}", account::headline(scenario), account::body(scenario, &self.out));
         Some(format!("::{level} {place}title={title}::{}", data(&text::start(&words, ANNOTATION_BYTES))))
+    }
+
+    fn place(&self, scenario: &ScenarioResult) -> String {
+        self.in_workspace(&scenario.file).map_or(String::new(), |file| {
+            format!("file={},line={},", property(&file.to_string_lossy()), scenario.line.max(1))
+        })
     }
 
     /// GitHub finds a file only by its path from the root of the repository.

@@ -62,13 +62,14 @@ pub(super) fn suites(merged: &Merged) -> Vec<Suite> {
 
 fn case(scenario: &ScenarioResult) -> Case {
     let head = if scenario.class.is_some() { account::headline(scenario) } else { String::new() };
+    let warnings: String = scenario.warnings().iter().map(|warning| format!("\n  Warning:  {warning}")).collect();
     Case {
         name: scenario.name.clone(),
         seconds: scenario.seconds(),
         verdict: scenario.verdict,
         class: scenario.class.as_ref().map_or(scenario.verdict.to_string(), ResultClass::to_string),
         message: account::message(scenario),
-        body: format!("{head}\n{}", account::body(scenario, Path::new(""))).trim_matches('\n').into(),
+        body: format!("{head}\n{}{warnings}", account::body(scenario, Path::new(""))).trim_matches('\n').into(),
         output: scenario.samples().first().and_then(|sample| sample.attempt.output.clone()).unwrap_or_default(),
     }
 }

@@ -16,6 +16,7 @@ mod progress;
 pub mod summary;
 mod table;
 pub mod text;
+mod warnings;
 
 use std::path::Path;
 

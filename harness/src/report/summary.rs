@@ -60,6 +60,7 @@ pub fn json(merged: &Merged) -> Value {
             "verdict": scenario.verdict,
             "class": scenario.class,
             "message": scenario.message,
+            "warnings": scenario.warnings(),
             "attempts": scenario.attempts.len(),
             "rate": rate,
             "interval": (rate.of > 0).then(|| rate.interval()),

@@ -1,6 +1,7 @@
 //! From evidence, or from a log, to the cause of a failure.
 
 mod display;
+mod dump;
 mod fingerprint;
 mod live;
 mod log;
@@ -8,6 +9,7 @@ mod rules;
 
 use serde::{Deserialize, Serialize};
 
+pub use dump::{DumpDiagnosis, diagnose_dump, may_be_dump, read_dump};
 pub use live::diagnose;
 pub use log::diagnose_log;
 

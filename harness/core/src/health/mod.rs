@@ -1,12 +1,22 @@
 //! Whether a set of objects is healthy: a function from data to data.
 
-mod object;
+mod condition;
+mod custom;
+mod finding;
+mod job;
+mod objects;
+mod service;
+mod status;
 #[cfg(test)]
 mod tests;
+mod webhook;
+mod wording;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-pub use object::{Unhealthy, judge, problem, restarts, state};
+pub use finding::{Finding, Warning, assess, still_terminating};
+pub use objects::Objects;
+pub use status::{Unhealthy, judge, problem, restarts, state};
 
 use crate::evidence::{Object, ObjectRef, Problem};
 use crate::suite::{Condition, Pattern};
@@ -36,7 +46,7 @@ impl<'a> Tally<'a> {
         for (condition, bearers) in self.conditions.iter().zip(&mut self.bearers) {
             if is_a(&condition.resource) {
                 bearers.insert(object.uid().into());
-                message = message.or_else(|| object::lacks(object, &condition.r#type));
+                message = message.or_else(|| status::lacks(object, &condition.r#type));
             }
         }
         let about = |message| Problem::of(object.reference(), message);

@@ -4,6 +4,7 @@ mod class;
 mod exit;
 mod leg;
 pub mod made_up;
+mod mask;
 pub mod merge;
 mod samples;
 mod stats;
@@ -18,6 +19,7 @@ pub use stats::{Rate, percent};
 
 use crate::diagnose::Diagnosis;
 use crate::evidence::Moment;
+use crate::health::Warning;
 use crate::plan::Shard;
 
 /// The version of the results file.
@@ -114,6 +116,9 @@ pub struct AttemptResult {
     pub message: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diagnosis: Option<Diagnosis>,
+    /// What the health checks that passed found doubtful.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
     /// What is worth knowing whatever the verdict: restarts, leftovers after `teardown`, a check with nothing to judge.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -143,6 +148,7 @@ impl AttemptResult {
             faults: Vec::new(),
             message: None,
             diagnosis: None,
+            warnings: Vec::new(),
             notes: Vec::new(),
             evidence: None,
             output: None,

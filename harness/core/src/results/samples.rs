@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{AttemptResult, FaultResult, Recovery, ScenarioResult, Verdict};
+use crate::health::Warning;
 
 /// One attempt that stands for all of its scenario that went wrong in the same way.
 #[derive(Debug, Clone, Copy)]
@@ -65,5 +66,12 @@ impl ScenarioResult {
         let mut seen = HashSet::new();
         let notes = self.attempts.iter().flat_map(|attempt| &attempt.notes);
         notes.map(String::as_str).filter(|note| seen.insert(*note)).collect()
+    }
+
+    /// One for each class and object.
+    pub fn warnings(&self) -> Vec<&Warning> {
+        let mut seen = HashSet::new();
+        let warnings = self.attempts.iter().flat_map(|attempt| &attempt.warnings);
+        warnings.filter(|warning| seen.insert((warning.class, &warning.object))).collect()
     }
 }

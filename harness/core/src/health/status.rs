@@ -1,10 +1,18 @@
-//! What is wrong with one object, if anything.
+//! What the status of one object shows to be wrong with it, if anything.
 
 use std::fmt;
 
 use serde_json::Value;
 
+use super::condition::{Condition, explanation};
+use super::custom::Custom;
+use super::objects::text;
 use crate::evidence::Object;
+
+/// Kubernetes' own groups that end in `.k8s.io`. CRDs have such groups too.
+const BUILT_IN: &str = "admissionregistration apiextensions apiregistration certificates coordination discovery \
+    events flowcontrol.apiserver internal.apiserver networking node rbac.authorization resource scheduling storage \
+    storagemigration";
 
 /// What is wrong with an object. It displays as words that read on from the object's name.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,11 +41,16 @@ pub fn problem(object: &Object) -> Option<String> {
 
 /// What the object's own status shows to be wrong.
 pub fn judge(object: &Object) -> Option<Unhealthy> {
-    let own = match (object.group(), object.kind()) {
+    if is_custom(object) {
+        return Custom::new(object, None).failure();
+    }
+    let unready = match (object.group(), object.kind()) {
         ("", "Pod") => return pod(object),
         ("batch", "Job") => return job(object),
         ("", "Node") => lacks(object, "Ready"),
-        ("", "Service") => service(object),
+        // Whoever serves another `loadBalancerClass` is not expected in a kind cluster.
+        ("", "Service") if object["spec"]["loadBalancerClass"].is_string() => None,
+        ("", "Service") => lacks_address(object).then(|| "has no address".into()),
         ("", "PersistentVolumeClaim") => (object.text("/status/phase") != "Bound").then(|| "is not bound".into()),
         ("apps", "Deployment") => stale(object).or_else(|| deployment(object)),
         ("apps", "StatefulSet") => stale(object).or_else(|| stateful_set(object)),
@@ -49,14 +62,14 @@ pub fn judge(object: &Object) -> Option<Unhealthy> {
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
         ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
-        _ => None,
+        _ => Condition::find(&object["status"], "Ready").filter(|it| it.is_false()).map(|it| format!("has {it}")),
     };
-    own.map(Unhealthy::Progressing).or_else(|| {
-        [("Ready", "False"), ("Available", "False"), ("Degraded", "True")]
-            .iter()
-            .find_map(|(r#type, bad)| object.condition(r#type).filter(|condition| condition["status"] == *bad))
-            .map(|condition| Unhealthy::Failing(format!("has {}", describe(condition))))
-    })
+    unready.map(Unhealthy::Progressing)
+}
+
+pub fn is_custom(object: &Object) -> bool {
+    let is_built_in = |group: &str| BUILT_IN.split_ascii_whitespace().any(|known| known == group);
+    object.group().contains('.') && !object.group().strip_suffix(".k8s.io").is_some_and(is_built_in)
 }
 
 /// The object's state in a few words that read on from its name; empty for a kind that has none.
@@ -68,6 +81,7 @@ pub fn state(object: &Object) -> String {
         ("", "Pod") if object.text("/status/phase") == "Succeeded" => "succeeded".into(),
         ("", "Pod") => format!("is ready on {}", object.text("/spec/nodeName")),
         ("", "Node") if object["spec"]["unschedulable"] == true => "is cordoned".into(),
+        ("", "Service") if lacks_address(object) => "has no address".into(),
         ("", "Service") if object.text("/spec/type") == "LoadBalancer" => {
             format!("has the address {}", object.text("/status/loadBalancer/ingress/0/ip"))
         }
@@ -91,24 +105,35 @@ pub fn restarts(pod: &Object) -> u64 {
 
 /// A problem unless the object has this condition True.
 pub(super) fn lacks(object: &Object, r#type: &str) -> Option<String> {
-    match object.condition(r#type) {
-        Some(condition) if condition["status"] == "True" => None,
-        Some(condition) => Some(format!("has {}", describe(condition))),
+    match Condition::find(&object["status"], r#type) {
+        Some(condition) if condition.is_true() => None,
+        Some(condition) => Some(format!("has {condition}")),
         None => Some(format!("has no {type} condition")),
     }
 }
 
+pub fn is_ready(pod: &Object) -> bool {
+    pod.text("/status/phase") == "Running" && is_true(pod, "Ready")
+}
+
+/// Whether a pod or a Job will never run again.
+pub fn has_ended(object: &Object) -> bool {
+    matches!(object.text("/status/phase"), "Succeeded" | "Failed")
+        || is_true(object, "Complete")
+        || is_true(object, "Failed")
+}
+
 fn pod(pod: &Object) -> Option<Unhealthy> {
     let phase = pod.text("/status/phase");
-    if pod.terminating() || phase == "Succeeded" || (phase == "Running" && is_true(pod, "Ready")) {
+    if pod.terminating() || phase == "Succeeded" || is_ready(pod) {
         return None;
     }
     let container = pod.container_statuses().find_map(container);
     if phase == "Failed" {
-        return Some(Unhealthy::Ended { how: container.unwrap_or_else(|| reason(&pod["status"])) });
+        return Some(Unhealthy::Ended { how: container.unwrap_or_else(|| explanation(&pod["status"])) });
     }
     if let Some(scheduled) = pod.condition("PodScheduled").filter(|condition| condition["status"] == "False") {
-        return Some(Unhealthy::Progressing(format!("is not scheduled: {}", words(&scheduled["message"]))));
+        return Some(Unhealthy::Progressing(format!("is not scheduled: {}", text(&scheduled["message"]))));
     }
     Some(Unhealthy::Progressing(match container {
         Some(container) => format!("is not ready: {container}"),
@@ -119,20 +144,18 @@ fn pod(pod: &Object) -> Option<Unhealthy> {
 
 /// What keeps a container from running.
 fn container(status: &Value) -> Option<String> {
-    let (name, state) = (words(&status["name"]), &status["state"]);
+    let (name, state) = (text(&status["name"]), &status["state"]);
     match (state["waiting"]["reason"].as_str(), state["terminated"]["exitCode"].as_i64()) {
         (Some(reason), _) => Some(format!("container {name} is waiting ({reason})")),
         (_, Some(code)) if code != 0 => {
-            Some(format!("container {name} exited with {code} ({})", words(&state["terminated"]["reason"])))
+            Some(format!("container {name} exited with {code} ({})", text(&state["terminated"]["reason"])))
         }
         _ => None,
     }
 }
 
-fn service(service: &Object) -> Option<String> {
-    let pending =
-        service.text("/spec/type") == "LoadBalancer" && service.list("/status/loadBalancer/ingress").is_empty();
-    pending.then(|| "has no address".into())
+pub fn lacks_address(service: &Object) -> bool {
+    service.text("/spec/type") == "LoadBalancer" && service.list("/status/loadBalancer/ingress").is_empty()
 }
 
 /// Until its controller has seen the current generation, a workload's status describes the last one.
@@ -143,11 +166,13 @@ fn stale(workload: &Object) -> Option<String> {
 
 fn deployment(deployment: &Object) -> Option<String> {
     let wanted = wanted(deployment);
-    let rolling = deployment["spec"]["paused"] != true;
+    if deployment["spec"]["paused"] == true {
+        // One that was created paused has no pods at all.
+        return short(deployment, "availableReplicas", wanted.min(count(deployment, "replicas")), "available");
+    }
     let old = count(deployment, "replicas") - count(deployment, "updatedReplicas");
     let problem = short(deployment, "updatedReplicas", wanted, "updated")
         .or_else(|| (old > 0).then(|| format!("still has {old} old {}", if old == 1 { "pod" } else { "pods" })))
-        .filter(|_| rolling)
         .or_else(|| short(deployment, "availableReplicas", wanted, "available"))?;
     Some(match deployment.condition("Progressing") {
         Some(progress) if progress["reason"] == "ProgressDeadlineExceeded" => {
@@ -175,10 +200,10 @@ fn daemon_set(set: &Object) -> Option<String> {
 
 fn job(job: &Object) -> Option<Unhealthy> {
     if is_true(job, "Failed") {
-        return job.condition("Failed").map(|condition| Unhealthy::Ended { how: reason(condition) });
+        return job.condition("Failed").map(|condition| Unhealthy::Ended { how: explanation(condition) });
     }
-    (!is_true(job, "Complete") && job["spec"]["suspend"] != true)
-        .then(|| Unhealthy::Progressing("is not complete".into()))
+    let is_held = job["spec"]["suspend"] == true || job["spec"]["parallelism"] == 0;
+    (!is_true(job, "Complete") && !is_held).then(|| Unhealthy::Progressing("is not complete".into()))
 }
 
 /// Under `OnDelete`, old pods stay until someone deletes them, and that is as asked.
@@ -199,23 +224,6 @@ fn count(workload: &Object, field: &str) -> i64 {
     workload["status"][field].as_i64().unwrap_or_default()
 }
 
-fn is_true(object: &Object, r#type: &str) -> bool {
+pub fn is_true(object: &Object, r#type: &str) -> bool {
     object.condition(r#type).is_some_and(|condition| condition["status"] == "True")
-}
-
-fn describe(condition: &Value) -> String {
-    let state = format!("{}={}", words(&condition["type"]), words(&condition["status"]));
-    match reason(condition) {
-        reason if reason.is_empty() => state,
-        reason => format!("{state} ({reason})"),
-    }
-}
-
-fn reason(status: &Value) -> String {
-    let parts = [words(&status["reason"]), words(&status["message"])];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ")
-}
-
-fn words(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

@@ -1,0 +1,90 @@
+//! What the words that operators put in a status say: `ReconcileError`, `HEALTH_OK`, `Waiting for pods`.
+
+use heck::ToSnakeCase;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Failure,
+    Unfinished,
+    /// Switched off, or held for a person.
+    Resting,
+    Success,
+    Neutral,
+}
+
+const FAILURE: &str = "aborted backoff blocked broken conflict conflicted crash crashed critical degraded denied \
+    disconnected err error errored errors exceeded expired fail failed failing failure failures fatal faulted \
+    forbidden inconclusive insufficient invalid lost misconfigured missing offline orphan orphaned red refused \
+    rejected stalled stuck timedout timeout unable unauthorized unavailable unhealthy unreachable unschedulable \
+    unsupported";
+const UNFINISHED: &str = "incomplete init outdated partial progress queued submitted unknown unready unsynced warn \
+    warning yellow";
+const RESTING: &str = "approval disabled halted hibernated hibernating idle manual paused skipped stopped suspended";
+const SUCCESS: &str = "accepted active admitted applied available bound complete completed configured connected \
+    created deployed done established finished found green health healthy initialized installed ok online \
+    programmed provisioned ready reconciled registered released resolved running succeeded success successful \
+    successfully sync synced synchronized valid validated";
+/// Any other word in -ing tells of work that is under way.
+const STEADY: &str = "alerting binding existing following forwarding leading listening logging mapping monitoring \
+    networking nothing operating polling replicating routing serving setting standing streaming string tracing \
+    watching working";
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_ascii_whitespace().any(|known| known == word)
+}
+
+fn of_word(word: &str) -> Tone {
+    let lists =
+        [(FAILURE, Tone::Failure), (UNFINISHED, Tone::Unfinished), (RESTING, Tone::Resting), (SUCCESS, Tone::Success)];
+    match lists.into_iter().find(|(list, _)| is_in(list, word)) {
+        Some((_, tone)) => tone,
+        None if word.ends_with("ing") && !is_in(STEADY, word) => Tone::Unfinished,
+        None => Tone::Neutral,
+    }
+}
+
+/// The tone of a phrase is that of its gravest word. `No` and `Not` turn it round.
+pub fn tone(phrase: &str) -> Tone {
+    let phrase = phrase.to_snake_case().replace("up_to_date", "synced").replace("timed_out", "timeout");
+    let words: Vec<&str> = phrase.split('_').collect();
+    let negated = words.iter().any(|word| is_in("no non not out without", word));
+    let has = |tone| words.iter().any(|word| of_word(word) == tone);
+    let ends_well = words.last().is_some_and(|word| of_word(word) == Tone::Success);
+    if has(Tone::Failure) {
+        if negated && !ends_well { Tone::Success } else { Tone::Failure }
+    } else if has(Tone::Resting) || (negated && words.iter().any(|word| is_in("enabled needed required", word))) {
+        Tone::Resting
+    } else if negated {
+        if has(Tone::Success) { Tone::Unfinished } else { Tone::Neutral }
+    } else if ends_well && !words.iter().any(|word| is_in("for pending waiting", word)) {
+        // `ProvisioningSucceeded`
+        Tone::Success
+    } else if has(Tone::Unfinished) {
+        Tone::Unfinished
+    } else if has(Tone::Success) {
+        Tone::Success
+    } else {
+        Tone::Neutral
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_phrase_has_the_tone_of_its_gravest_word_in_any_spelling() {
+        let phrases = [
+            (Tone::Failure, "ReconcileError,HEALTH_ERR,create-failed,RunningDegraded,TimedOut"),
+            (Tone::Unfinished, "Pending,NotReady,OutOfSync,In-progress,Waiting for pods to be ready,Setting up init"),
+            (Tone::Resting, "Paused,BackupDisabled,NotRequired"),
+            (Tone::Success, "Running,NoErrors,ProvisioningSucceeded,ResourcesUpToDate,Cluster in healthy state"),
+            (Tone::Neutral, "Serving,Exists,NotPending,"),
+        ];
+        for (expected, phrases) in phrases {
+            for phrase in phrases.split(',') {
+                assert_eq!(tone(phrase), expected, "{phrase}");
+            }
+        }
+    }
+}
