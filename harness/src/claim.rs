@@ -9,10 +9,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Engine, OWNER_LABEL};
+use crate::engine::{Container, Engine, OWNER_LABEL};
 use crate::processes;
 
 /// kind puts this on each node, with the cluster's name.
@@ -180,8 +181,8 @@ impl Claim {
             .with_context(|| format!("could not write {}; free some space or set XDG_STATE_HOME", path.display()))
     }
 
-    /// The ids of the containers that it owns.
-    pub async fn containers(&self, engine: &Engine) -> Result<Vec<String>> {
+    /// The containers that it owns.
+    pub async fn containers(&self, engine: &Engine) -> Result<Vec<Container>> {
         let Record { id, cluster, nodes, .. } = &self.record;
         let Some(cluster) = cluster else { return engine.labelled(OWNER_LABEL, id).await };
         let mut named = engine.labelled(CLUSTER_LABEL, cluster).await?;
@@ -191,14 +192,20 @@ impl Claim {
         if nodes.is_empty() {
             let others: Vec<_> = records()?.into_iter().map(|(_, record)| record).collect();
             let window = self.record.creation_window(&others);
-            let found = engine.inspect(&named).await?;
-            let created = found.iter().map(|node| node["Created"].as_str().and_then(|time| time.parse().ok()));
-            let ours =
-                named.into_iter().zip(created).filter(|(_, time)| time.is_some_and(|time| window.contains(&time)));
-            return Ok(ours.map(|(id, _)| id).collect());
+            named.retain(|node| window.contains(&node.created));
+        } else {
+            named.retain(|node| nodes.contains(&node.id));
         }
-        named.retain(|id| nodes.contains(id));
         Ok(named)
+    }
+
+    /// Fails if the name of its nodes' image now means another image.
+    pub async fn check_node_image(&self, engine: &Engine) -> Result<()> {
+        for node in &self.record.nodes {
+            let (name, id) = engine.image_of(node).await?;
+            ensure!(engine.image_id(&name).await? == id, "the node image {name} has changed");
+        }
+        Ok(())
     }
 
     /// Removes its processes, its containers with their volumes, and its folder. After an error the claim stays for `gc`.
@@ -211,7 +218,7 @@ impl Claim {
             if containers.is_empty() {
                 return self.remove_folder().with_context(|| format!("could not remove {}", self.folder.display()));
             }
-            failure = engine.docker().args(["rm", "--force", "--volumes"]).args(containers).output().await.err();
+            failure = join_all(containers.iter().map(|it| engine.remove(it))).await.into_iter().find_map(Result::err);
             if failure.is_some() {
                 // Most often, a removal that an interrupted call began is still going on.
                 tokio::time::sleep(Duration::from_secs(1)).await;
@@ -228,7 +235,7 @@ impl Claim {
         while processes::marked(id).into_iter().any(processes::is_docker_run) {
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        engine.created().await;
+        engine.settled().await;
     }
 
     fn remove_folder(&self) -> std::io::Result<()> {

@@ -1,9 +1,17 @@
 //! The Docker engine that holds the nodes and the registry.
 
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
+use bollard::Docker;
+use bollard::models::{ContainerSummary, ContainerUpdateBody};
+use bollard::query_parameters::{ListContainersOptionsBuilder, RemoveContainerOptionsBuilder};
+use futures::StreamExt;
+use ipnet::Ipv4Net;
+use jiff::Timestamp;
 use serde_json::Value;
 use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
@@ -14,6 +22,8 @@ use crate::program::{self, Program};
 pub const OWNER_LABEL: &str = "io.unkind.owner";
 
 const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
+const TO_READ: Duration = Duration::from_secs(10);
+const TO_CHANGE: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone)]
 pub struct Engine {
@@ -23,7 +33,24 @@ pub struct Engine {
     pub arch: String,
     /// What `docker info` says.
     pub info: Value,
-    creations: TaskTracker,
+    api: Docker,
+    under_way: TaskTracker,
+}
+
+#[derive(Debug, Clone)]
+pub struct Container {
+    pub id: String,
+    pub name: String,
+    /// Rounded down to a second.
+    pub created: Timestamp,
+    /// On the network that it was started with. `None` unless it is running.
+    pub network: Option<Endpoint>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Endpoint {
+    pub address: Ipv4Net,
+    pub gateway: Ipv4Addr,
 }
 
 /// Why an engine cannot be used, and what to do.
@@ -61,10 +88,12 @@ impl Engine {
         let info: Value = info.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         check_kind(&host, &info)?;
         let arch = go_arch(info["Architecture"].as_str().unwrap_or_default());
-        let creations = TaskTracker::new();
+        // Each call sets its own bound: bollard's covers only the headers of an answer.
+        let api = Docker::connect_with_host(&host)?.with_timeout(Duration::MAX);
+        let under_way = TaskTracker::new();
         // A closed tracker still takes tasks, and only a closed one can be waited for.
-        creations.close();
-        Ok(Self { host, arch: arch.into(), info, creations })
+        under_way.close();
+        Ok(Self { host, arch: arch.into(), info, api, under_way })
     }
 
     /// False when it is in a virtual machine, whose limits and disk cannot be read from here.
@@ -76,18 +105,24 @@ impl Engine {
     /// Runs a request that makes a container, even if the caller is dropped. The engine finishes such a request
     /// whether or not anyone waits, and lists the container only then.
     pub fn create<T: Send + 'static>(&self, request: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
-        self.creations.spawn(request)
+        self.under_way.spawn(request)
     }
 
-    /// Ends when no [`Engine::create`] is under way.
-    pub async fn created(&self) {
-        self.creations.wait().await;
+    /// Drops a container of testcontainers on another thread. Its destructor removes it, and blocks until the
+    /// engine answers, which a frozen engine never does.
+    pub fn discard(&self, container: impl Send + 'static) {
+        self.under_way.spawn_blocking(move || drop(container));
+    }
+
+    /// Ends when no [`Engine::create`] or [`Engine::discard`] is under way.
+    pub async fn settled(&self) {
+        self.under_way.wait().await;
     }
 
     /// Makes `DOCKER_HOST` name this engine, by starting the process anew if it does not.
     ///
-    /// testcontainers reads that variable and knows nothing of contexts, and a running program with threads
-    /// cannot safely change its own environment.
+    /// testcontainers knows nothing of contexts and takes no client or address from its caller. It reads only
+    /// that variable, which a running program cannot set without `unsafe`.
     pub fn export(&self) -> Result<()> {
         let current = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
         if current.as_deref().unwrap_or(DEFAULT_HOST) == self.host {
@@ -102,20 +137,75 @@ impl Engine {
         Program::new("docker").env("DOCKER_HOST", &self.host)
     }
 
-    /// The ids of all containers, running or not, that carry a label.
-    pub async fn labelled(&self, label: &str, value: &str) -> Result<Vec<String>> {
-        let list = self.docker().args(["ps", "--all", "--quiet", "--no-trunc", "--filter"]);
-        let ids = list.arg(format!("label={label}={value}")).timeout(Duration::from_secs(10)).output().await?;
-        Ok(ids.lines().map(String::from).collect())
+    /// All containers, running or not, that carry a label.
+    pub async fn labelled(&self, label: &str, value: &str) -> Result<Vec<Container>> {
+        let filters = HashMap::from([("label", vec![format!("{label}={value}")])]);
+        let options = ListContainersOptionsBuilder::new().all(true).filters(&filters).build();
+        let listed = call("list containers", TO_READ, self.api.list_containers(Some(options))).await?;
+        Ok(listed.into_iter().map(Container::from).collect())
     }
 
-    /// What `docker inspect` says of each container.
-    pub async fn inspect(&self, containers: &[String]) -> Result<Vec<Value>> {
-        if containers.is_empty() {
-            return Ok(Vec::new());
+    pub async fn image_id(&self, name: &str) -> Result<String> {
+        Ok(call(&format!("find the image {name}"), TO_CHANGE, self.api.inspect_image(name))
+            .await?
+            .id
+            .unwrap_or_default())
+    }
+
+    /// The name and the id that a container's image had when it was made.
+    pub async fn image_of(&self, container: &str) -> Result<(String, String)> {
+        let found = call("inspect a container", TO_READ, self.api.inspect_container(container, None)).await?;
+        found.config.and_then(|config| config.image).zip(found.image).context("a container has no image")
+    }
+
+    /// In microseconds. A quota of -1 is no limit.
+    pub async fn set_cpu_quota(&self, container: &str, period: i64, quota: i64) -> Result<()> {
+        let update = ContainerUpdateBody { cpu_period: Some(period), cpu_quota: Some(quota), ..Default::default() };
+        call(&format!("set the CPU quota of {container}"), TO_CHANGE, self.api.update_container(container, update))
+            .await
+    }
+
+    /// Ends when the container stops, with its exit code.
+    pub async fn wait(&self, container: &str) -> Result<i64> {
+        match self.api.wait_container(container, None).next().await.context("the engine hung up")? {
+            Err(bollard::errors::Error::DockerContainerWaitError { code, .. }) => Ok(code),
+            answer => Ok(answer?.status_code),
         }
-        let inspect = self.docker().args(["container", "inspect"]).args(containers);
-        Ok(serde_json::from_str(&inspect.timeout(Duration::from_secs(10)).output().await?)?)
+    }
+
+    /// With its volumes, even if it is running.
+    pub async fn remove(&self, container: &Container) -> Result<()> {
+        let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
+        call(&format!("remove {}", container.name), TO_CHANGE, self.api.remove_container(&container.id, Some(options)))
+            .await
+    }
+}
+
+async fn call<T>(
+    what: &str,
+    within: Duration,
+    request: impl Future<Output = Result<T, bollard::errors::Error>>,
+) -> Result<T> {
+    let answer = tokio::time::timeout(within, request).await;
+    answer
+        .with_context(|| format!("Docker did not {what} in time"))?
+        .with_context(|| format!("Docker could not {what}"))
+}
+
+impl From<ContainerSummary> for Container {
+    fn from(listed: ContainerSummary) -> Self {
+        let endpoint = || {
+            let mode = listed.host_config?.network_mode?;
+            let settings = listed.network_settings?.networks?.remove(&mode)?;
+            let address = format!("{}/{}", settings.ip_address?, settings.ip_prefix_len?).parse().ok()?;
+            Some(Endpoint { address, gateway: settings.gateway?.parse().ok()? })
+        };
+        Self {
+            id: listed.id.unwrap_or_default(),
+            name: listed.names.into_iter().flatten().next().unwrap_or_default().trim_start_matches('/').into(),
+            created: listed.created.and_then(|second| Timestamp::from_second(second).ok()).unwrap_or_default(),
+            network: endpoint(),
+        }
     }
 }
 

@@ -33,11 +33,9 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
                 continue;
             }
             found = true;
-            // A container may go between the two looks, which is no reason to stop.
-            let containers = engine.inspect(&claim.containers(&engine).await?).await.unwrap_or_default();
-            let names = containers.iter().filter_map(|container| container["Name"].as_str());
+            let containers = claim.containers(&engine).await?;
             let mut things: Vec<_> = record.cluster.iter().map(|name| format!("cluster {name}")).collect();
-            things.extend(names.map(|name| format!("container {}", name.trim_start_matches('/'))));
+            things.extend(containers.iter().map(|container| format!("container {}", container.name)));
             things.extend(processes::marked(&record.id).iter().map(|pid| format!("process {}", pid.as_raw_nonzero())));
             things.push(format!("folder {}", claim.folder().display()));
             if args.dry_run {

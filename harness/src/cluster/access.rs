@@ -4,12 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use kube::api::{Api, DeleteParams, DynamicObject, Patch, PatchParams, PostParams};
+use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use serde_json::Value;
 
 use crate::observe::Store;
@@ -27,17 +25,14 @@ pub struct Access {
 }
 
 impl Access {
-    /// Reads the kubeconfig that kind wrote. Nothing comes from the environment, proxy variables included.
-    pub fn read(path: &Path) -> Result<Self> {
+    /// Reads the kubeconfig that kind wrote.
+    pub async fn read(path: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(path).with_context(|| format!("could not read {}", path.display()))?;
-        let kubeconfig: Value = serde_saphyr::from_str(&text)?;
-        let field =
-            |name| kubeconfig["clusters"][0]["cluster"][name].as_str().context("kind's kubeconfig is incomplete");
-        let server: http::Uri = field("server")?.parse()?;
-        let authority = CertificateDer::from_pem_slice(&BASE64_STANDARD.decode(field("certificate-authority-data")?)?)?;
-        let mut config = Config::new(server.clone());
-        config.root_cert = Some(vec![authority.to_vec()]);
-        config.auth_info = serde_json::from_value(kubeconfig["users"][0]["user"].clone())?;
+        let mut config = Config::from_custom_kubeconfig(Kubeconfig::from_yaml(&text)?, &Default::default()).await?;
+        // kube takes it from HTTPS_PROXY, and the cluster is on this machine.
+        config.proxy_url = None;
+        let authority = config.root_cert.iter().flatten().next().context("kind's kubeconfig names no authority")?;
+        let (server, authority) = (config.cluster_url.clone(), authority.clone().into());
         Ok(Self { client: Client::try_from(config)?, server, authority, kubeconfig: text })
     }
 
@@ -53,6 +48,14 @@ impl Access {
         let resource = store.resource_of(object).with_context(|| format!("{} is not served", object.kind()))?;
         Ok(Edit { api: resource.client(&self.client, object.namespace()), object })
     }
+}
+
+/// The API server's answer to an [`Edit`] that it would not make.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Refused {
+    pub code: u16,
+    message: String,
 }
 
 /// Each call has a bound. To all but `create`, an object that is gone is no error.
@@ -102,7 +105,9 @@ impl Edit<'_> {
         match tokio::time::timeout(PATIENCE, call).await.with_context(failed)? {
             Ok(_) => Ok(()),
             Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
-            Err(kube::Error::Api(status)) => Err(anyhow::anyhow!(status.message).context(failed())),
+            Err(kube::Error::Api(status)) => {
+                Err(Refused { code: status.code, message: status.message }).with_context(failed)
+            }
             Err(error) => Err(error).with_context(failed),
         }
     }

@@ -74,7 +74,7 @@ pub async fn create(
     }
     created?;
     let nodes = engine.labelled(CLUSTER_LABEL, &name).await?;
-    claim.update(|record| record.nodes = nodes)
+    claim.update(|record| record.nodes = nodes.into_iter().map(|node| node.id).collect())
 }
 
 fn patched(config: &Value) -> Value {

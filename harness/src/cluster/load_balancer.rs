@@ -162,7 +162,7 @@ impl Shared {
                 let node = self.place(current, holder);
                 if holder.is_none_or(|holder| holder.name != node.name) {
                     self.withdraw(holder.replace(node), &text).await?;
-                    node.run(ADD, &[&text, node.network["Gateway"].as_str().unwrap_or_default()]).await?;
+                    node.run(ADD, &[&text, &node.network.gateway.to_string()]).await?;
                 }
                 if !is_held && current.list("/status/loadBalancer/ingress").is_empty() {
                     let status = json!({"loadBalancer": {"ingress": [{"ip": text}]}});

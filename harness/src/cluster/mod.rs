@@ -49,7 +49,7 @@ pub struct Cluster {
 impl Cluster {
     /// Takes charge of a cluster that kind has made, now or in an earlier run.
     pub async fn attach(engine: &Engine, name: &str, kubeconfig: &Path, spec: &ClusterSpec) -> Result<Self> {
-        let access = Access::read(kubeconfig)?;
+        let access = Access::read(kubeconfig).await?;
         let machines = async {
             let nodes = Node::all(engine, name).await?;
             let first = nodes.first().context("the cluster has no nodes")?;

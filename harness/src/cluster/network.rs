@@ -20,10 +20,7 @@ pub struct Network {
 
 impl Network {
     pub async fn of(node: &Node) -> Result<Self> {
-        let prefix = node.network["IPPrefixLen"].as_u64().context("the node network has no prefix length")?;
-        let subnet = Ipv4Net::new(node.address, prefix.try_into()?)?.trunc();
-        let gateway = node.network["Gateway"].as_str().and_then(|gateway| gateway.parse().ok());
-        let gateway: Ipv4Addr = gateway.context("the node network has no gateway")?;
+        let (subnet, gateway) = (node.network.address.trunc(), node.network.gateway);
         if TcpListener::bind((gateway, 0)).await.is_ok() {
             return Ok(Self { subnet, local: gateway, from_nodes: gateway });
         }

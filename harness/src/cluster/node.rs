@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
-use serde_json::Value;
 
 use crate::claim::CLUSTER_LABEL;
-use crate::engine::Engine;
+use crate::engine::{Container, Endpoint, Engine};
 use crate::program::Program;
 use unkind_core::evidence::NodeLog;
 
@@ -23,25 +22,20 @@ pub struct Node {
     /// The name less the cluster's, as suites give it: `control-plane`, `worker2`.
     pub role: String,
     pub address: Ipv4Addr,
-    /// The container's settings on its Docker network.
-    pub(super) network: Value,
+    pub(super) network: Endpoint,
 }
 
 impl Node {
     /// In the order of their names, so a control plane comes first.
     pub async fn all(engine: &Engine, cluster: &str) -> Result<Vec<Self>> {
         let mut nodes = Vec::new();
-        for container in engine.inspect(&engine.labelled(CLUSTER_LABEL, cluster).await?).await? {
-            let name = container["Name"].as_str().unwrap_or_default().trim_start_matches('/').to_owned();
+        for Container { name, network, .. } in engine.labelled(CLUSTER_LABEL, cluster).await? {
             let role = name.strip_prefix(&format!("{cluster}-")).unwrap_or(&name).to_owned();
             if role == "external-load-balancer" {
                 continue;
             }
-            let network = container["HostConfig"]["NetworkMode"].as_str().unwrap_or_default();
-            let network = container["NetworkSettings"]["Networks"][network].clone();
-            let address = network["IPAddress"].as_str().and_then(|address| address.parse().ok());
-            let address = address.with_context(|| format!("node {name} is not running"))?;
-            nodes.push(Self { engine: engine.clone(), name, role, address, network });
+            let network = network.with_context(|| format!("node {name} is not running"))?;
+            nodes.push(Self { engine: engine.clone(), name, role, address: network.address.addr(), network });
         }
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(nodes)
@@ -53,8 +47,8 @@ impl Node {
     }
 
     pub(super) async fn stopped(&self) -> String {
-        match self.engine.docker().args(["wait", &self.name]).timeout(Duration::MAX).output().await {
-            Ok(code) => format!("node {} stopped, with exit code {}", self.name, code.trim()),
+        match self.engine.wait(&self.name).await {
+            Ok(code) => format!("node {} stopped, with exit code {code}", self.name),
             Err(error) => format!("lost sight of node {}: {error:#}", self.name),
         }
     }
@@ -67,9 +61,9 @@ impl Node {
     }
 
     /// The end of each node's console and journal, from as many as can still tell.
-    pub async fn logs(engine: &Engine, containers: &[String]) -> Vec<NodeLog> {
-        let logs = engine.inspect(containers).await.unwrap_or_default().into_iter().map(|container| async move {
-            let node = container["Name"].as_str().unwrap_or_default().trim_start_matches('/').to_owned();
+    pub async fn logs(engine: &Engine, containers: &[Container]) -> Vec<NodeLog> {
+        let logs = containers.iter().map(|container| async move {
+            let node = container.name.clone();
             let console = engine.docker().args(["logs", "--tail", "200", &node]);
             let journal = bash(engine, &node, "journalctl --no-pager --lines 500");
             let parts = join_all([console, journal].map(|part| part.timeout(Duration::from_secs(5)).output())).await;

@@ -5,8 +5,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use futures::{StreamExt, stream};
+use http::StatusCode;
 use serde_json::{Value, json};
 
+use super::access::Refused;
 use super::inventory::Difference;
 use super::{Cluster, Inventory};
 use unkind_core::evidence::Object;
@@ -163,7 +165,8 @@ impl Cluster {
             Difference::Extra(is) => return edit.delete().await.and(self.strip(is).await),
             Difference::Changed { was, is } => {
                 let replaced = edit.replace(content(was, Some(is))).await;
-                if replaced.as_ref().is_err_and(|error| format!("{error:#}").contains("is invalid")) && can_remake(is) {
+                let refused = replaced.as_ref().err().and_then(|error| error.downcast_ref::<Refused>());
+                if refused.is_some_and(|refused| refused.code == StatusCode::UNPROCESSABLE_ENTITY) && can_remake(is) {
                     // It differs in a field that cannot be changed. The next round finds it missing.
                     return edit.delete().await;
                 }

@@ -8,7 +8,7 @@ use tokio::net::TcpListener;
 
 use super::{Check, Status};
 use crate::claim::Claim;
-use crate::engine::{Engine, OWNER_LABEL};
+use crate::engine::{Endpoint, Engine, OWNER_LABEL};
 
 const NAME: &str = "network";
 /// Images with a shell, and with bash or nc.
@@ -39,7 +39,7 @@ pub async fn check(engine: &Engine, node_image: Option<&str>) -> Check {
 /// Nothing is pulled.
 async fn image(engine: &Engine, node_image: Option<&str>) -> Option<String> {
     if let Some(image) = node_image
-        && engine.docker().args(["image", "inspect", "--", image]).output().await.is_ok()
+        && engine.image_id(image).await.is_ok()
     {
         return Some(image.into());
     }
@@ -55,9 +55,8 @@ async fn call(engine: &Engine, image: &str, owner: &str) -> Result<Check> {
     let start = engine.docker().args(["run", "--detach", "--pull", "never", "--network", network, "--label"]);
     let start = start.arg(format!("{OWNER_LABEL}={owner}")).args(["--entrypoint", "sleep", "--", image, "60"]);
     let container = start.output().await?.trim().to_owned();
-    let found = engine.inspect(std::slice::from_ref(&container)).await?;
-    let settings = &found.first().context("its container is gone")?["NetworkSettings"]["Networks"][network];
-    let gateway: Ipv4Addr = settings["Gateway"].as_str().unwrap_or_default().parse().context("it has no gateway")?;
+    let found = engine.labelled(OWNER_LABEL, owner).await?.pop().and_then(|container| container.network);
+    let Endpoint { address, gateway } = found.context("its container is not running")?;
 
     // The same two ways as a run's proxies take.
     let (listener, host) = match TcpListener::bind((gateway, 0)).await {
@@ -79,7 +78,7 @@ async fn call(engine: &Engine, image: &str, owner: &str) -> Result<Check> {
         }
     };
     let (status, verb) = if reached { (Status::Ok, "reached") } else { (Status::Failed, "could not reach") };
-    let subnet = format!("{gateway}/{}", settings["IPPrefixLen"]);
+    let subnet = address.trunc();
     let fix = if engine.is_on_this_machine() {
         format!("open the firewall to it, with `sudo iptables -I INPUT -s {subnet} -d {gateway} -j ACCEPT` or the like")
     } else {

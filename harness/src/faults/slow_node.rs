@@ -21,24 +21,24 @@ const THROTTLED: &str = "cat /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat
 pub async fn arm(fault: &SlowNode, stage: Stage) -> Result<Undo> {
     let nodes = stage.nodes(&fault.nodes);
     // The kernel takes no quota under a millisecond.
-    let quota = (fault.cpus * PERIOD_MICROS).round().max(1000.0).to_string();
-    set_quota(&stage, &nodes, &quota)
+    let quota = (fault.cpus * PERIOD_MICROS).round().max(1000.0) as i64;
+    set_quota(&stage, &nodes, quota)
         .await
         .context("on cgroup v1, a node cannot get less than a pod's own CPU limit")?;
     let counters: Vec<_> =
         nodes.iter().map(|node| AbortOnDropHandle::new(tokio::spawn(count(stage.clone(), node.clone())))).collect();
     Ok(async move {
         // `--cpus 0` would silently do nothing.
-        set_quota(&stage, &nodes, "-1").await?;
+        set_quota(&stage, &nodes, -1).await?;
         try_join_all(counters).await?.into_iter().collect::<Result<()>>()?;
         check_limits(&stage)
     }
     .boxed())
 }
 
-async fn set_quota(stage: &Stage, nodes: &[Node], quota: &str) -> Result<()> {
-    let update = stage.cluster.engine.docker().args(["update", "--cpu-period", "100000", "--cpu-quota", quota]);
-    update.args(nodes.iter().map(|node| &node.name)).output().await.map(drop)
+async fn set_quota(stage: &Stage, nodes: &[Node], quota: i64) -> Result<()> {
+    let updates = nodes.iter().map(|node| stage.cluster.engine.set_cpu_quota(&node.name, PERIOD_MICROS as i64, quota));
+    try_join_all(updates).await.map(drop)
 }
 
 /// Counts throttled periods from when the node has a pod under test: before that, only the cluster feels them.

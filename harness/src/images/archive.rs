@@ -10,7 +10,7 @@ use serde::de::IgnoredAny;
 use sha2::{Digest as _, Sha256};
 use tokio::sync::{mpsc, oneshot};
 
-use super::digest::Digest;
+use super::digest::{self, Digest};
 use super::files::{Layer, clean};
 
 const CHUNK: usize = 256 << 10;
@@ -97,7 +97,7 @@ fn read_tar(tar: impl Read, layers: &mpsc::Sender<Passing>) -> Result<Contents> 
 }
 
 fn pass_on(path: &str, content: impl Read, size: u64, layers: &mpsc::Sender<Passing>) -> Result<Blob> {
-    let claimed = path.strip_prefix("blobs/sha256/").and_then(Digest::from_hex);
+    let claimed = path.strip_prefix("blobs/sha256/").and_then(digest::from_hex);
     let (copy, chunks) = mpsc::channel(4);
     let (announce, digest) = oneshot::channel();
     layers.blocking_send(Passing { claimed: claimed.clone(), chunks, digest }).ok().context("cancelled")?;
@@ -112,7 +112,7 @@ fn pass_on(path: &str, content: impl Read, size: u64, layers: &mpsc::Sender<Pass
     io::copy(&mut tee, &mut io::sink())?;
 
     let tee = tee.into_inner();
-    let digest = Digest::from(tee.hasher);
+    let digest = digest::finish(tee.hasher);
     ensure!(tee.size == size, "it is cut short in {path}");
     ensure!(claimed.is_none_or(|claimed| claimed == digest), "it is damaged: {path} has the digest {digest}");
     announce.send(digest.clone()).ok();

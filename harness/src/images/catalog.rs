@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
+use oci_spec::image::MediaType;
 
 use super::arch::{Mismatch, Platform};
-use super::digest::Digest;
-use super::name;
+use super::digest::{self, Digest};
 use super::store::Store;
+use unkind_core::image;
 
 /// A suite's `images`, by full name.
 #[derive(Debug, Clone, Default)]
@@ -30,7 +31,7 @@ pub(super) struct Listed {
 #[derive(Debug)]
 pub(super) struct Image {
     pub digest: Digest,
-    pub media_type: String,
+    pub media_type: MediaType,
     pub manifest: Bytes,
     /// The config and the layers, with their sizes.
     pub blobs: Vec<(Digest, u64)>,
@@ -42,7 +43,7 @@ impl Catalog {
     pub fn fingerprint(&self) -> String {
         let lines =
             self.images.iter().map(|(name, listed)| format!("{name} {} {}\n", listed.image.digest, listed.preload));
-        Digest::of(lines.chain(self.foreign.iter().cloned()).collect::<String>().as_bytes()).hex().to_owned()
+        digest::of(lines.chain(self.foreign.iter().cloned()).collect::<String>().as_bytes()).digest().to_owned()
     }
 
     /// The digest of each image, by its full name.
@@ -81,8 +82,8 @@ impl Catalog {
 
     /// The image of `repository` that has this manifest or blob.
     pub(super) fn holding(&self, repository: &str, digest: &Digest) -> Option<&Listed> {
-        let mut tagged =
-            self.images.iter().filter(|(name, _)| name::split(name).0 == repository).map(|(_, listed)| listed);
+        let is_in = |name| image::parse(name).is_ok_and(|name| image::repository(&name) == repository);
+        let mut tagged = self.images.iter().filter(|(name, _)| is_in(name)).map(|(_, listed)| listed);
         tagged
             .find(|listed| listed.image.digest == *digest || listed.image.blobs.iter().any(|(blob, _)| blob == digest))
     }

@@ -1,55 +1,21 @@
 //! The names that registries give to content.
 
-use std::fmt;
-
+pub use oci_spec::image::Digest;
 use sha2::{Digest as _, Sha256};
 
-/// A SHA-256 digest, and so also a safe file name.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub struct Digest(String);
-
-impl Digest {
-    pub fn of(content: &[u8]) -> Self {
-        Sha256::new_with_prefix(content).into()
-    }
-
-    /// From `sha256:HEX`.
-    pub fn parse(text: &str) -> Option<Self> {
-        Self::from_hex(text.strip_prefix("sha256:")?)
-    }
-
-    pub fn from_hex(hex: &str) -> Option<Self> {
-        let valid = hex.len() == 64 && hex.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
-        valid.then(|| Self(hex.to_owned()))
-    }
-
-    pub fn hex(&self) -> &str {
-        &self.0
-    }
-
-    /// Where an OCI layout keeps the content.
-    pub fn path(&self) -> String {
-        format!("blobs/sha256/{}", self.0)
-    }
+pub fn of(content: &[u8]) -> Digest {
+    finish(Sha256::new_with_prefix(content))
 }
 
-impl From<Sha256> for Digest {
-    fn from(hasher: Sha256) -> Self {
-        Self(hex::encode(hasher.finalize()))
-    }
+pub fn finish(hasher: Sha256) -> Digest {
+    from_hex(&hex::encode(hasher.finalize())).expect("a SHA-256 sum is a valid digest")
 }
 
-impl TryFrom<String> for Digest {
-    type Error = String;
-
-    fn try_from(text: String) -> Result<Self, String> {
-        Self::parse(&text).ok_or_else(|| format!("{text:?} is not a SHA-256 digest"))
-    }
+pub fn from_hex(hex: &str) -> Option<Digest> {
+    format!("sha256:{hex}").parse().ok()
 }
 
-impl fmt::Display for Digest {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sha256:{}", self.0)
-    }
+/// Where an OCI layout keeps the content.
+pub fn path(digest: &Digest) -> String {
+    format!("blobs/{}/{}", digest.algorithm(), digest.digest())
 }

@@ -1,9 +1,8 @@
 //! Finds the images in what an archive held, whether it is an OCI layout or in `docker save`'s own format.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
+use oci_spec::image::{ANNOTATION_REF_NAME, Descriptor, ImageIndex, ImageManifest, MediaType};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -11,12 +10,12 @@ use serde_json::json;
 use super::arch::Platform;
 use super::archive::{Blob, Compression, Contents};
 use super::catalog::Image;
-use super::digest::Digest;
+use super::digest::{self, Digest};
 use super::files::clean;
-use super::name::full_name;
+use unkind_core::image::full_name;
 
 pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
-const OCI_MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+const ATTESTATION: &str = "vnd.docker.reference.type";
 /// Real indexes nest two deep.
 const MAX_DEPTH: usize = 4;
 const MAX_PLATFORMS: usize = 256;
@@ -29,20 +28,11 @@ pub struct Found {
     pub config: Bytes,
 }
 
-/// An index or a manifest.
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Document {
-    media_type: Option<String>,
-    manifests: Option<Vec<Descriptor>>,
-    config: Option<Descriptor>,
-    layers: Option<Vec<Descriptor>>,
-}
-
-#[derive(Deserialize)]
-struct Descriptor {
-    digest: Digest,
-    annotations: Option<HashMap<String, String>>,
+#[serde(untagged)]
+enum Document {
+    Manifest(Box<ImageManifest>),
+    Index(Box<ImageIndex>),
 }
 
 /// An item of `manifest.json`.
@@ -73,11 +63,11 @@ pub fn images(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
 fn from_index(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
     // One name may be listed once for each platform.
     let mut groups: Vec<(Option<String>, Vec<Digest>)> = Vec::new();
-    for listed in parse::<Document>(contents, "index.json")?.manifests.unwrap_or_default() {
-        let name = listed.name();
+    for listed in parse::<ImageIndex>(contents, "index.json")?.manifests() {
+        let name = name(listed);
         match groups.iter_mut().find(|(other, _)| *other == name) {
-            Some((_, digests)) => digests.push(listed.digest),
-            None => groups.push((name, vec![listed.digest])),
+            Some((_, digests)) => digests.push(listed.digest().clone()),
+            None => groups.push((name, vec![listed.digest().clone()])),
         }
     }
     if groups.iter().any(|(name, _)| name.is_some()) {
@@ -94,15 +84,20 @@ fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<Fou
     for _ in 0..MAX_DEPTH {
         for digest in std::mem::take(&mut level) {
             // An engine saves the whole index, but only the platforms that it pulled.
-            let Some(manifest) = contents.documents.get(&digest.path()) else { continue };
-            let document: Document = parse(contents, &digest.path())?;
-            if let Some(config) = document.config {
-                let layers: Vec<_> = document.layers.iter().flatten().map(|layer| layer.digest.path()).collect();
-                let media_type = document.media_type.as_deref().unwrap_or(OCI_MANIFEST);
-                candidates.push(assemble(contents, manifest.clone(), media_type, &config.digest.path(), &layers));
+            let path = digest::path(&digest);
+            let Some(text) = contents.documents.get(&path) else { continue };
+            match parse(contents, &path)? {
+                Document::Manifest(manifest) => {
+                    let layers: Vec<_> = manifest.layers().iter().map(|layer| digest::path(layer.digest())).collect();
+                    let media_type = manifest.media_type().clone().unwrap_or(MediaType::ImageManifest);
+                    let config = digest::path(manifest.config().digest());
+                    candidates.push(assemble(contents, text.clone(), media_type, &config, &layers));
+                }
+                Document::Index(index) => {
+                    let images = index.manifests().iter().filter(|child| annotation(child, ATTESTATION).is_none());
+                    level.extend(images.map(|child| child.digest().clone()));
+                }
             }
-            let children = document.manifests.into_iter().flatten().filter(|child| !child.is_attestation());
-            level.extend(children.map(|child| child.digest));
             ensure!(level.len() <= MAX_PLATFORMS, "an index passes the limit of {MAX_PLATFORMS} manifests");
         }
     }
@@ -119,37 +114,35 @@ fn from_saved(contents: &Contents, saved: Saved) -> Result<Found> {
     let mut layers = Vec::new();
     for path in &paths {
         let blob = layer(contents, path)?;
-        let suffix = match blob.compression {
-            Compression::None => "",
-            Compression::Gzip => "+gzip",
-            Compression::Zstd => "+zstd",
+        let media_type = match blob.compression {
+            Compression::None => MediaType::ImageLayer,
+            Compression::Gzip => MediaType::ImageLayerGzip,
+            Compression::Zstd => MediaType::ImageLayerZstd,
         };
-        let media_type = format!("application/vnd.oci.image.layer.v1.tar{suffix}");
-        layers.push(json!({"mediaType": media_type, "digest": blob.digest.to_string(), "size": blob.size}));
+        layers.push(Descriptor::new(media_type, blob.size, blob.digest.clone()));
     }
     let config = document(contents, &saved.config)?;
-    let manifest = json!({
-        "schemaVersion": 2,
-        "mediaType": OCI_MANIFEST,
-        "config": {
-            "mediaType": "application/vnd.oci.image.config.v1+json",
-            "digest": Digest::of(config).to_string(),
-            "size": config.len(),
-        },
-        "layers": layers,
-    });
-    let found = assemble(contents, manifest.to_string().into(), OCI_MANIFEST, &saved.config, &paths)?;
+    let config = Descriptor::new(MediaType::ImageConfig, config.len() as u64, digest::of(config));
+    let media_type = MediaType::ImageManifest;
+    let manifest = json!({"schemaVersion": 2, "mediaType": media_type, "config": config, "layers": layers});
+    let found = assemble(contents, manifest.to_string().into(), media_type, &saved.config, &paths)?;
     Ok(Found { names: saved.repo_tags.iter().flatten().map(|name| full_name(name)).collect(), ..found })
 }
 
-fn assemble(contents: &Contents, manifest: Bytes, media_type: &str, config: &str, layers: &[String]) -> Result<Found> {
+fn assemble(
+    contents: &Contents,
+    manifest: Bytes,
+    media_type: MediaType,
+    config: &str,
+    layers: &[String],
+) -> Result<Found> {
     let layers = layers.iter().map(|path| layer(contents, path)).collect::<Result<Vec<_>>>()?;
     let files: Option<Vec<_>> = layers.iter().map(|blob| blob.files.as_ref()).collect();
     let platform = Platform::new(parse(contents, config)?, files.as_deref());
     let config = document(contents, config)?.clone();
-    let mut blobs = vec![(Digest::of(&config), config.len() as u64)];
+    let mut blobs = vec![(digest::of(&config), config.len() as u64)];
     blobs.extend(layers.iter().map(|blob| (blob.digest.clone(), blob.size)));
-    let image = Image { digest: Digest::of(&manifest), media_type: media_type.to_owned(), manifest, blobs, platform };
+    let image = Image { digest: digest::of(&manifest), media_type, manifest, blobs, platform };
     Ok(Found { names: Vec::new(), image, config })
 }
 
@@ -169,18 +162,12 @@ fn parse<T: DeserializeOwned>(contents: &Contents, path: &str) -> Result<T> {
     serde_json::from_slice(document(contents, path)?).with_context(|| format!("its {path} is not valid"))
 }
 
-impl Descriptor {
-    fn annotation(&self, key: &str) -> Option<&str> {
-        self.annotations.as_ref()?.get(key).map(String::as_str)
-    }
+fn annotation<'a>(descriptor: &'a Descriptor, key: &str) -> Option<&'a str> {
+    descriptor.annotations().as_ref()?.get(key).map(String::as_str)
+}
 
-    fn name(&self) -> Option<String> {
-        // OCI's own annotation is often a bare tag, which names no repository.
-        let reference = self.annotation("org.opencontainers.image.ref.name").filter(|name| name.contains([':', '/']));
-        self.annotation(NAME_ANNOTATION).or(reference).map(full_name)
-    }
-
-    fn is_attestation(&self) -> bool {
-        self.annotation("vnd.docker.reference.type").is_some()
-    }
+fn name(listed: &Descriptor) -> Option<String> {
+    // OCI's own annotation is often a bare tag, which names no repository.
+    let reference = annotation(listed, ANNOTATION_REF_NAME).filter(|name| name.contains([':', '/']));
+    annotation(listed, NAME_ANNOTATION).or(reference).map(full_name)
 }

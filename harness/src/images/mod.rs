@@ -11,7 +11,6 @@ mod catalog;
 mod digest;
 mod files;
 mod layout;
-mod name;
 mod preload;
 mod proxy;
 mod publish;
@@ -22,6 +21,6 @@ mod tests;
 
 pub use arch::Mismatch;
 pub use catalog::Catalog;
-pub use name::full_name;
 pub use proxy::{PullProxy, Slowed, hosts_toml};
 pub use registry::Registry;
+pub use unkind_core::image::full_name;

@@ -10,6 +10,7 @@ use serde_json::json;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 use super::catalog::Catalog;
+use super::digest;
 use super::layout::NAME_ANNOTATION;
 use super::publish::TRANSFER;
 use crate::engine::Engine;
@@ -68,17 +69,17 @@ impl Catalog {
             }
             manifests.push(json!({
                 "mediaType": image.media_type,
-                "digest": image.digest.to_string(),
+                "digest": image.digest,
                 "size": image.manifest.len(),
                 "annotations": {NAME_ANNOTATION: name},
             }));
             if written.insert(&image.digest) {
-                write_file(&mut out, &image.digest.path(), &image.manifest).await?;
+                write_file(&mut out, &digest::path(&image.digest), &image.manifest).await?;
             }
             for (digest, size) in &image.blobs {
                 if written.insert(digest) {
                     let mut blob = listed.store.blob(digest).await?;
-                    out.write_all(header(&digest.path(), *size)?.as_bytes()).await?;
+                    out.write_all(header(&digest::path(digest), *size)?.as_bytes()).await?;
                     while let Some(chunk) = blob.chunk().await? {
                         out.write_all(&chunk).await?;
                     }

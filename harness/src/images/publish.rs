@@ -20,9 +20,9 @@ use tokio::sync::{OnceCell, Semaphore, mpsc};
 use super::archive::{self, Passing};
 use super::catalog::{Catalog, Image, Listed};
 use super::layout;
-use super::name::full_name;
 use super::store::Store;
 use crate::engine::Engine;
+use unkind_core::image::full_name;
 use unkind_core::span;
 use unkind_core::suite::{self, ImageSource};
 
@@ -163,8 +163,7 @@ impl Publisher {
 
 /// The id of an image in the engine, which pulls it if it is absent.
 pub async fn obtain(engine: &Engine, name: &str) -> Result<String> {
-    let id = || engine.docker().args(["image", "inspect", "--format", "{{.Id}}", "--", name]).output();
-    if let Ok(id) = id().await {
+    if let Ok(id) = engine.image_id(name).await {
         return Ok(id);
     }
     // Left set, the variable would fetch an image that the nodes cannot run.
@@ -174,7 +173,7 @@ pub async fn obtain(engine: &Engine, name: &str) -> Result<String> {
             "the image {name} is not in the local engine and could not be pulled: build it first, or check its name"
         )
     })?;
-    id().await
+    engine.image_id(name).await
 }
 
 /// The words of Docker's own image store, and of containerd's.

@@ -5,10 +5,10 @@ use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use testcontainers::bollard::models::PortBinding;
+use bollard::models::PortBinding;
 use testcontainers::core::IntoContainerPort;
 use testcontainers::runners::AsyncRunner;
-use testcontainers::{GenericImage, ImageExt};
+use testcontainers::{ContainerAsync, GenericImage, ImageExt};
 use tokio::time::{sleep, timeout};
 
 use super::catalog::Catalog;
@@ -23,8 +23,10 @@ const PORT: u16 = 5000;
 const START: Duration = Duration::from_secs(60);
 const PROBE: Duration = Duration::from_secs(5);
 
-/// The container outlives this: its owner removes it by [`OWNER_LABEL`].
+/// Dropping it removes the container. After a SIGKILL, `gc` finds that by [`OWNER_LABEL`].
 pub struct Registry {
+    engine: Engine,
+    container: Option<ContainerAsync<GenericImage>>,
     store: Store,
     publisher: Publisher,
 }
@@ -34,13 +36,37 @@ impl Registry {
         let started = async {
             // By the CLI, which knows the user's logins and credential helpers.
             obtain(engine, &format!("{IMAGE}:{TAG}")).await?;
-            let late = || format!("it did not answer within {}", span::show(START));
             let (copy, owner) = (engine.clone(), owner.to_owned());
-            let launched = engine.create(async move { timeout(START, launch(&copy, &owner)).await.ok() });
-            timeout(START, launched).await.ok().transpose()?.flatten().with_context(late)?
+            let launched = engine.create(timeout(START, Self::launch(copy, owner)));
+            // Bounded here too: a launch that is given up may block in the container's destructor.
+            let late = || format!("it did not answer within {}", span::show(START));
+            timeout(START, launched).await.with_context(late)??.with_context(late)?
         };
-        let store = started.await.with_context(|| format!("could not start the image registry ({IMAGE}:{TAG})"))?;
-        Ok(Self { publisher: Publisher::new(engine.clone(), store.clone()), store })
+        started.await.with_context(|| format!("could not start the image registry ({IMAGE}:{TAG})"))
+    }
+
+    async fn launch(engine: Engine, owner: String) -> Result<Self> {
+        let container = GenericImage::new(IMAGE, TAG)
+            .with_exposed_port(PORT.tcp())
+            .with_platform(format!("linux/{}", engine.arch))
+            .with_label(OWNER_LABEL, owner)
+            .with_host_config_modifier(|config| {
+                let loopback = PortBinding { host_ip: Some(Ipv4Addr::LOCALHOST.to_string()), host_port: None };
+                config.publish_all_ports = Some(false);
+                config.port_bindings = Some(HashMap::from([(format!("{PORT}/tcp"), Some(vec![loopback]))]));
+            })
+            .start()
+            .await?;
+        let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into())?;
+        // Its log says that it listens before Docker Desktop forwards the port.
+        while !store.answers(PROBE).await {
+            if !container.is_running().await? {
+                bail!("it exited: {}", String::from_utf8_lossy(&container.stderr_to_vec().await?).trim());
+            }
+            sleep(Duration::from_millis(25)).await;
+        }
+        let publisher = Publisher::new(engine.clone(), store.clone());
+        Ok(Self { engine, container: Some(container), store, publisher })
     }
 
     /// Copies in those of `images` that it does not hold yet. The engine's own tags are left as they are.
@@ -53,27 +79,8 @@ impl Registry {
     }
 }
 
-async fn launch(engine: &Engine, owner: &str) -> Result<Store> {
-    let container = GenericImage::new(IMAGE, TAG)
-        .with_exposed_port(PORT.tcp())
-        .with_platform(format!("linux/{}", engine.arch))
-        .with_label(OWNER_LABEL, owner)
-        .with_host_config_modifier(|config| {
-            let loopback = PortBinding { host_ip: Some(Ipv4Addr::LOCALHOST.to_string()), host_port: None };
-            config.publish_all_ports = Some(false);
-            config.port_bindings = Some(HashMap::from([(format!("{PORT}/tcp"), Some(vec![loopback]))]));
-        })
-        .start()
-        .await?;
-    // Its destructor blocks the thread until the engine answers, which a stopped engine never does.
-    let container = std::mem::ManuallyDrop::new(container);
-    let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into())?;
-    // Its log says that it listens before Docker Desktop forwards the port.
-    while !store.answers(PROBE).await {
-        if !container.is_running().await? {
-            bail!("it exited: {}", String::from_utf8_lossy(&container.stderr_to_vec().await?).trim());
-        }
-        sleep(Duration::from_millis(25)).await;
+impl Drop for Registry {
+    fn drop(&mut self) {
+        self.engine.discard(self.container.take());
     }
-    Ok(store)
 }

@@ -59,14 +59,15 @@ impl Store {
         let last = if self.has(&digest).await? {
             self.client.delete(upload)
         } else {
-            upload.query_pairs_mut().append_pair("digest", &digest.to_string());
+            upload.query_pairs_mut().append_pair("digest", digest.as_ref());
             self.client.put(upload).body("")
         };
         answer(last.timeout(REQUEST)).await.map(drop)
     }
 
     pub async fn put_manifest(&self, image: &Image) -> Result<()> {
-        let request = self.request(Method::PUT, "manifests", &image.digest).header(CONTENT_TYPE, &image.media_type);
+        let request =
+            self.request(Method::PUT, "manifests", &image.digest).header(CONTENT_TYPE, image.media_type.as_ref());
         let _turn = self.committing.lock().await;
         answer(request.body(image.manifest.clone()).timeout(REQUEST)).await.map(drop)
     }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::archive;
-use super::digest::Digest;
+use super::digest;
 use super::layout::{self, Found};
 
 const AMD64: u16 = 62;
@@ -71,26 +71,31 @@ fn saved(config: &Value, layers: Vec<Vec<u8>>) -> Vec<u8> {
     tar(paths.into_iter().zip(layers.into_iter().map(Data)).chain(documents))
 }
 
+fn descriptor(content: &[u8]) -> Value {
+    json!({"mediaType": "application/octet-stream", "digest": digest::of(content), "size": content.len()})
+}
+
 #[derive(Default)]
 struct Layout(Vec<(String, Entry)>);
 
 impl Layout {
     fn blob(&mut self, content: Vec<u8>) -> Value {
-        let digest = Digest::of(&content);
-        self.0.push((digest.path(), Data(content)));
-        json!({"digest": digest.to_string()})
+        let digest = digest::of(&content);
+        let descriptor = descriptor(&content);
+        self.0.push((digest::path(&digest), Data(content)));
+        descriptor
     }
 
     fn image(&mut self, arch: &str, machine: u16) -> Value {
         let layer = self.blob(gzip(&tar([("app", elf(machine))])));
         let config = self.blob(config(arch, json!({"Cmd": ["/app"]})).to_string().into());
-        self.blob(json!({"config": config, "layers": [layer]}).to_string().into())
+        self.blob(json!({"schemaVersion": 2, "config": config, "layers": [layer]}).to_string().into())
     }
 
     fn named(mut self, name: &str, platforms: &[Value]) -> Vec<u8> {
-        let mut index = self.blob(json!({"manifests": platforms}).to_string().into());
+        let mut index = self.blob(json!({"schemaVersion": 2, "manifests": platforms}).to_string().into());
         index["annotations"] = json!({"org.opencontainers.image.ref.name": name});
-        self.0.push(("./index.json".into(), document(&json!({"manifests": [index]}))));
+        self.0.push(("./index.json".into(), document(&json!({"schemaVersion": 2, "manifests": [index]}))));
         tar(self.0)
     }
 }
@@ -121,8 +126,8 @@ fn a_saved_image_gets_a_manifest_that_lists_its_layers() {
         let manifest: Value = serde_json::from_slice(&found.image.manifest).unwrap();
         let kind = "application/vnd.oci.image.layer.v1.tar";
         let layers = json!([
-            {"mediaType": kind, "digest": Digest::of(&plain).to_string(), "size": plain.len()},
-            {"mediaType": format!("{kind}+gzip"), "digest": Digest::of(&packed).to_string(), "size": packed.len()},
+            {"mediaType": kind, "digest": digest::of(&plain).to_string(), "size": plain.len()},
+            {"mediaType": format!("{kind}+gzip"), "digest": digest::of(&packed).to_string(), "size": packed.len()},
         ]);
         assert_eq!(manifest["layers"], layers);
     }
@@ -144,7 +149,7 @@ fn a_repeated_layer_is_found_through_its_link() {
 #[test]
 fn of_several_platforms_the_engines_is_taken_and_absent_ones_are_passed_over() {
     let mut layout = Layout::default();
-    let absent = json!({"digest": Digest::of(b"not saved").to_string()});
+    let absent = descriptor(b"not saved");
     let platforms = [absent, layout.image("arm64", ARM64), layout.image("amd64", AMD64)];
     let archive = layout.named("example.test/app:1", &platforms);
     for (arch, platform) in [("arm64", &platforms[1]), ("amd64", &platforms[2])] {
@@ -172,7 +177,7 @@ fn a_bad_archive_is_refused_with_the_reason() {
         (whole[..5000].to_vec(), "cut short in 0/layer.tar"),
         (tar([("etc/passwd", Data(b"root".into()))]), "neither index.json nor manifest.json"),
         (tar([("manifest.json", document(&lacking))]), "lacks the layer gone.tar"),
-        (tar([(Digest::of(b"one").path(), Data(b"other".into()))]), "damaged"),
+        (tar([(digest::path(&digest::of(b"one")), Data(b"other".into()))]), "damaged"),
     ] {
         let error = read(&archive, "amd64").err().unwrap().to_string();
         assert!(error.contains(reason), "{error}");

@@ -70,6 +70,7 @@ impl Ground {
 
     /// Removes what the run made, less a cluster that is to be kept. Gives what could not be removed.
     pub async fn close(self, interrupted: bool) -> Vec<anyhow::Error> {
+        drop(self.supply);
         let (released, mut left) = tokio::join!(self.claim.release(&self.engine), self.clusters.close(interrupted));
         left.extend(released.err());
         left

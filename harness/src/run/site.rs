@@ -76,19 +76,10 @@ impl Site {
         let saved = fs::read(self.claim.folder().join(SAVED))?;
         let (version, prepared, inventory): (u32, Prepared, Inventory) = serde_json::from_slice(&saved)?;
         ensure!(version == SAVED_VERSION, "another version of unkind kept it");
-        let (mut live, ()) = tokio::try_join!(self.attach(engine, suite), self.check_node_image(engine))?;
+        let (mut live, ()) = tokio::try_join!(self.attach(engine, suite), self.claim.check_node_image(engine))?;
         live.cluster.scope.set_inventory(inventory);
         (live.prepared, live.used) = (Some(prepared), true);
         self.live = Some(live);
-        Ok(())
-    }
-
-    async fn check_node_image(&self, engine: &Engine) -> Result<()> {
-        for node in engine.inspect(&self.claim.record().nodes).await? {
-            let name = node["Config"]["Image"].as_str().unwrap_or_default();
-            let id = engine.docker().args(["image", "inspect", "--format", "{{.Id}}", name]).output().await?;
-            ensure!(node["Image"] == id.trim(), "the node image {name} has changed");
-        }
         Ok(())
     }
 

@@ -14,6 +14,7 @@ use super::Shared;
 use super::pulls::Part;
 use super::reply::{self, CONTENT_DIGEST, Reply};
 use super::route::Route;
+use unkind_core::image;
 
 const FORWARDED: [&str; 5] = ["accept", "authorization", "content-type", "range", "user-agent"];
 /// As much as containerd reads.
@@ -43,7 +44,7 @@ impl Shared {
             reply::refusal(StatusCode::TOO_MANY_REQUESTS, "TOOMANYREQUESTS", "pull rate limit reached")
         } else {
             let outcome = async { self.slowed(&request, &route, &part, self.fetch(&request, &route).await?).await };
-            outcome.await.unwrap_or_else(|error| reply::unreachable(&route.registry, &error))
+            outcome.await.unwrap_or_else(|error| reply::unreachable(route.name.registry(), &error))
         };
         part.answered(&route, reply.status(), request.headers.contains_key(AUTHORIZATION));
         let is_content = reply.status().is_success();
@@ -54,12 +55,13 @@ impl Shared {
     async fn fetch(&self, request: &Parts, route: &Route) -> Result<Reply> {
         let catalog = self.catalog.lock().clone();
         let local = match route.digest() {
-            Some(digest) => catalog.holding(&route.repository(), &digest).map(|listed| (listed, digest)),
-            None => catalog.images.get(&route.image()).map(|listed| (listed, listed.image.digest.clone())),
+            Some(digest) => catalog.holding(&image::repository(&route.name), &digest).map(|listed| (listed, digest)),
+            None => catalog.images.get(&route.name.whole()).map(|listed| (listed, listed.image.digest.clone())),
         };
         if let Some((listed, digest)) = local {
             let ask = listed.store.request(request.method.clone(), route.section(), &digest);
-            let ask = ask.headers(reply::only(&request.headers, &["range"])).header(ACCEPT, &listed.image.media_type);
+            let ask =
+                ask.headers(reply::only(&request.headers, &["range"])).header(ACCEPT, listed.image.media_type.as_ref());
             return Ok(match ask.send().await {
                 Ok(response) => reply::relay(response),
                 Err(error) => reply::unreachable("the harness's registry", &error.into()),

@@ -19,7 +19,7 @@ use tokio::sync::mpsc;
 use tokio::task::spawn_blocking;
 
 use super::reply::{CONTENT_DIGEST, Chunks, Reply};
-use crate::images::digest::Digest;
+use crate::images::digest::{self, Digest};
 
 pub const LIMIT: u64 = 10 << 30;
 const CHUNK: u64 = 256 << 10;
@@ -40,7 +40,7 @@ impl Cache {
 
     /// `None` when the blob is not here, or the range is of a kind best left to the registry.
     pub fn serve(&self, method: &Method, digest: &Digest, range: Option<&HeaderValue>) -> Option<Reply> {
-        let path = self.folder.join(digest.hex());
+        let path = self.folder.join(digest.digest());
         let file = File::open(&path).ok()?;
         let size = file.metadata().ok()?.len();
         file.set_modified(SystemTime::now()).ok();
@@ -94,8 +94,8 @@ impl Cache {
             hasher.update(&chunk);
             file.write_all(&chunk)?;
         }
-        if Digest::from(hasher) == *digest {
-            file.persist(self.folder.join(digest.hex()))?;
+        if digest::finish(hasher) == *digest {
+            file.persist(self.folder.join(digest.digest()))?;
         }
         trim(&self.folder, self.limit)
     }
@@ -115,7 +115,7 @@ fn read(
         file.read_exact(&mut chunk)?;
         hasher.update(&chunk);
         left -= chunk.len() as u64;
-        if left == 0 && expected.as_ref().is_some_and(|digest| Digest::from(hasher.clone()) != *digest) {
+        if left == 0 && expected.as_ref().is_some_and(|digest| digest::finish(hasher.clone()) != *digest) {
             return Err(io::Error::other("a cached blob is damaged"));
         }
         if out.blocking_send(Ok(chunk.into())).is_err() || left == 0 {
@@ -138,7 +138,7 @@ fn trim(folder: &Path, limit: u64) -> io::Result<()> {
         // Another run may be trimming too.
         let Ok(metadata) = entry.metadata() else { continue };
         let (name, used) = (entry.file_name().to_string_lossy().into_owned(), metadata.modified()?);
-        if Digest::from_hex(&name).is_some() {
+        if digest::from_hex(&name).is_some() {
             blobs.push((used, metadata.len(), entry.path()));
         } else if name.starts_with(PARTIAL) && used.elapsed().is_ok_and(|age| age > ABANDONED) {
             fs::remove_file(entry.path()).ok();

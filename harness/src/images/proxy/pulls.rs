@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 
 use super::route::Route;
-use unkind_core::evidence;
+use unkind_core::{evidence, image};
 
 /// Longer than containerd pauses before it repeats a request.
 const RETRY: Duration = Duration::from_secs(1);
@@ -26,6 +26,7 @@ pub struct Pulls(Mutex<Vec<Arc<Pull>>>);
 
 pub struct Pull {
     pub image: String,
+    pub spellings: Vec<String>,
     pub node: String,
     pub began: Instant,
     repository: String,
@@ -51,16 +52,17 @@ pub struct Part(pub Arc<Pull>);
 
 impl Pulls {
     pub fn join(&self, node: &str, method: &Method, route: &Route) -> Part {
-        let (repository, image) = (route.repository(), route.image());
+        let (repository, image) = (image::repository(&route.name), route.name.whole());
         let mut pulls = self.0.lock();
         let mut earlier = pulls.iter().rev().filter(|pull| pull.node == node && pull.repository == repository);
-        let joined = if route.is_manifest && (method == Method::HEAD || route.by_tag()) {
+        let joined = if route.is_manifest && (method == Method::HEAD || route.name.tag().is_some()) {
             earlier.find(|pull| pull.image == image && pull.progress.lock().expects_again(method))
         } else {
             // A node that has the manifest already asks for blobs that no answer has listed.
             let listing = earlier.clone().find(|pull| {
                 let progress = pull.progress.lock();
-                progress.digests.contains(&route.reference) && progress.active_within(PAUSE)
+                route.name.digest().is_some_and(|digest| progress.digests.contains(digest))
+                    && progress.active_within(PAUSE)
             });
             listing.or_else(|| {
                 earlier.next().filter(|pull| !route.is_manifest || pull.progress.lock().active_within(PAUSE))
@@ -68,8 +70,8 @@ impl Pulls {
         };
         let pull = joined.cloned().unwrap_or_else(|| {
             let image = if route.is_manifest { image } else { repository.clone() };
-            let progress = Mutex::default();
-            let pull = Arc::new(Pull { image, node: node.to_owned(), began: Instant::now(), repository, progress });
+            let (spellings, node, progress) = (image::spellings(&image), node.to_owned(), Mutex::default());
+            let pull = Arc::new(Pull { image, spellings, node, began: Instant::now(), repository, progress });
             pulls.push(pull.clone());
             pull
         });

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::pulls::Pull;
 use super::reply::Chunks;
-use crate::images::name::{full_name, spellings};
+use unkind_core::image::full_name;
 use unkind_core::suite::{Pattern, SlowImagePull};
 
 /// The longest that a node is left with no sign of life. containerd 2.3 gives up on headers after 30 s.
@@ -76,8 +76,9 @@ impl Faults {
     /// The faults that apply to `pull` and have an `effect`. Each counts it as a hit, once.
     fn hitting(&self, pull: &Pull, effect: impl Fn(&Armed) -> bool) -> Vec<Arc<Armed>> {
         let mut found: Vec<_> = self.armed.borrow().iter().filter(|armed| effect(armed)).cloned().collect();
+        let spellings: Vec<_> = pull.spellings.iter().map(String::as_str).collect();
         found.retain(|armed| {
-            !self.spared.lock().contains(&pull.image) && Pattern::admits(&armed.fault.images, &spellings(&pull.image))
+            !self.spared.lock().contains(&pull.image) && Pattern::admits(&armed.fault.images, &spellings)
         });
         // With no lock held: a hit may lift the fault.
         for armed in found.iter().filter(|armed| pull.newly_hit_by(armed.id)) {

@@ -50,7 +50,7 @@ enum Reach {
 impl Upstream {
     pub async fn fetch(&self, method: &Method, route: &Route, headers: HeaderMap) -> Result<Response> {
         let (secure, plain) = (Url::parse(&route.url("https"))?, Url::parse(&route.url("http"))?);
-        if secure.host_str() != Some("localhost") && !self.plain.lock().contains(&route.registry) {
+        if secure.host_str() != Some("localhost") && !self.plain.lock().contains(route.name.registry()) {
             let may_be_plain = matches!(reach(&secure), Reach::Loopback | Reach::Private);
             match self.follow(method, secure, headers.clone(), Bytes::new()).await {
                 Err(error) if may_be_plain && lacks_tls(&error) => {}
@@ -58,7 +58,7 @@ impl Upstream {
             }
         }
         let response = self.follow(method, plain, headers, Bytes::new()).await?;
-        self.plain.lock().insert(route.registry.clone());
+        self.plain.lock().insert(route.name.registry().into());
         Ok(response)
     }
 

@@ -56,7 +56,7 @@ async fn a_pull_that_the_node_gives_up_is_no_longer_under_way() {
         () = until(|| hits.lock().len() == 1) => {}
     }
     until(|| rig.pulls()[0].ended_at.is_some()).await;
-    assert_eq!(rig.pulls()[0].image, format!("{}/app@{}", rig.registry.address, Digest::of(manifest().as_bytes())));
+    assert_eq!(rig.pulls()[0].image, format!("{}/app@{}", rig.registry.address, digest::of(manifest().as_bytes())));
 }
 
 #[tokio::test]

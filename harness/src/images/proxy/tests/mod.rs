@@ -11,7 +11,7 @@ use http_body_util::Full;
 use hyper::body::Incoming;
 
 use super::*;
-use crate::images::digest::Digest;
+use crate::images::digest;
 
 const BLOB_SIZE: usize = 100_000;
 
@@ -20,15 +20,15 @@ fn blob() -> Vec<u8> {
 }
 
 fn blob_path() -> String {
-    format!("blobs/{}", Digest::of(&blob()))
+    format!("blobs/{}", digest::of(&blob()))
 }
 
 fn manifest() -> String {
-    format!(r#"{{"layers": [{{"digest": "{}"}}]}}"#, Digest::of(&blob()))
+    format!(r#"{{"layers": [{{"digest": "{}"}}]}}"#, digest::of(&blob()))
 }
 
 fn manifest_path() -> String {
-    format!("manifests/{}", Digest::of(manifest().as_bytes()))
+    format!("manifests/{}", digest::of(manifest().as_bytes()))
 }
 
 type Answer = Response<Full<Bytes>>;
@@ -49,7 +49,7 @@ fn open_registry(request: &Request<Incoming>) -> Answer {
             answer(206, &[("content-range", "bytes 10-19/100000")], blob()[10..20].to_vec())
         }
         path if path.contains("/blobs/") => answer(200, &[], blob()),
-        _ => answer(200, &[("docker-content-digest", &Digest::of(manifest().as_bytes()).to_string())], manifest()),
+        _ => answer(200, &[("docker-content-digest", digest::of(manifest().as_bytes()).as_ref())], manifest()),
     }
 }
 

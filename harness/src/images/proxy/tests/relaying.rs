@@ -5,7 +5,7 @@ fn realm(challenge: &reqwest::Response) -> String {
 }
 
 fn cached(rig: &Rig) -> PathBuf {
-    rig.cache.path().join("v1").join(Digest::of(&blob()).hex())
+    rig.cache.path().join("v1").join(digest::of(&blob()).digest())
 }
 
 #[tokio::test]
