@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, watch};
 
 use super::Resource;
-use unkind_core::evidence::Object;
+use unkind_core::evidence::{Object, Problem};
 
 /// Deeper than any real chain of owners; it ends a cycle.
 const MAX_OWNERS: usize = 16;
@@ -34,6 +34,7 @@ struct State {
     /// By group and kind.
     shelves: HashMap<(String, String), Shelf>,
     deleted_pods: Vec<Object>,
+    unreadable: Vec<Problem>,
     subscribers: Vec<mpsc::UnboundedSender<Change>>,
 }
 
@@ -84,6 +85,16 @@ impl Store {
     /// The pods that have gone since the last call. Their nodes may still be running them.
     pub fn take_deleted_pods(&self) -> Vec<Object> {
         std::mem::take(&mut self.state.lock().deleted_pods)
+    }
+
+    /// The custom types that the last sync could not read, and why. What the store holds of them may be stale.
+    pub fn unreadable(&self) -> Vec<Problem> {
+        self.state.lock().unreadable.clone()
+    }
+
+    pub(super) fn set_unreadable(&self, mut unreadable: Vec<Problem>) {
+        unreadable.sort_by(|a, b| a.message.cmp(&b.message));
+        self.state.lock().unreadable = unreadable;
     }
 
     /// Waits until `done`, asking again after each change. False when the time ran out first.

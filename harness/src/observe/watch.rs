@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use futures::StreamExt;
 use futures::future::{join_all, try_join_all};
+use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{Api, DynamicObject, ListParams, TypeMeta};
 use kube::runtime::watcher::{self, Event};
 use kube::{Client, Resource as _};
@@ -16,13 +16,15 @@ use tokio::time::timeout;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Resource, Store};
-use unkind_core::evidence::Object;
+use unkind_core::evidence::{Object, Problem, is_api_failure};
 
 /// A slowed control plane answers late, but it answers.
 const PATIENCE: Duration = Duration::from_secs(60);
 /// For types that the software under test serves or converts, which may be broken for good.
 const EXTENSION_PATIENCE: Duration = Duration::from_secs(3);
 const RETRY: Duration = Duration::from_millis(250);
+/// Each list takes a socket, beside the one that each watch holds.
+const AT_ONCE: usize = 16;
 
 pub struct Observer {
     watches: Arc<Watches>,
@@ -44,8 +46,18 @@ struct Running {
 
 struct Watch {
     resource: Arc<Resource>,
-    built_in: bool,
+    source: Source,
     _task: AbortOnDropHandle<()>,
+}
+
+/// Who answers for a type, and so whose fault it is when nobody does.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    BuiltIn,
+    /// The API server, by a definition that it may be unable to follow.
+    Crd,
+    /// An aggregated API, or a CRD with a conversion webhook.
+    Extension,
 }
 
 impl Observer {
@@ -76,17 +88,13 @@ impl Observer {
     /// Waits until the store shows all that had happened when this was called.
     ///
     /// A watch lags by a moment, and in that moment an upgraded Deployment still looks rolled out.
+    /// A type that the software under test has broken is no error: it is in [`Store::unreadable`].
     pub async fn sync(&self) -> Result<()> {
         let watches = &self.watches;
         try_join_all(catalogues().iter().map(|resource| watches.catch_up(resource, PATIENCE))).await?;
-        let resources = watches.refresh().await;
-        try_join_all(resources.iter().map(|(resource, built_in)| async move {
-            match built_in {
-                true => watches.catch_up(resource, PATIENCE).await,
-                false => watches.catch_up(resource, EXTENSION_PATIENCE).await.or(Ok(())),
-            }
-        }))
-        .await?;
+        let syncs = stream::iter(watches.refresh().await).map(|(resource, source)| watches.sync(resource, source));
+        let unreadable: Vec<_> = syncs.buffer_unordered(AT_ONCE).boxed().try_collect().await?;
+        watches.store.set_unreadable(unreadable.into_iter().flatten().collect());
         Ok(())
     }
 
@@ -107,8 +115,8 @@ fn catalogues() -> [Resource; 2] {
 }
 
 impl Watches {
-    /// Starts and stops watches to match the store's APIServices and CRDs. Gives each type, and whether it is built in.
-    async fn refresh(&self) -> Vec<(Arc<Resource>, bool)> {
+    /// Starts and stops watches to match the store's APIServices and CRDs. Gives each type.
+    async fn refresh(&self) -> Vec<(Arc<Resource>, Source)> {
         let mut running = self.running.lock().await;
         let mut services = self.store.of_kind("apiregistration.k8s.io", "APIService");
         services.sort_by_key(|service| service.number("/spec/versionPriority"));
@@ -119,27 +127,33 @@ impl Watches {
 
         let served = services.iter().flat_map(|service| {
             let resources = running.discovered.get(service.uid()).into_iter().flatten();
-            resources.map(|resource| (resource.clone(), is_built_in(service)))
+            let source = if is_built_in(service) { Source::BuiltIn } else { Source::Extension };
+            resources.map(move |resource| (resource.clone(), source))
         });
         let crds = self.store.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        let defined = crds.iter().filter_map(|crd| {
+            let source =
+                if crd.text("/spec/conversion/strategy") == "Webhook" { Source::Extension } else { Source::Crd };
+            Some((Resource::of_crd(crd)?, source))
+        });
         let wanted: HashMap<_, _> = served
-            .chain(crds.iter().filter_map(Resource::of_crd).map(|resource| (resource, false)))
-            .chain(catalogues().map(|resource| (resource, true)))
+            .chain(defined)
+            .chain(catalogues().map(|resource| (resource, Source::BuiltIn)))
             .map(|entry| (entry.0.key(), entry))
             .collect();
 
         for (_, gone) in running.watches.extract_if(|key, _| !wanted.contains_key(key)) {
             self.store.close(&gone.resource);
         }
-        for (key, (resource, built_in)) in wanted {
-            if running.watches.get(&key).is_none_or(|watch| *watch.resource != resource) {
+        for (key, (resource, source)) in wanted {
+            if running.watches.get(&key).is_none_or(|watch| *watch.resource != resource || watch.source != source) {
                 let resource = Arc::new(resource);
                 self.store.open(&resource);
                 let task = tokio::spawn(watch(resource.client(&self.client, ""), resource.clone(), self.store.clone()));
-                running.watches.insert(key, Watch { resource, built_in, _task: AbortOnDropHandle::new(task) });
+                running.watches.insert(key, Watch { resource, source, _task: AbortOnDropHandle::new(task) });
             }
         }
-        running.watches.values().map(|watch| (watch.resource.clone(), watch.built_in)).collect()
+        running.watches.values().map(|watch| (watch.resource.clone(), watch.source)).collect()
     }
 
     /// `None` for a CRD's group, whose types the CRDs give sooner, and for a service that does not answer yet.
@@ -159,6 +173,27 @@ impl Watches {
         Some((service.uid().into(), Resource::of_list(timeout(patience, list).await.ok()?.ok()?)))
     }
 
+    /// Gives a problem for a custom type that cannot be read, and an error when the cluster or the machine is at fault.
+    async fn sync(&self, resource: Arc<Resource>, source: Source) -> Result<Option<Problem>> {
+        let patience = if source == Source::Extension { EXTENSION_PATIENCE } else { PATIENCE };
+        let mut outcome = self.catch_up(&resource, patience).await;
+        if source == Source::Extension && outcome.as_ref().is_err_and(|error| error.is::<Behind>()) {
+            // An aggregated API need not keep to the API server's resource versions, but its list is true.
+            outcome = self.copy(&resource).await;
+        }
+        let Err(error) = outcome else { return Ok(None) };
+        let why = match (source, error.downcast_ref::<kube::Error>()) {
+            (Source::BuiltIn, _) => return Err(error),
+            (_, Some(kube::Error::Api(status))) if is_api_failure(Some(status.code)) => status.message.clone(),
+            // Its definition is only just there or only just gone, or it is not meant to be listed.
+            (_, Some(kube::Error::Api(_))) => return Ok(None),
+            (Source::Extension, None | Some(kube::Error::SerdeError(_))) => "no usable answer came".into(),
+            _ => return Err(error),
+        };
+        let message = format!("{}.{} cannot be listed: {why}", resource.api.plural, resource.api.group);
+        Ok(Some(Problem::without_object(message)))
+    }
+
     async fn catch_up(&self, resource: &Resource, patience: Duration) -> Result<()> {
         let plural = &resource.api.plural;
         let request = kube::core::Request::new(DynamicObject::url_path(&resource.api, None));
@@ -168,9 +203,26 @@ impl Watches {
         let items = list.items.into_iter().flatten().map(|item| item.metadata);
         let listed = items.filter(|item| !item.uid.is_empty()).map(|item| (item.uid.clone(), item.version())).collect();
         let done = || self.store.has_caught_up(resource, list.metadata.version(), &listed);
-        ensure!(self.store.until(patience, done).await, "the watch of {plural} has fallen behind the API server");
+        ensure!(self.store.until(patience, done).await, Behind(plural.clone()));
         Ok(())
     }
+
+    async fn copy(&self, resource: &Resource) -> Result<()> {
+        let list =
+            timeout(EXTENSION_PATIENCE, resource.client(&self.client, "").list(&ListParams::default())).await??;
+        self.store.replace(resource, list.into_iter().filter_map(|object| typed(resource, object)).collect());
+        Ok(())
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("the watch of {0} has fallen behind the API server")]
+struct Behind(String);
+
+/// The items of a list come without their type.
+fn typed(resource: &Resource, mut object: DynamicObject) -> Option<Object> {
+    object.types = Some(TypeMeta { api_version: resource.api.api_version.clone(), kind: resource.api.kind.clone() });
+    serde_json::to_value(object).ok().map(Object::from).filter(|object| !object.uid().is_empty())
 }
 
 fn is_built_in(service: &Object) -> bool {
@@ -178,12 +230,7 @@ fn is_built_in(service: &Object) -> bool {
 }
 
 async fn watch(api: Api<DynamicObject>, resource: Arc<Resource>, store: Store) {
-    let plain = |mut object: DynamicObject| {
-        // The items of a list come without their type.
-        object.types =
-            Some(TypeMeta { api_version: resource.api.api_version.clone(), kind: resource.api.kind.clone() });
-        serde_json::to_value(object).ok().map(Object::from).filter(|object| !object.uid().is_empty())
-    };
+    let plain = |object| typed(&resource, object);
     let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default()));
     let mut listed = Vec::new();
     while let Some(event) = events.next().await {
