@@ -12,6 +12,7 @@ pub mod faults;
 pub mod images;
 pub mod init;
 pub mod observe;
+mod open_files;
 pub mod processes;
 pub mod program;
 pub mod report;

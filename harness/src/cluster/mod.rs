@@ -109,6 +109,7 @@ impl Cluster {
 
     /// What is wrong with the ground under the software, if anything. Asked before a failure is blamed on it.
     pub async fn check_ground(&self) -> Result<()> {
+        crate::open_files::check()?;
         try_join_all(self.nodes.iter().map(Node::check)).await?;
         self.load_balancer.as_ref().map_or(Ok(()), LoadBalancer::check)
     }

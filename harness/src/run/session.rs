@@ -46,6 +46,7 @@ impl Session {
         let (engine, kind_version) = tokio::join!(Engine::connect(), kind::version());
         let (engine, kind_version) = (engine?, kind_version?);
         engine.export()?;
+        crate::open_files::raise();
         for warning in doctor::before_run(&engine, options.node_image.as_deref())? {
             report.on(Event::Notice(&warning));
         }

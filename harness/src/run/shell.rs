@@ -73,7 +73,10 @@ impl Shell {
                 command.env_remove(name);
             }
         }
-        command.args(["-eo", "pipefail", "-c", "--", script]).current_dir(&self.folder).process_group(0);
+        command
+            .args(["-eo", "pipefail", "-c", "--", &crate::open_files::with_users_limit(script)])
+            .current_dir(&self.folder)
+            .process_group(0);
         command.envs(&self.variables).env(processes::MARK, &mark);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         let mut child =

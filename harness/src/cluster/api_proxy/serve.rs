@@ -69,11 +69,8 @@ impl Upstream {
 pub(super) async fn listen(listener: TcpListener, side: Side, tls: TlsAcceptor, shared: Arc<Shared>) {
     let mut connections = JoinSet::new();
     loop {
-        match listener.accept().await {
-            Ok((stream, _)) => drop(connections.spawn(serve(stream, side, tls.clone(), shared.clone()))),
-            // Out of file descriptors, most likely: give some time to be closed.
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
-        }
+        let (stream, _) = crate::open_files::accept(&listener).await;
+        connections.spawn(serve(stream, side, tls.clone(), shared.clone()));
         while connections.try_join_next().is_some() {}
     }
 }

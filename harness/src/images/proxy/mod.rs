@@ -15,7 +15,7 @@ use std::convert::Infallible;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures::TryStreamExt;
 use http_body_util::StreamBody;
@@ -92,11 +92,7 @@ async fn accept(listener: TcpListener, nodes: HashMap<IpAddr, String>, shared: A
     let on_loopback = listener.local_addr().is_ok_and(|address| address.ip().is_loopback());
     let mut connections = JoinSet::new();
     loop {
-        let Ok((stream, peer)) = listener.accept().await else {
-            // Out of file descriptors, most likely; trying again at once would spin.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
+        let (stream, peer) = crate::open_files::accept(&listener).await;
         while connections.try_join_next().is_some() {}
         if let Some(node) = caller(&nodes, peer.ip(), on_loopback) {
             connections.spawn(converse(stream, node.into(), shared.clone()));
