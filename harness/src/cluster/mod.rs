@@ -64,6 +64,7 @@ impl Cluster {
         let api_proxy = ApiProxy::start(for_pods, &access, keys, scope.clone()).await?;
         let addresses = nodes.iter().map(|node| (node.address.into(), node.name.clone())).collect();
         let pull_proxy = PullProxy::start(for_pulls, addresses, claim::user_folder("XDG_CACHE_HOME", ".cache")?);
+        pull_proxy.act_for_nodes(engine, &nodes[0].name, &spec.config.document);
 
         let service = observer.store().find("", "Service", "default", "kubernetes");
         let service = service.context("the cluster has no `kubernetes` Service")?;

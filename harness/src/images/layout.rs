@@ -16,6 +16,10 @@ use unkind_core::image::full_name;
 
 pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
 const ATTESTATION: &str = "vnd.docker.reference.type";
+/// moby#49473
+const LACKING_LAYER: &str = "With the containerd image store, Docker may not fetch a layer that it has unpacked for \
+    another image, and `docker save` then leaves it out. Remove both images with `docker rmi` and pull or build this \
+    one first, or leave it out of `images` and the nodes will pull it from its registry";
 /// Real indexes nest two deep.
 const MAX_DEPTH: usize = 4;
 const MAX_PLATFORMS: usize = 256;
@@ -151,7 +155,7 @@ fn layer<'a>(contents: &'a Contents, path: &str) -> Result<&'a Blob> {
     contents
         .layers
         .get(contents.links.get(&path).unwrap_or(&path))
-        .with_context(|| format!("it lacks the layer {path}"))
+        .with_context(|| format!("it lacks the layer {path}. {LACKING_LAYER}"))
 }
 
 fn document<'a>(contents: &'a Contents, path: &str) -> Result<&'a Bytes> {

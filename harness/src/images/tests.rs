@@ -176,7 +176,7 @@ fn a_bad_archive_is_refused_with_the_reason() {
         (b"just some text\n".repeat(100), "not a whole tar file"),
         (whole[..5000].to_vec(), "cut short in 0/layer.tar"),
         (tar([("etc/passwd", Data(b"root".into()))]), "neither index.json nor manifest.json"),
-        (tar([("manifest.json", document(&lacking))]), "lacks the layer gone.tar"),
+        (tar([("manifest.json", document(&lacking))]), "lacks the layer gone.tar. With the containerd image store"),
         (tar([(digest::path(&digest::of(b"one")), Data(b"other".into()))]), "damaged"),
     ] {
         let error = read(&archive, "amd64").err().unwrap().to_string();

@@ -215,7 +215,34 @@ pub struct Pull {
     pub ended_at: Option<f64>,
     /// The first error status that it got, other than a challenge to authenticate.
     pub refused: Option<u16>,
+    /// Whose answer that was. Older evidence does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refused_by: Option<RefusedBy>,
     pub bytes: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RefusedBy {
+    /// `slow-image-pull`.
+    Fault,
+    /// The image's registry, or its token service.
+    Registry,
+    /// The registry's name does not resolve, or it is `localhost` and nothing listens on its port.
+    NoSuchRegistry,
+    /// The pull proxy, which could not get through to a registry that exists, or to the harness's own.
+    Proxy,
+}
+
+impl Pull {
+    /// Whether it failed through neither the image's name or secret nor a fault, so that no chart would have had it.
+    pub fn failed_by_machine(&self) -> bool {
+        match self.refused_by {
+            Some(RefusedBy::Registry) => matches!(self.refused, Some(429 | 500..)),
+            Some(RefusedBy::Proxy) => true,
+            Some(RefusedBy::Fault | RefusedBy::NoSuchRegistry) | None => false,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

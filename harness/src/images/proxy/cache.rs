@@ -1,4 +1,4 @@
-//! Blobs of other registries, kept between runs.
+//! Blobs and manifests of other registries, kept between runs.
 //!
 //! A file appears under its digest by one rename, after it has been checked, so runs can share the folder with no lock.
 //! The cache only ever saves time: when it cannot be read or written, the pull goes on without it.

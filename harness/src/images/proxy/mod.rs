@@ -1,8 +1,11 @@
 //! The proxy through which the nodes pull every image.
 
 mod answer;
+mod auth;
 mod cache;
+mod login;
 mod pulls;
+mod reach;
 mod reply;
 mod route;
 mod slow;
@@ -14,16 +17,19 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
-use futures::TryStreamExt;
+use futures::future::BoxFuture;
+use futures::{FutureExt, TryStreamExt};
 use http_body_util::StreamBody;
 use hyper::body::Frame;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
+use reqwest::Url;
+use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
@@ -31,8 +37,12 @@ use tokio_util::task::AbortOnDropHandle;
 pub use slow::Slowed;
 
 use super::Catalog;
+use crate::engine::Engine;
 use unkind_core::evidence::Pull;
 use unkind_core::suite::SlowImagePull;
+
+/// A caller that cannot be told from the other nodes.
+const SOME_NODE: &str = "a node";
 
 /// The text of `/etc/containerd/certs.d/_default/hosts.toml` that sends every pull to the proxy at `HOST:PORT`.
 pub fn hosts_toml(address: &str) -> String {
@@ -52,10 +62,21 @@ struct Shared {
     upstream: upstream::Upstream,
     pulls: pulls::Pulls,
     faults: slow::Faults,
+    probe: OnceLock<Probe>,
+}
+
+/// Whether a node, by its name, can connect to the host and port of an address.
+type Probe = Box<dyn Fn(&str, &Url) -> BoxFuture<'static, bool> + Send + Sync>;
+
+impl Shared {
+    async fn node_reaches(&self, node: &str, registry: &Url) -> bool {
+        let Some(probe) = self.probe.get() else { return false };
+        probe(node, registry).await
+    }
 }
 
 impl PullProxy {
-    /// Serves only `nodes`, unless it listens on loopback. Blobs of other registries are kept in the folder `cache`.
+    /// Serves only `nodes`, unless it listens on loopback. Blobs and manifests of other registries are kept in the folder `cache`.
     pub fn start(listener: TcpListener, nodes: HashMap<IpAddr, String>, cache: PathBuf) -> Self {
         let shared = Arc::new(Shared {
             catalog: Mutex::default(),
@@ -63,8 +84,24 @@ impl PullProxy {
             upstream: upstream::Upstream::default(),
             pulls: pulls::Pulls::default(),
             faults: slow::Faults::default(),
+            probe: OnceLock::new(),
         });
         Self { _accepting: AbortOnDropHandle::new(tokio::spawn(accept(listener, nodes, shared.clone()))), shared }
+    }
+
+    /// Does what the nodes would do without the proxy: uses the kind config's logins, and leaves to the nodes the
+    /// registries that only they can reach. `any_node` is asked when callers cannot be told apart.
+    pub fn act_for_nodes(&self, engine: &Engine, any_node: &str, kind_config: &Value) {
+        *self.shared.upstream.auth.logins.lock() = login::of(kind_config);
+        let (engine, any_node) = (engine.clone(), any_node.to_owned());
+        self.shared.probe.get_or_init(|| {
+            Box::new(move |node, url| {
+                let exec = engine.docker().args(["exec", if node == SOME_NODE { &any_node } else { node }]);
+                let connect = exec.args(["timeout", "3", "bash", "-c", r#": >"/dev/tcp/$0/$1""#]);
+                let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+                connect.args([host, &url.port().unwrap_or(80).to_string()]).output().map(|ended| ended.is_ok()).boxed()
+            })
+        });
     }
 
     /// Serves these images from the harness's registry, in place of those served so far.
@@ -106,7 +143,7 @@ fn caller(nodes: &HashMap<IpAddr, String>, peer: IpAddr, on_loopback: bool) -> O
         None if !on_loopback => None,
         // Docker Desktop relays every node's connections from one address.
         None if nodes.len() == 1 => nodes.values().next().map(String::as_str),
-        None => Some("a node"),
+        None => Some(SOME_NODE),
     }
 }
 

@@ -8,11 +8,15 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use http::{Method, StatusCode};
+use oci_spec::distribution::Reference;
 use parking_lot::Mutex;
 use regex::bytes::Regex;
+use tokio::sync::OnceCell;
 
+use super::reply::Reply;
 use super::route::Route;
-use unkind_core::{evidence, image};
+use unkind_core::evidence::{self, RefusedBy};
+use unkind_core::image;
 
 /// Longer than containerd pauses before it repeats a request.
 const RETRY: Duration = Duration::from_secs(1);
@@ -29,6 +33,8 @@ pub struct Pull {
     pub spellings: Vec<String>,
     pub node: String,
     pub began: Instant,
+    /// Whether the node has the registry on its own loopback.
+    pub is_on_node: OnceCell<bool>,
     repository: String,
     progress: Mutex<Progress>,
 }
@@ -39,12 +45,19 @@ struct Progress {
     last_ended: Option<Instant>,
     /// The latest answer to a request for a manifest.
     answered: Option<StatusCode>,
-    refused: Option<StatusCode>,
+    refused: Option<Refusal>,
     bytes: u64,
     /// What its manifests are and what they list.
     digests: HashSet<String>,
     /// The faults that have counted it.
     hit_by: HashSet<u64>,
+}
+
+struct Refusal {
+    status: StatusCode,
+    by: RefusedBy,
+    /// The manifest or blob. `None` for a token.
+    of: Option<Reference>,
 }
 
 /// One request. Its pull is under way until this is dropped.
@@ -71,7 +84,15 @@ impl Pulls {
         let pull = joined.cloned().unwrap_or_else(|| {
             let image = if route.is_manifest { image } else { repository.clone() };
             let (spellings, node, progress) = (image::spellings(&image), node.to_owned(), Mutex::default());
-            let pull = Arc::new(Pull { image, spellings, node, began: Instant::now(), repository, progress });
+            let pull = Arc::new(Pull {
+                image,
+                spellings,
+                node,
+                began: Instant::now(),
+                is_on_node: OnceCell::new(),
+                repository,
+                progress,
+            });
             pulls.push(pull.clone());
             pull
         });
@@ -100,7 +121,8 @@ impl Pulls {
                 node: pull.node.clone(),
                 started_at: seconds(pull.began),
                 ended_at: progress.last_ended.filter(|_| progress.under_way == 0).map(seconds),
-                refused: progress.refused.map(|status| status.as_u16()),
+                refused: progress.refused.as_ref().map(|refusal| refusal.status.as_u16()),
+                refused_by: progress.refused.as_ref().map(|refusal| refusal.by),
                 bytes: progress.bytes,
             }
         });
@@ -137,19 +159,25 @@ impl Part {
         Self(pull)
     }
 
-    pub fn answered(&self, route: &Route, status: StatusCode, had_credentials: bool) {
+    pub fn answered(&self, route: &Route, reply: &Reply, had_credentials: bool) {
+        let status = reply.status();
         if route.is_manifest {
             self.0.progress.lock().answered = Some(status);
         }
         // A token can expire between blobs; the node then fetches another.
         let challenge = status == StatusCode::UNAUTHORIZED && !(had_credentials && route.is_manifest);
         if status.as_u16() >= 400 && !challenge {
-            self.refused(status);
+            self.refused(reply, Some(route.name.clone()));
+        } else if status.is_success() {
+            // containerd asks again after a 429 or a 5xx. What a fault did stays on record.
+            let is_over = |was: &mut Refusal| was.by != RefusedBy::Fault && was.of.as_ref() == Some(&route.name);
+            self.0.progress.lock().refused.take_if(is_over);
         }
     }
 
-    pub fn refused(&self, status: StatusCode) {
-        self.0.progress.lock().refused.get_or_insert(status);
+    pub fn refused(&self, reply: &Reply, of: Option<Reference>) {
+        let by = reply.extensions().get().copied().unwrap_or(RefusedBy::Registry);
+        self.0.progress.lock().refused.get_or_insert(Refusal { status: reply.status(), by, of });
     }
 
     /// Notes the digests in a manifest or a header, so that requests for them find this pull.

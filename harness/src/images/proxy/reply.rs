@@ -2,13 +2,16 @@
 
 use std::io;
 
-use bytes::Bytes;
+use anyhow::{Result, ensure};
+use bytes::{Bytes, BytesMut};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use hyper::ext::ReasonPhrase;
 use serde_json::json;
+
+use unkind_core::evidence::RefusedBy;
 
 pub type Chunks = BoxStream<'static, io::Result<Bytes>>;
 pub type Reply = http::Response<Chunks>;
@@ -29,6 +32,28 @@ const RELAYED: [&str; 9] = [
 
 pub fn whole(content: Bytes) -> Chunks {
     stream::iter([Ok(content)]).boxed()
+}
+
+/// All of a manifest or a token, up to as much as containerd reads.
+pub async fn collect(mut chunks: Chunks) -> Result<Bytes> {
+    const LIMIT: usize = 4 << 20;
+    let mut content = BytesMut::new();
+    while let Some(chunk) = chunks.try_next().await? {
+        content.extend_from_slice(&chunk);
+        ensure!(content.len() <= LIMIT, "its answer is larger than {} MiB", LIMIT >> 20);
+    }
+    Ok(content.freeze())
+}
+
+/// Marks an answer that is not the registry's.
+pub fn from(by: RefusedBy, mut reply: Reply) -> Reply {
+    reply.extensions_mut().insert(by);
+    reply
+}
+
+pub fn redirect(location: &str) -> Result<Reply> {
+    let reply = http::Response::builder().status(StatusCode::TEMPORARY_REDIRECT).header(LOCATION, location);
+    Ok(reply.header(CONTENT_LENGTH, 0).body(whole(Bytes::new()))?)
 }
 
 /// The headers that have one of `names`.
@@ -62,5 +87,5 @@ pub fn unreachable(registry: &str, error: &anyhow::Error) -> Reply {
     if let Ok(phrase) = ReasonPhrase::try_from(format!("Bad Gateway ({why})")) {
         reply.extensions_mut().insert(phrase);
     }
-    reply
+    from(RefusedBy::Proxy, reply)
 }

@@ -1,108 +1,123 @@
 //! Requests to real registries and their token services.
 
-use std::collections::HashSet;
-use std::error::Error;
-use std::io;
-use std::net::IpAddr;
-use std::sync::{LazyLock, OnceLock};
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
-use http::header::{AUTHORIZATION, LOCATION, WWW_AUTHENTICATE};
-use http::{HeaderMap, HeaderValue, Method};
+use http::header::{AUTHORIZATION, CONTENT_TYPE, LOCATION};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use parking_lot::Mutex;
-use regex::{Captures, Regex};
 use reqwest::{Client, Response, Url};
 
+use super::auth::{self, Auth, Challenge, Realm, origin};
+use super::reach::{self, Reach};
+use super::reply::{self, Reply};
 use super::route::Route;
 
-pub const TOKEN_PATH: &str = "/token/";
 const CONNECT: Duration = Duration::from_secs(10);
 const READ: Duration = Duration::from_secs(120);
 const MAX_REDIRECTS: usize = 10;
 
-static REALM: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)\brealm="(https?://[^"]+)""#).expect("a valid pattern"));
-
 #[derive(Default)]
 pub struct Upstream {
+    pub auth: Auth,
     /// Made on first use: loading the system's roots is slow, and fails where there are none.
     public: OnceLock<Client>,
     local_tls: OnceLock<Client>,
     local_plain: OnceLock<Client>,
     /// Registries found not to speak TLS.
     plain: Mutex<HashSet<String>>,
-    /// Token services that registries have named: the only other places that a node can reach through the proxy.
-    realms: Mutex<Vec<Url>>,
 }
 
-/// How far away a host is.
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Reach {
-    Loopback,
-    Private,
-    /// Where clouds keep a machine's credentials, and nobody keeps a registry.
-    LinkLocal,
-    Public,
-}
+/// Values for `Authorization`, each by the only origin that may get it.
+type Credentials = HashMap<String, HeaderValue>;
 
 impl Upstream {
     pub async fn fetch(&self, method: &Method, route: &Route, headers: HeaderMap) -> Result<Response> {
         let (secure, plain) = (Url::parse(&route.url("https"))?, Url::parse(&route.url("http"))?);
         if secure.host_str() != Some("localhost") && !self.plain.lock().contains(route.name.registry()) {
-            let may_be_plain = matches!(reach(&secure), Reach::Loopback | Reach::Private);
-            match self.follow(method, secure, headers.clone(), Bytes::new()).await {
-                Err(error) if may_be_plain && lacks_tls(&error) => {}
+            let may_be_plain = matches!(Reach::of(&secure), Reach::Loopback | Reach::Private);
+            match self.ask(method, route, &secure, headers.clone()).await {
+                Err(error) if may_be_plain && reach::lacks_tls(&error) => {}
                 outcome => return outcome,
             }
         }
-        let response = self.follow(method, plain, headers, Bytes::new()).await?;
+        let response = self.ask(method, route, &plain, headers).await?;
         self.plain.lock().insert(route.name.registry().into());
         Ok(response)
     }
 
-    /// Points a registry's challenge at the proxy: the node may lack this machine's routes, proxy settings and roots.
-    pub fn relay_challenges(&self, route: &Route, headers: &mut HeaderMap, proxy: &str) {
-        let Ok(registry) = Url::parse(&route.url("https")) else { return };
-        for (_, value) in headers.iter_mut().filter(|(name, _)| *name == WWW_AUTHENTICATE) {
-            let Ok(challenge) = value.to_str() else { continue };
-            let relayed = REALM.replace(challenge, |found: &Captures| match Url::parse(&found[1]) {
-                Ok(realm) if may_lead(&registry, &realm) => {
-                    format!("realm=\"http://{proxy}{TOKEN_PATH}{}\"", self.number(realm))
-                }
-                _ => found[0].to_owned(),
-            });
-            if let Ok(relayed) = HeaderValue::from_str(&relayed) {
-                *value = relayed;
-            }
+    /// Leaves a challenge to the node, unless the node could not meet it.
+    async fn ask(&self, method: &Method, route: &Route, url: &Url, mut headers: HeaderMap) -> Result<Response> {
+        let mut credentials = Credentials::new();
+        if let Some(value) = headers.remove(AUTHORIZATION) {
+            credentials.insert(self.auth.asker(route, &value).unwrap_or_else(|| origin(url)), value);
         }
+        let response = self.follow(method, url, &headers, &credentials, Bytes::new()).await?;
+        let asker = response.url();
+        if response.status() != StatusCode::UNAUTHORIZED || credentials.contains_key(&origin(asker)) {
+            return Ok(response);
+        }
+        let own = match Challenge::of(response.headers()) {
+            Some(Challenge::Basic) => self.auth.login(asker).and_then(|login| login.basic()),
+            // The node keeps one token for all that it asks of the proxy, and has given that to another host.
+            Some(Challenge::Bearer(realm)) if !credentials.is_empty() && reach::may_lead(url, &realm) => {
+                let realm = Realm { url: realm, asker: asker.clone() };
+                let reply = self.token(&Method::GET, &realm, HeaderMap::new(), Bytes::new()).await?;
+                auth::bearer(&reply::collect(reply.into_body()).await?)
+            }
+            _ => None,
+        };
+        let Some(own) = own else {
+            if credentials.is_empty() {
+                self.auth.note_challenge(route, asker);
+            }
+            return Ok(response);
+        };
+        credentials.insert(origin(asker), own);
+        self.follow(method, url, &headers, &credentials, Bytes::new()).await
     }
 
-    fn number(&self, realm: Url) -> usize {
-        let mut realms = self.realms.lock();
-        realms.iter().position(|known| *known == realm).unwrap_or_else(|| {
-            realms.push(realm);
-            realms.len() - 1
-        })
-    }
-
-    /// The token service behind a path that [`Self::relay_challenges`] gave out, with the node's query added.
-    pub fn realm(&self, uri: &http::Uri) -> Option<Url> {
-        let number: usize = uri.path().strip_prefix(TOKEN_PATH)?.parse().ok()?;
-        let mut realm = self.realms.lock().get(number)?.clone();
-        let query = realm.query().into_iter().chain(uri.query()).collect::<Vec<_>>().join("&");
-        realm.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-        Some(realm)
+    /// Asks a token service, with the kind config's login if the node has none, and notes whom the token is for.
+    pub async fn token(&self, method: &Method, realm: &Realm, mut headers: HeaderMap, form: Bytes) -> Result<Reply> {
+        let secret = headers.remove(AUTHORIZATION);
+        let login = self.auth.login(&realm.asker).filter(|_| secret.is_none() && form.is_empty()).unwrap_or_default();
+        let (method, form) = match login.refresh_form(&realm.url) {
+            Some(form) => {
+                headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/x-www-form-urlencoded"));
+                (&Method::POST, form.into())
+            }
+            None => (method, form),
+        };
+        let credentials = secret.or_else(|| login.basic()).map(|secret| (origin(&realm.url), secret));
+        let response = self.follow(method, &realm.url, &headers, &credentials.into_iter().collect(), form).await?;
+        let (head, chunks) = reply::relay(response).into_parts();
+        let answer = reply::collect(chunks).await?;
+        self.auth.note_token(&answer, &realm.asker);
+        Ok(Reply::from_parts(head, reply::whole(answer)))
     }
 
     /// Follows redirects here, so that a blob on a CDN comes through the proxy too.
-    pub async fn follow(&self, method: &Method, first: Url, mut headers: HeaderMap, body: Bytes) -> Result<Response> {
+    async fn follow(
+        &self,
+        method: &Method,
+        first: &Url,
+        headers: &HeaderMap,
+        credentials: &Credentials,
+        body: Bytes,
+    ) -> Result<Response> {
         let mut url = first.clone();
         for _ in 0..=MAX_REDIRECTS {
-            permit(&first, &url, headers.contains_key(AUTHORIZATION) || !body.is_empty())?;
+            let its_own = credentials.get(&origin(&url));
+            reach::permit(first, &url, its_own.is_some() || !body.is_empty())?;
             let mut request = self.client(&url)?.request(method.clone(), url.clone()).headers(headers.clone());
+            if let Some(value) = its_own {
+                request = request.header(AUTHORIZATION, value);
+            }
             if !body.is_empty() {
+                ensure!(url.origin() == first.origin(), "it redirects credentials to another host");
                 request = request.body(body.clone());
             }
             let response = request.send().await?;
@@ -110,10 +125,6 @@ impl Upstream {
                 return Ok(response);
             };
             url = url.join(location.to_str()?).context("it redirects to an invalid address")?;
-            if url.origin() != first.origin() {
-                ensure!(body.is_empty(), "it redirects credentials to another host");
-                headers.remove(AUTHORIZATION);
-            }
         }
         bail!("it redirects more than {MAX_REDIRECTS} times")
     }
@@ -121,7 +132,8 @@ impl Upstream {
     fn client(&self, url: &Url) -> Result<&Client> {
         let builder =
             Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT).read_timeout(READ);
-        let (slot, builder) = match (reach(url), url.scheme()) {
+        let builder = builder.dns_resolver(reach::Resolver);
+        let (slot, builder) = match (Reach::of(url), url.scheme()) {
             (Reach::Public, _) => (&self.public, builder),
             (_, "https") => (&self.local_tls, builder.no_proxy()),
             _ => (&self.local_plain, builder.no_proxy().tls_certs_only([])),
@@ -130,77 +142,5 @@ impl Upstream {
             Some(client) => Ok(client),
             None => Ok(builder.build().map(|client| slot.get_or_init(|| client))?),
         }
-    }
-}
-
-fn reach(url: &Url) -> Reach {
-    let host = url.host_str().unwrap_or_default();
-    match host.trim_matches(['[', ']']).parse().map(|address: IpAddr| address.to_canonical()) {
-        Ok(address) if address.is_loopback() || address.is_unspecified() => Reach::Loopback,
-        Ok(IpAddr::V4(address)) if address.is_link_local() => Reach::LinkLocal,
-        Ok(IpAddr::V6(address)) if address.is_unicast_link_local() => Reach::LinkLocal,
-        Ok(IpAddr::V4(address)) if address.is_private() => Reach::Private,
-        Ok(IpAddr::V6(address)) if address.is_unique_local() => Reach::Private,
-        Err(_) if host == "localhost" => Reach::Loopback,
-        Err(_) if !host.contains('.') => Reach::Private,
-        _ => Reach::Public,
-    }
-}
-
-/// A registry on the internet does not get to call on this machine's own services.
-fn may_lead(from: &Url, to: &Url) -> bool {
-    !matches!((reach(from), reach(to)), (_, Reach::LinkLocal) | (Reach::Public, Reach::Loopback))
-}
-
-fn permit(first: &Url, url: &Url, with_credentials: bool) -> Result<()> {
-    let host = url.host_str().unwrap_or_default();
-    ensure!(may_lead(first, url), "the proxy does not forward to {host}");
-    let exposed = with_credentials && url.scheme() != "https" && reach(url) == Reach::Public;
-    ensure!(!exposed, "the proxy does not send credentials to {host} without TLS");
-    Ok(())
-}
-
-/// Whether HTTPS failed because the host has none. A bad certificate is no reason to do without.
-fn lacks_tls(error: &anyhow::Error) -> bool {
-    let Some(failure) = error.downcast_ref::<reqwest::Error>() else { return false };
-    // `io::Error::source` skips the error that it wraps.
-    let causes = std::iter::successors(Some(failure as &(dyn Error + 'static)), |&cause| {
-        match cause.downcast_ref::<io::Error>() {
-            Some(wrapper) => wrapper.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-            None => cause.source(),
-        }
-    });
-    let tls = causes.filter_map(|cause| cause.downcast_ref::<rustls::Error>()).next();
-    failure.is_connect()
-        && !failure.is_timeout()
-        && tls.is_none_or(|tls| matches!(tls, rustls::Error::InvalidMessage(_)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn permitted(first: &str, url: &str, with_credentials: bool) -> bool {
-        permit(&first.parse().unwrap(), &url.parse().unwrap(), with_credentials).is_ok()
-    }
-
-    #[test]
-    fn credentials_travel_in_clear_only_to_nearby_hosts() {
-        for near in
-            ["http://localhost:5000", "http://127.0.0.1", "http://10.1.2.3", "http://[fd00::1]", "http://registry"]
-        {
-            assert!(permitted(near, near, true), "{near}");
-        }
-        for far in ["http://example.test", "http://203.0.113.7"] {
-            assert!(!permitted(far, far, true) && permitted(far, far, false), "{far}");
-        }
-        assert!(permitted("https://example.test", "https://example.test", true));
-    }
-
-    #[test]
-    fn a_public_registry_cannot_lead_to_this_machine() {
-        assert!(!permitted("https://example.test", "http://127.0.0.1:8080", false));
-        assert!(!permitted("https://example.test", "http://[fe80::1]", false));
-        assert!(permitted("https://example.test", "http://10.1.2.3", false));
     }
 }

@@ -90,6 +90,7 @@ async fn a_rate_limit_is_one_hit_however_often_containerd_asks_again() {
     let body: serde_json::Value = rig.request(Method::GET, "manifests/1").send().await.unwrap().json().await.unwrap();
     assert_eq!(body["errors"][0]["code"], "TOOMANYREQUESTS");
     assert_eq!((hits.lock().len(), rig.pulls()[0].refused), (1, Some(429)));
+    assert_eq!(rig.pulls()[0].refused_by, Some(RefusedBy::Fault));
     drop(slowed);
     assert_eq!(rig.head("manifests/1").await.status(), 200);
 }

@@ -1,5 +1,6 @@
 //! The proxy between an HTTP client and small registries on loopback.
 
+mod credentials;
 mod faults;
 mod relaying;
 
@@ -13,6 +14,7 @@ use hyper::body::Incoming;
 
 use super::*;
 use crate::images::digest;
+use unkind_core::evidence::RefusedBy;
 
 const BLOB_SIZE: usize = 100_000;
 
@@ -147,6 +149,10 @@ impl Rig {
     fn pulls(&self) -> Vec<Pull> {
         self.proxy.take_pulls(self.began)
     }
+}
+
+fn realm(challenge: &reqwest::Response) -> String {
+    challenge.headers()["www-authenticate"].to_str().unwrap().split('"').nth(1).unwrap().to_owned()
 }
 
 async fn until(condition: impl Fn() -> bool) {

@@ -1,9 +1,5 @@
 use super::*;
 
-fn realm(challenge: &reqwest::Response) -> String {
-    challenge.headers()["www-authenticate"].to_str().unwrap().split('"').nth(1).unwrap().to_owned()
-}
-
 fn cached(rig: &Rig) -> PathBuf {
     rig.cache.path().join("v1").join(digest::of(&blob()).digest())
 }
@@ -69,12 +65,15 @@ async fn a_registry_that_fails_is_a_502_that_says_why() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     closed.registry.address = socket.local_addr().unwrap().to_string();
-    for (rig, why) in [(looping, "redirects more than 10 times"), (closed, "refused")] {
+    for (rig, why, by) in
+        [(looping, "redirects more than 10 times", RefusedBy::Proxy), (closed, "refused", RefusedBy::NoSuchRegistry)]
+    {
         let response = rig.request(Method::GET, "manifests/1").send().await.unwrap();
         assert_eq!(response.status(), 502);
         let phrase = response.extensions().get::<hyper::ext::ReasonPhrase>().unwrap();
         assert!(String::from_utf8_lossy(phrase.as_bytes()).contains(why));
         assert!(response.text().await.unwrap().contains(why));
+        assert_eq!(rig.pulls()[0].refused_by, Some(by));
     }
 }
 
@@ -159,4 +158,62 @@ async fn a_cache_that_cannot_be_written_does_not_stop_a_pull() {
     let rig = Rig::new(open_registry).await;
     std::fs::write(rig.cache.path().join("v1"), "in the way").unwrap();
     assert_eq!(rig.get(&blob_path()).await.unwrap(), blob());
+}
+
+#[tokio::test]
+async fn a_registrys_own_429_or_5xx_is_the_machines_failure_unless_a_retry_got_through() {
+    for (status, machines) in [(429, true), (503, true), (404, false), (403, false)] {
+        let rig = Rig::new(move |_| answer(status, &[], "")).await;
+        rig.head("manifests/1").await;
+        let pull = rig.pulls().remove(0);
+        assert_eq!((pull.refused_by, pull.failed_by_machine()), (Some(RefusedBy::Registry), machines), "{status}");
+    }
+    let asked = Arc::new(AtomicUsize::new(0));
+    let rig =
+        Rig::new(move |_| answer(if asked.fetch_add(1, Ordering::SeqCst) == 0 { 503 } else { 200 }, &[], "")).await;
+    assert_eq!([rig.head("manifests/1").await.status(), rig.head("manifests/1").await.status()], [503, 200]);
+    assert_eq!(rig.pulls().last().unwrap().refused, None);
+}
+
+#[tokio::test]
+async fn a_manifest_is_fetched_once_but_a_moved_tag_is_seen_and_a_secret_is_still_needed() {
+    let (gets, content) = (Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new("first")));
+    let (counter, tagged) = (gets.clone(), content.clone());
+    let rig = Rig::new(move |request| {
+        if !request.headers().contains_key("authorization") {
+            return answer(401, &[], "");
+        }
+        counter.fetch_add((request.method() == Method::GET).into(), Ordering::SeqCst);
+        let content = *tagged.lock();
+        let digest = digest::of(content.as_bytes());
+        answer(200, &[("docker-content-digest", digest.as_ref()), ("content-type", "its/type")], content)
+    })
+    .await;
+    let by_digest = format!("manifests/{}", digest::of(b"first"));
+    assert_eq!(rig.get(&by_digest).await.unwrap(), "first");
+    until(|| rig.cache.path().join("v1").join(digest::of(b"first").digest()).exists()).await;
+
+    for path in [by_digest.as_str(), "manifests/1"] {
+        let response = rig.request(Method::GET, path).bearer_auth("token").send().await.unwrap();
+        assert_eq!(response.headers()["content-type"], "its/type");
+        assert_eq!(response.text().await.unwrap(), "first");
+        assert_eq!(rig.request(Method::GET, path).send().await.unwrap().status(), 401);
+    }
+    assert_eq!(gets.load(Ordering::SeqCst), 1);
+    *content.lock() = "second";
+    assert_eq!(rig.get("manifests/1").await.unwrap(), "second");
+}
+
+#[tokio::test]
+async fn localhost_is_the_node_when_the_node_listens_there_and_else_this_machine() {
+    for (listens, status) in [(true, 307), (false, 200)] {
+        let rig = Rig::new(open_registry).await;
+        rig.proxy.shared.probe.get_or_init(|| Box::new(move |_, _| std::future::ready(listens).boxed()));
+        let response = rig.head("manifests/1").await;
+        assert_eq!(response.status(), status);
+        if listens {
+            assert_eq!(response.headers()["location"], format!("http://{}/v2/app/manifests/1", rig.registry.address));
+            assert_eq!(rig.registry.requests.load(Ordering::SeqCst), 0);
+        }
+    }
 }

@@ -176,6 +176,7 @@ impl Attempt {
             started_at,
             ended_at,
             refused,
+            refused_by: None,
             bytes: 0,
         });
         self
