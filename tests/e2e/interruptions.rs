@@ -44,7 +44,7 @@ fn a_disk_that_fills_gives_no_verdict_and_signals_while_resetting_and_cleaning_l
         assert!(full.stderr.contains("    | filled\n"), "-v shows a step's output: {}", full.stderr);
     }
 
-    project.write("suite.yaml", waiting_suite("[{name: next}]"));
+    project.write("suite.yaml", waiting_suite("[]") + "repeat: 3\n");
     let mut run = Running::start(&project, relay.between(&mut run_command(&project)).arg("--reuse"));
     run.until_in_step("baseline");
     // Neither a reset nor the cleaning can end without the engine, so each signal comes in the middle of one.
@@ -57,7 +57,11 @@ fn a_disk_that_fills_gives_no_verdict_and_signals_while_resetting_and_cleaning_l
     run.signal(Signal::INT);
     relay.decide(|_| Fate::Pass);
 
-    run.end().assert_exit(143);
+    let outcome = run.end();
+    outcome.assert_exit(143);
+    let baseline = outcome.scenario("waits", "baseline");
+    assert!(baseline["unfinished"] == true && baseline["attempts"].as_array().unwrap().len() == 1, "{baseline:#}");
+    assert!(printed_before_cleaning.contains("Unfinished: the run stopped after 1 attempt."));
     assert!(printed_before_cleaning.contains("The run did not finish.\nReport: "), "{printed_before_cleaning}");
     run.assert_reports_of(&["baseline"]);
     run.assert_nothing_left();

@@ -9,6 +9,7 @@ fn bisect_brackets_a_timeout_that_it_is_not_told_and_fails_a_gate_above_it() {
     let project = Project::new();
     let suite = repository("suites/incidents/inner-timeout/broken.yaml");
     let mut command = project.command(&crate::project::binary());
+    command.env("GITHUB_ACTIONS", "true").env_remove("GITHUB_WORKSPACE");
     command.env("ADDRESS_WAIT", "6").args(["bisect", &suite, "--scenario", "slow-load-balancer"]);
     let outcome =
         project.on_shared_cluster(command.args(["--vary", "delay=0s..5m", "--require", "4m", "--format", "json"]));
@@ -19,6 +20,10 @@ fn bisect_brackets_a_timeout_that_it_is_not_told_and_fails_a_gate_above_it() {
     // The installer's last look can be a whole kubectl call away from its 6s, which is long on a busy machine.
     assert!(survives < breaks && breaks - survives <= 2.0 && (2.0..20.0).contains(&breaks), "{answer:#}");
     assert_eq!((&answer["class"], &answer["require"]["met"]), (&"load-balancer-pending".into(), &false.into()));
+    assert!(outcome.stderr.contains("\n::error "), "the gate is annotated beside the JSON: {}", outcome.stderr);
+    let merged = project.unkind(&["report", "unkind-results"]);
+    merged.assert_exit(1);
+    assert!(merged.stdout.contains("delay 4m is required: NOT MET"), "{}", merged.stdout);
     let junit = project.output_file("junit_bisect_").unwrap();
     project.assert_valid_junit(&junit);
     assert!(std::fs::read_to_string(junit).unwrap().contains(r#"<failure type="load-balancer-pending""#));

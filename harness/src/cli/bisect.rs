@@ -1,15 +1,11 @@
 //! `unkind bisect`
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::selection::OneSuite;
-use super::{Exit, Format, Stop, Verbosity, output, session};
-use crate::report::Event;
-use crate::search::Narrator;
-use crate::search::axis::Vary;
-use crate::search::bisect::{Answer, Bisection};
-use crate::suite_files;
+use super::{Exit, Format, Stop, Verbosity, session};
+use crate::{search, suite_files};
+use unkind_core::search::{Bisection, Vary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,20 +44,6 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     let suites = suite_files::load(std::slice::from_ref(&args.suite), &args.one.overrides()).map_err(Stop::usage)?;
     let (resolution, require) = (args.resolution.as_deref(), args.require.as_deref());
     let bisection = Bisection::new(args.one.choose(suites)?, &args.scenario, &args.vary, resolution, require);
-    args.session.drive(
-        None,
-        Arc::new(Narrator::new(verbosity)),
-        bisection.map_err(Stop::usage)?,
-        async |session, bisection| bisection.run(session).await,
-        |session, bisection| {
-            let answer = Answer::of(bisection, &session.results, &session.options.out);
-            let written = answer.write();
-            session.report.on(Event::RunFinished(&session.results));
-            match args.format {
-                Format::Text => output::out(answer.text()),
-                Format::Json => output::json(&answer)?,
-            }
-            written.map(|()| answer.exit).map_err(|error| Stop::unwritten(answer.exit, error))
-        },
-    )
+    let bisection = bisection.map_err(|why| Stop::usage(anyhow::Error::msg(why)))?;
+    args.session.drive(None, verbosity, args.format, async |session| search::bisect(session, bisection).await)
 }

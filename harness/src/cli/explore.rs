@@ -1,16 +1,12 @@
 //! `unkind explore`
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
-use crate::init;
-use crate::report::Event;
-use crate::search::Narrator;
-use crate::search::explore::{Card, Exploration};
-use crate::suite_files;
+use crate::{init, search, suite_files};
+use unkind_core::search::Exploration;
 use unkind_core::span;
 use unkind_core::suite::Suite;
 
@@ -32,7 +28,7 @@ pub struct Args {
     /// The release to upgrade from, as for `unkind init`
     #[arg(long, value_name = "EARLIER")]
     from: Option<String>,
-    /// How to print the tolerance card
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
     #[command(flatten)]
@@ -52,22 +48,11 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
         session.out = tempfile::Builder::new().prefix("unkind-results-").tempdir()?.keep();
         output::err(format_args!("note: writing to {}, as Helm packs all files in a chart", session.out.display()));
     }
-    session.drive(
-        None,
-        Arc::new(Narrator::new(verbosity)),
-        Exploration::new(suite, args.budget),
-        async |session, exploration| exploration.run(session).await,
-        |session, exploration| {
-            let card = Card::of(exploration, &session.results, &session.options.out, !is_suite);
-            let written = card.write();
-            session.report.on(Event::RunFinished(&session.results));
-            match args.format {
-                Format::Text => output::out(card.text()),
-                Format::Json => output::json(&card)?,
-            }
-            written.map(|()| card.exit).map_err(|error| Stop::unwritten(card.exit, error))
-        },
-    )
+    let mut exploration = Exploration::new(suite, args.budget, !session.no_recovery);
+    if !is_suite {
+        exploration.notes.push("`unkind init` writes the suite that the scenarios of findings go into".into());
+    }
+    session.drive(None, verbosity, args.format, async |session| search::explore(session, exploration).await)
 }
 
 fn suites(args: &Args, is_suite: bool) -> anyhow::Result<Vec<Suite>> {
@@ -79,10 +64,10 @@ fn suites(args: &Args, is_suite: bool) -> anyhow::Result<Vec<Suite>> {
         return Ok(suite_files::load(std::slice::from_ref(&args.path), &args.one.overrides())?);
     }
     let draft = init::draft(&args.path, args.from.as_deref(), Path::new("."))?;
-    for warning in draft.lines().filter_map(|line| line.strip_prefix("# Warning: ")) {
+    for warning in &draft.warnings {
         output::err(format_args!("warning: {warning}"));
     }
-    Ok(suite_files::parse(&draft, Path::new("unkind.yaml"), &args.one.overrides())?)
+    Ok(suite_files::parse(&draft.text, Path::new("unkind.yaml"), &args.one.overrides())?)
 }
 
 /// Any other file is a packed chart, a kustomization or a manifest.

@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::stop::Stop;
-use crate::report::{Verbosity, output};
+use crate::report::{Format, Verbosity, output};
 use unkind_core::results::Exit;
 
 const EXAMPLES: &str = "\
@@ -62,13 +62,6 @@ enum Command {
     Init(init::Args),
     Schema(schema::Args),
     Completions(completions::Args),
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
 }
 
 pub fn main() -> ExitCode {

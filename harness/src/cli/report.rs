@@ -18,7 +18,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Folders to search, at any depth, for results_*.json; or such files
+    /// Folders to search, at any depth, for the JSON files of run, bisect and explore; or such files
     #[arg(required = true, value_name = "DIR")]
     folders: Vec<PathBuf>,
     /// Where to write report.html, report.md and junit_merged.xml

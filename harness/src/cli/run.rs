@@ -1,10 +1,7 @@
 //! `unkind run`
 
-use std::sync::Arc;
-
 use super::selection::Selection;
-use super::{Exit, Stop, Verbosity, session};
-use crate::report::{self, Event, Report};
+use super::{Exit, Format, Stop, Verbosity, session};
 use crate::run::scenarios;
 
 const EXAMPLES: &str = "\
@@ -26,16 +23,5 @@ pub struct Args {
 
 pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     let plan = args.selection.plan()?;
-    let reports = Arc::new(report::all(&args.session.out, verbosity));
-    args.session.drive(
-        plan.shard,
-        reports.clone(),
-        (),
-        async |session, ()| scenarios::run(session, &plan).await,
-        |session, ()| {
-            reports.on(Event::RunFinished(&session.results));
-            let exit = session.results.exit();
-            reports.error().map_or(Ok(exit), |error| Err(Stop::unwritten(exit, error)))
-        },
-    )
+    args.session.drive(plan.shard, verbosity, Format::Text, async |session| scenarios::run(session, &plan).await)
 }

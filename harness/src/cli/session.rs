@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Exit, Stop, output};
-use crate::report::Report;
+use super::{Exit, Format, Stop, Verbosity, output};
+use crate::report::Reports;
 use crate::run::{Options, Session, Signals};
 use unkind_core::plan::Shard;
 
@@ -35,21 +35,21 @@ pub struct Args {
     fresh: bool,
     /// After a failure, do not wait to see whether the cluster recovers
     #[arg(long)]
-    no_recovery: bool,
+    pub no_recovery: bool,
 }
 
 impl Args {
-    /// Opens a session, does `work` in it until that ends or a signal comes, calls `finish`, and cleans up.
+    /// Opens a session, does `work` in it until that ends or a signal comes, finishes the reports, and cleans up.
     ///
-    /// `finish` writes the reports. It comes before the cleaning, because CI systems kill soon after they signal.
-    pub fn drive<S>(
+    /// The reports come before the cleaning, because CI systems kill soon after they signal.
+    pub fn drive(
         &self,
         shard: Option<Shard>,
-        report: Arc<dyn Report>,
-        mut state: S,
-        work: impl AsyncFnOnce(&mut Session, &mut S),
-        finish: impl FnOnce(&Session, S) -> Result<Exit, Stop>,
+        verbosity: Verbosity,
+        format: Format,
+        work: impl AsyncFnOnce(&mut Session),
     ) -> Result<Exit, Stop> {
+        let reports = Arc::new(Reports::new(&self.out, verbosity, format));
         let options = Options {
             out: self.out.clone(),
             seed: self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
@@ -63,13 +63,15 @@ impl Args {
         };
         block_on(async {
             let signals = Signals::listen()?;
-            let mut session = match signals.race(Session::open(options, report)).await {
+            let mut session = match signals.race(Session::open(options, reports.clone())).await {
                 Ok(session) => session?,
                 Err(exit) => return Ok(exit),
             };
             signals.enforce(session.mark());
-            let interruption = signals.race(work(&mut session, &mut state)).await.err();
-            let finished = finish(&session, state);
+            let interruption = signals.race(work(&mut session)).await.err();
+            let exit = session.results.exit();
+            let finished =
+                reports.finish(&session.results).map(|()| exit).map_err(|error| Stop::unwritten(exit, error));
             let leftovers = tokio::select! {
                 leftovers = session.close(interruption.is_some()) => leftovers,
                 () = signals.out_of_time() => vec![anyhow::anyhow!("the engine took too long")],

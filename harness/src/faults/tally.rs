@@ -49,6 +49,6 @@ impl Tally {
 
     pub fn result(&self, name: &str) -> FaultResult {
         let by_workload = self.0.lock().by_workload.clone();
-        FaultResult { r#type: name.into(), hits: by_workload.values().sum(), by_workload }
+        FaultResult { r#type: name.into(), hits: by_workload.values().sum(), by_workload, lasted: None }
     }
 }

@@ -21,9 +21,16 @@ use unkind_core::suite;
 
 const SCHEMA_FILE: &str = "unkind.schema.json";
 
-/// The text of a suite for `path`, to be saved in `suite_folder` or read as if it were there.
-pub fn draft(path: &Path, from: Option<&str>, suite_folder: &Path) -> Result<String> {
-    Ok(text::suite(&Survey::of(path, from, suite_folder)?))
+#[derive(Debug)]
+pub struct Draft {
+    pub text: String,
+    pub warnings: Vec<String>,
+}
+
+/// A suite for `path`, to be saved in `suite_folder` or read as if it were there.
+pub fn draft(path: &Path, from: Option<&str>, suite_folder: &Path) -> Result<Draft> {
+    let survey = Survey::of(path, from, suite_folder)?;
+    Ok(Draft { text: text::suite(&survey), warnings: survey.warnings })
 }
 
 /// Writes the suite to `out` with the schema beside it, replacing neither, and gives what the user should be told.
@@ -32,13 +39,12 @@ pub fn write(path: &Path, from: Option<&str>, out: &Path) -> Result<Vec<String>>
         bail!("{} already exists, and init overwrites nothing: choose another file with --out", out.display());
     }
     let folder = out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let survey = Survey::of(path, from, folder)?;
-    let suite = format!("# yaml-language-server: $schema={SCHEMA_FILE}\n{}", text::suite(&survey));
+    let Draft { text, mut warnings } = draft(path, from, folder)?;
+    let suite = format!("# yaml-language-server: $schema={SCHEMA_FILE}\n{text}");
     fs::create_dir_all(folder)
         .and_then(|()| create(out, &suite))
         .with_context(|| format!("could not write {}", out.display()))?;
 
-    let mut warnings = survey.warnings;
     if folder.join("Chart.yaml").exists() {
         warnings
             .push("Helm packs every file in a chart's folder into the release: add `unkind*` to .helmignore".into());

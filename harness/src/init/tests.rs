@@ -107,7 +107,7 @@ fn only_a_crd_that_is_used_needs_a_second_pass() {
 fn manifests_are_named_one_by_one_when_other_files_share_their_folder() {
     let root = folder(&[("pure/a.yaml", DEPLOYMENT), ("mixed/a b.yaml", DEPLOYMENT), ("mixed/values.yaml", "tag: 1")]);
     let install = |path: &str, suite_folder: &str| {
-        parsed(&draft(&root.path().join(path), None, &root.path().join(suite_folder)).unwrap()).steps.remove(0).run
+        parsed(&draft(&root.path().join(path), None, &root.path().join(suite_folder)).unwrap().text).steps.remove(0).run
     };
     assert!(install("pure", "new/suites").contains("apply --server-side --recursive -f ../../pure\n"));
     assert!(install("pure", "pure").contains("apply --server-side -f ./a.yaml\n"));

@@ -8,6 +8,7 @@ mod watch;
 
 use std::time::Instant;
 
+pub use logs::Logs;
 pub use recorder::Recorder;
 pub use resource::Resource;
 pub use store::{Change, Changes, Store};

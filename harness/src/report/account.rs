@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::text;
-use unkind_core::results::{FaultResult, Recovery, Sample, ScenarioResult, Verdict};
+use unkind_core::results::{AttemptResult, FaultResult, Recovery, Sample, ScenarioResult, Tolerance, Verdict};
 use unkind_core::span;
 
 /// How many different failures, workloads and notes are spelled out. The results file has them all.
@@ -12,6 +12,11 @@ pub const SHOWN: usize = 5;
 
 pub fn title(scenario: &ScenarioResult) -> String {
     text::line(&format!("{} / {}", scenario.suite, scenario.name))
+}
+
+/// What follows the verdict of a scenario that was interrupted.
+pub fn unfinished(scenario: &ScenarioResult) -> &'static str {
+    if scenario.unfinished { " (unfinished)" } else { "" }
 }
 
 /// The class, then the message. Some dashboards show nothing else.
@@ -25,7 +30,7 @@ pub fn message(scenario: &ScenarioResult) -> String {
 
 /// What follows the title: `load-balancer-pending    step "install", 12s`.
 pub fn headline(scenario: &ScenarioResult) -> String {
-    let detail = match scenario.samples().first() {
+    let detail = match scenario.samples().first().filter(|_| scenario.tolerance.is_none()) {
         Some(sample) => place(sample),
         None if scenario.attempts.is_empty() => String::new(),
         None if scenario.attempts.len() == 1 => span::seconds(scenario.seconds()),
@@ -47,14 +52,20 @@ pub fn place(sample: &Sample) -> String {
 pub fn body(scenario: &ScenarioResult, out: &Path) -> String {
     let mut lines = Lines::default();
     let samples = scenario.samples();
-    if samples.is_empty() {
+    if samples.is_empty() || scenario.tolerance.is_some() {
         lines.indented(&scenario.message);
+    }
+    if scenario.unfinished {
+        lines.indented(&format!(
+            "Unfinished: the run stopped after {}.",
+            text::count(scenario.attempts.len(), "attempt")
+        ));
     }
     if scenario.attempts.len() > 1 && scenario.rate().failed > 0 {
         lines.indented(&format!("{}.", scenario.rate()));
     }
     for sample in samples.iter().take(SHOWN) {
-        if samples.len() > 1 {
+        if samples.len() > 1 || scenario.tolerance.is_some() {
             let (count, class) = (text::count(sample.count, "attempt"), sample.attempt.class());
             lines.indented(&format!("── {count}: {class}, {}", place(sample)));
         }
@@ -65,6 +76,9 @@ pub fn body(scenario: &ScenarioResult, out: &Path) -> String {
     }
     for fault in scenario.hits() {
         lines.field("Hits:", &hits(&fault));
+    }
+    if let Some(tolerance) = &scenario.tolerance {
+        lines.search(tolerance, &scenario.attempts);
     }
     for note in notes(scenario) {
         lines.field("Note:", &note);
@@ -126,6 +140,18 @@ impl Lines {
         }
     }
 
+    /// Each value that a search tried, and the scenario to paste.
+    fn search(&mut self, tolerance: &Tolerance, attempts: &[AttemptResult]) {
+        let line = |attempt: &AttemptResult| {
+            let (unit, setting) = (tolerance.unit?, attempt.setting?);
+            Some(format!("{:>9}  {:<12}  {}\n", unit.show(setting.value?), setting.purpose, attempt.effect_in_words()))
+        };
+        self.field("Tried:", &attempts.iter().filter_map(line).collect::<String>());
+        if let Some(scenario) = &tolerance.scenario {
+            self.0.push(format!("  Scenario:\n{}", text::plain(scenario)));
+        }
+    }
+
     fn sample(&mut self, sample: &Sample, out: &Path) {
         let attempt = sample.attempt;
         match (&attempt.diagnosis, &attempt.message) {
@@ -151,7 +177,6 @@ impl Lines {
 mod tests {
     use super::*;
     use unkind_core::diagnose::Class;
-    use unkind_core::results::AttemptResult;
     use unkind_core::results::made_up::{attempt, failure, scenario};
 
     #[test]

@@ -6,19 +6,20 @@ use console::style;
 use parking_lot::Mutex;
 
 use super::progress::{Progress, Verbosity};
-use super::{Event, Report};
-use super::{account, table, text};
-use unkind_core::results::{Results, ScenarioResult, Verdict};
+use super::{Event, Format, Report};
+use super::{account, output, table, text};
+use unkind_core::results::{Results, ScenarioResult, SearchBody, Verdict};
 use unkind_core::span;
 
 pub struct Console {
     progress: Mutex<Progress>,
+    format: Format,
     out: PathBuf,
 }
 
 impl Console {
-    pub fn new(verbosity: Verbosity, out: &Path) -> Self {
-        Self { progress: Mutex::new(Progress::new(verbosity)), out: out.into() }
+    pub fn new(verbosity: Verbosity, format: Format, out: &Path) -> Self {
+        Self { progress: Mutex::new(Progress::new(verbosity)), format, out: out.into() }
     }
 }
 
@@ -27,6 +28,8 @@ impl Report for Console {
         let mut progress = self.progress.lock();
         progress.on(event);
         match event {
+            Event::RunFinished(results) if self.format == Format::Json => drop(output::json(&results.search)),
+            _ if self.format == Format::Json => {}
             Event::ScenarioFinished { scenario, .. } => progress.print_result(&outcome(scenario, &self.out)),
             Event::RunFinished(results) => progress.print_result(&closing(results, &self.out)),
             _ => {}
@@ -52,20 +55,11 @@ pub(super) fn outcome(scenario: &ScenarioResult, out: &Path) -> String {
 }
 
 pub(super) fn closing(results: &Results, out: &Path) -> String {
-    let row = |scenario: &ScenarioResult| {
-        let (rate, hits) = (scenario.rate(), scenario.hits());
-        [
-            text::line(&scenario.suite),
-            text::line(&scenario.name),
-            table::colour(scenario.verdict).apply_to(scenario.verdict).to_string(),
-            scenario.class.as_ref().map(|class| text::line(class.as_str())).unwrap_or_default(),
-            if rate.of == 0 { String::new() } else { format!("{}/{}", rate.failed, rate.of) },
-            hits.iter().map(|fault| fault.hits.to_string()).collect::<Vec<_>>().join("+"),
-            if scenario.attempts.is_empty() { String::new() } else { span::seconds(scenario.seconds()) },
-        ]
-    };
     let mut parts = Vec::new();
-    if !results.scenarios.is_empty() {
+    if results.search.is_some() {
+        let headings = ["SCENARIO", "VERDICT", "CLASS", "RESULT"];
+        parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(search_row).collect())));
+    } else if !results.scenarios.is_empty() {
         let headings = ["SUITE", "SCENARIO", "VERDICT", "CLASS", "FAILED", "HITS", "TIME"];
         parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(row).collect())));
     }
@@ -73,9 +67,31 @@ pub(super) fn closing(results: &Results, out: &Path) -> String {
     if !warnings.is_empty() {
         parts.push(format!("{}\n  {}\n", style("Warnings").yellow().bold(), warnings.join("\n  ")));
     }
-    let (tally, label) = (table::tally(results.scenarios.iter()), results.label());
+    let tally = match results.search.as_deref().map(|search| (&search.head.summary, &search.body)) {
+        Some((summary, SearchBody::Explore(explore))) => {
+            text::line(&format!("{summary} ({} of {})", span::seconds(explore.seconds), span::seconds(explore.budget)))
+        }
+        _ => table::tally(results.scenarios.iter()),
+    };
     let cut_short = if results.unfinished { " The run did not finish." } else { "" };
-    parts.push(format!("{tally} on {label}, seed {}.{cut_short}", results.seed));
-    parts.push(text::line(&format!("Report: {}", out.join(format!("report_{label}.html")).display())));
+    parts.push(format!("{tally} on {}, seed {}.{cut_short}", results.leg.label(results.shard), results.seed));
+    parts.push(text::line(&format!("Report: {}", out.join(format!("report_{}.html", results.label())).display())));
     parts.join("\n")
+}
+
+fn row(scenario: &ScenarioResult) -> [String; 7] {
+    let (rate, hits) = (scenario.rate(), scenario.hits());
+    [
+        text::line(&scenario.suite),
+        text::line(&scenario.name),
+        table::verdict(scenario),
+        table::class(scenario),
+        if rate.of == 0 { String::new() } else { format!("{}/{}", rate.failed, rate.of) },
+        hits.iter().map(|fault| fault.hits.to_string()).collect::<Vec<_>>().join("+"),
+        if scenario.attempts.is_empty() { String::new() } else { span::seconds(scenario.seconds()) },
+    ]
+}
+
+fn search_row(scenario: &ScenarioResult) -> [String; 4] {
+    [text::line(&scenario.name), table::verdict(scenario), table::class(scenario), text::line(&scenario.message)]
 }

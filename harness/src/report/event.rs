@@ -32,7 +32,9 @@ pub enum Event<'a> {
     /// What the health check, or recovery, is now waiting for.
     Waiting(&'a str),
     AttemptFinished(&'a AttemptResult),
-    /// `results` holds all so far, this scenario last.
+    /// The results have gained an attempt, and more will follow before the scenario, or the search, has its verdict.
+    AttemptRecorded(&'a Results),
+    /// `results` holds all so far. Also sent for a scenario that was interrupted.
     ScenarioFinished {
         scenario: &'a ScenarioResult,
         results: &'a Results,

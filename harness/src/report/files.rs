@@ -4,6 +4,7 @@ use std::fs::Permissions;
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, anyhow};
 use parking_lot::Mutex;
@@ -13,6 +14,10 @@ use super::{html, junit, markdown};
 use unkind_core::results::Results;
 use unkind_core::results::merge::Merged;
 
+/// Within a scenario the files are left alone for this many times as long as they last took to write. So writing takes
+/// at most a fiftieth of a run however large they grow, and a kill seldom loses a finished attempt.
+const REST: u32 = 50;
+
 pub struct Files {
     out: PathBuf,
     state: Mutex<State>,
@@ -20,8 +25,9 @@ pub struct Files {
 
 #[derive(Default)]
 struct State {
-    /// The label that the files were last written under.
-    label: Option<String>,
+    /// Where the files were last written.
+    paths: Option<[PathBuf; 3]>,
+    rest_until: Option<Instant>,
     error: Option<String>,
 }
 
@@ -35,24 +41,23 @@ impl Files {
         self.state.lock().error.clone().map(|error| anyhow!(error))
     }
 
-    fn paths(&self, label: &str) -> [PathBuf; 3] {
-        [format!("results_{label}.json"), format!("junit_{label}.xml"), format!("report_{label}.html")]
-            .map(|name| self.out.join(name))
-    }
-
     fn write(&self, results: &Results, state: &mut State) -> anyhow::Result<()> {
         let label = results.label();
-        let [json, xml, page] = self.paths(&label);
-        replace(&json, &serde_json::to_vec_pretty(results)?)?;
+        let (json, content) = match &results.search {
+            Some(search) => (format!("{label}.json"), serde_json::to_vec_pretty(search)?),
+            None => (format!("results_{label}.json"), serde_json::to_vec_pretty(results)?),
+        };
+        let paths =
+            [json, format!("junit_{label}.xml"), format!("report_{label}.html")].map(|name| self.out.join(name));
+        let [json, xml, page] = &paths;
+        replace(json, &content)?;
         let merged = Merged::of(results, &self.out);
-        replace(&xml, &junit::document(&junit::suites(&merged))?)?;
-        replace(&page, html::page(&merged, &self.out)?.as_bytes())?;
+        replace(xml, &junit::document(&junit::suites(&merged))?)?;
+        replace(page, html::page(&merged, &self.out)?.as_bytes())?;
 
         // The leg is unknown until a cluster is up. Files left under that name would be merged as a second leg.
-        if let Some(old) = state.label.replace(label.clone()).filter(|old| *old != label) {
-            for path in self.paths(&old) {
-                let _ = std::fs::remove_file(path);
-            }
+        for old in state.paths.replace(paths.clone()).into_iter().flatten().filter(|old| !paths.contains(old)) {
+            let _ = std::fs::remove_file(old);
         }
         Ok(())
     }
@@ -60,10 +65,14 @@ impl Files {
 
 impl Report for Files {
     fn on(&self, event: Event<'_>) {
-        if let Event::ScenarioFinished { results, .. } | Event::RunFinished(results) = event {
-            let mut state = self.state.lock();
-            state.error = self.write(results, &mut state).err().map(|error| format!("{error:#}"));
-        }
+        let (mut state, began) = (self.state.lock(), Instant::now());
+        let results = match event {
+            Event::AttemptRecorded(results) if state.rest_until.is_none_or(|until| until <= began) => results,
+            Event::ScenarioFinished { results, .. } | Event::RunFinished(results) => results,
+            _ => return,
+        };
+        state.error = self.write(results, &mut state).err().map(|error| format!("{error:#}"));
+        state.rest_until = Some(began + began.elapsed() * REST);
     }
 }
 

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Event, Report};
+use super::{Event, Format, Report};
 use super::{account, markdown, output, text};
 use unkind_core::results::merge::Merged;
 use unkind_core::results::{Exit, ScenarioResult};
@@ -16,6 +16,7 @@ const SUMMARY_BYTES: usize = 1 << 20;
 pub struct GitHub {
     /// The run's `--out`, where evidence paths start.
     out: PathBuf,
+    format: Format,
     workspace: Option<PathBuf>,
     summary: Option<PathBuf>,
 }
@@ -28,14 +29,14 @@ impl GitHub {
     pub fn from_env() -> Option<Self> {
         let path = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
         on_github().then(|| Self {
-            out: PathBuf::new(),
             workspace: path("GITHUB_WORKSPACE"),
             summary: path("GITHUB_STEP_SUMMARY"),
+            ..Self::default()
         })
     }
 
-    pub(super) fn with_out(self, out: &Path) -> Self {
-        Self { out: out.into(), ..self }
+    pub(super) fn for_run(self, out: &Path, format: Format) -> Self {
+        Self { out: out.into(), format, ..self }
     }
 
     /// Adds to the step's summary. Failing at that is no reason to fail the job.
@@ -108,8 +109,11 @@ impl Report for GitHub {
             self.summarise(&Merged::of(results, &self.out));
         }
         for command in self.commands(event) {
-            // Not through `output`, which disarms commands.
-            let _ = writeln!(std::io::stdout().lock(), "{command}");
+            // Not through `output`, which disarms commands. The runner reads both streams, and JSON needs one to itself.
+            let _ = match self.format {
+                Format::Text => writeln!(std::io::stdout().lock(), "{command}"),
+                Format::Json => writeln!(std::io::stderr().lock(), "{command}"),
+            };
         }
     }
 }

@@ -14,31 +14,31 @@ const FILE_BYTES: usize = 20_000_000;
 const TEXT_BYTES: usize = 64_000;
 const MESSAGE_BYTES: usize = 500;
 
-pub struct Suite {
+pub(super) struct Suite {
     /// Also the class name of its cases. See [`suite_name`].
-    pub name: String,
-    pub seeds: Vec<u64>,
-    pub started: Option<jiff::Timestamp>,
-    pub cases: Vec<Case>,
+    name: String,
+    seeds: Vec<u64>,
+    started: Option<jiff::Timestamp>,
+    cases: Vec<Case>,
 }
 
 /// A test case, in text that need not be clean.
-pub struct Case {
-    pub name: String,
-    pub seconds: f64,
-    pub verdict: Verdict,
+struct Case {
+    name: String,
+    seconds: f64,
+    verdict: Verdict,
     /// The `type` of the failure, error or skip.
-    pub class: String,
+    class: String,
     /// Start this and `body` with the class: some readers show only one of the three.
-    pub message: String,
+    message: String,
     /// The text of a failure or error; for other verdicts it goes to `<system-out>`.
-    pub body: String,
+    body: String,
     /// What a step printed. Its end goes to `<system-out>`.
-    pub output: String,
+    output: String,
 }
 
 /// `ledger [amd64-v1_34]`, with no dots, on which Jenkins splits a class name.
-pub fn suite_name(suite: &str, leg: &Leg) -> String {
+fn suite_name(suite: &str, leg: &Leg) -> String {
     // Not `_` in the suite's name, or `v1.2` and `v1_2` would share one history.
     format!("{} [{}]", suite.replace('.', "·"), leg.name.replace('.', "_"))
 }
@@ -95,7 +95,7 @@ pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
 }
 
 /// A whole JUnit file.
-pub fn document(suites: &[Suite]) -> anyhow::Result<Vec<u8>> {
+pub(super) fn document(suites: &[Suite]) -> anyhow::Result<Vec<u8>> {
     let texts = suites.iter().flat_map(|suite| &suite.cases).flat_map(|case| [&case.body, &case.output]);
     let room = TEXT_BYTES.min(FILE_BYTES / texts.filter(|text| !text.is_empty()).count().max(1));
     let mut report = Report::new();

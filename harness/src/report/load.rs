@@ -1,14 +1,15 @@
-//! Finding and reading results files.
+//! Finding and reading the JSON files of `run`, `bisect` and `explore`.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use walkdir::WalkDir;
 
 use unkind_core::results::merge::{Gap, GapKind, locate_evidence};
-use unkind_core::results::{Results, VERSION, Verdict};
+use unkind_core::results::{Results, Search, SearchBody, VERSION, Verdict};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
@@ -55,19 +56,33 @@ pub fn load(places: &[PathBuf], except: Option<&Path>) -> (Vec<Results>, Vec<Gap
 
 fn is_results(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("results_") && name.ends_with(".json")
+    ["results_", "bisect_", "explore_"].iter().any(|start| name.starts_with(start)) && name.ends_with(".json")
 }
 
-fn progress(run: &Results) -> (bool, usize) {
-    (!run.unfinished, run.scenarios.len())
+fn progress(run: &Results) -> (bool, usize, usize) {
+    (!run.unfinished, run.scenarios.len(), run.scenarios.iter().map(|scenario| scenario.attempts.len()).sum())
+}
+
+/// The fields that say what a file is.
+#[derive(Deserialize)]
+struct FileFormat {
+    version: u64,
+    outcome: Option<IgnoredAny>,
+    probes: Option<IgnoredAny>,
+}
+
+impl FileFormat {
+    fn parse(&self, bytes: &[u8]) -> serde_json::Result<Results> {
+        let body = match (self.outcome, self.probes) {
+            (Some(_), _) => SearchBody::Bisect(serde_json::from_slice(bytes)?),
+            (_, Some(_)) => SearchBody::Explore(serde_json::from_slice(bytes)?),
+            (None, None) => return serde_json::from_slice(bytes),
+        };
+        Ok(Search { head: serde_json::from_slice(bytes)?, body }.into_results())
+    }
 }
 
 fn read(path: &Path) -> Result<Results, Gap> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u64,
-    }
-
     if path.metadata().is_ok_and(|file| file.len() > MAX_FILE_BYTES) {
         return Err(unreadable(path, &format!("it is over {} MiB", MAX_FILE_BYTES >> 20)));
     }
@@ -76,12 +91,13 @@ fn read(path: &Path) -> Result<Results, Gap> {
         true => Gap::of_file(GapKind::Truncated, path, "is truncated"),
         false => unreadable(path, &error),
     };
-    let Versioned { version } = serde_json::from_slice(&bytes).map_err(invalid)?;
+    let format: FileFormat = serde_json::from_slice(&bytes).map_err(invalid)?;
+    let version = format.version;
     if version > u64::from(VERSION) {
         let problem = format!("has the newer format {version}, and this unkind reads up to {VERSION}: upgrade it");
         return Err(Gap::of_file(GapKind::NewerFormat, path, &problem));
     }
-    let mut run: Results = serde_json::from_slice(&bytes).map_err(invalid)?;
+    let mut run = format.parse(&bytes).map_err(invalid)?;
     if let Some(shard) = run.shard.filter(|shard| !(1..=shard.count).contains(&shard.index)) {
         return Err(unreadable(path, &format!("there is no shard {}/{}", shard.index, shard.count)));
     }

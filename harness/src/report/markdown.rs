@@ -40,7 +40,7 @@ fn blocks(merged: &Merged) -> Vec<String> {
 
     // A scenario that went wrong in the same way on several legs is spelled out for the first.
     let mut told = HashSet::new();
-    for (leg, scenario) in merged.cells().filter(|(_, scenario)| scenario.class.is_some()) {
+    for (leg, scenario) in merged.cells().filter(|(_, it)| it.class.is_some() && it.verdict != Verdict::Skipped) {
         let fingerprints: Vec<_> = scenario.samples().iter().map(|sample| sample.attempt.fingerprint()).collect();
         if told.insert((&scenario.suite, &scenario.name, fingerprints)) {
             let heading = if told.len() == 1 { "\n### Details\n" } else { "" };
@@ -64,14 +64,14 @@ fn list(blocks: &mut Vec<String>, title: &str, lines: &[String]) {
 fn cell(scenario: &ScenarioResult) -> String {
     let (verdict, rate) = (scenario.verdict, scenario.rate());
     let weight = if verdict == Verdict::Passed { "" } else { "**" };
-    let mut cell = format!("{} {weight}{verdict}{weight}", verdict.mark());
+    let mut cell = format!("{} {weight}{verdict}{weight}{}", verdict.mark(), account::unfinished(scenario));
     if let Some(class) = &scenario.class {
         cell += &format!(" {}", inline(class.as_str()));
     }
     if rate.of > 0 {
         let share = format!("{}/{} failed: {} ({})", rate.failed, rate.of, percent(rate.share()), rate.range());
         cell += &format!("<br>{}", inline(&share));
-    } else if verdict == Verdict::Skipped {
+    } else if verdict == Verdict::Skipped || scenario.tolerance.is_some() {
         cell += &format!("<br>{}", inline(&text::start(&scenario.message, 200)));
     }
     cell

@@ -170,7 +170,7 @@ impl Bars {
                 self.clear_spinners();
                 self.run.finish_and_clear();
             }
-            Event::Notice(_) | Event::StepOutput(_) => {}
+            Event::Notice(_) | Event::StepOutput(_) | Event::AttemptRecorded(_) => {}
         }
     }
 

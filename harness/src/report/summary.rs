@@ -39,10 +39,13 @@ fn line(leg: &Leg, scenario: &ScenarioResult) -> [String; 7] {
         text::line(&scenario.suite),
         text::line(&scenario.name),
         text::line(&leg.name),
-        table::colour(scenario.verdict).apply_to(scenario.verdict).to_string(),
-        scenario.class.as_ref().map(|class| text::line(class.as_str())).unwrap_or_default(),
+        table::verdict(scenario),
+        table::class(scenario),
         judged(format!("{}/{}", rate.failed, rate.of)),
-        judged(format!("{} ({})", percent(rate.share()), rate.range())),
+        match scenario.tolerance {
+            Some(_) => text::line(&scenario.message),
+            None => judged(format!("{} ({})", percent(rate.share()), rate.range())),
+        },
     ]
 }
 
@@ -61,6 +64,7 @@ pub fn json(merged: &Merged) -> Value {
             "class": scenario.class,
             "message": scenario.message,
             "warnings": scenario.warnings(),
+            "unfinished": scenario.unfinished,
             "attempts": scenario.attempts.len(),
             "rate": rate,
             "interval": (rate.of > 0).then(|| rate.interval()),

@@ -3,6 +3,7 @@
 use console::{Alignment, Style, measure_text_width, pad_str};
 use strum::VariantArray;
 
+use super::{account, text};
 use unkind_core::results::{ScenarioResult, Verdict};
 
 pub fn colour(verdict: Verdict) -> Style {
@@ -14,6 +15,14 @@ pub fn colour(verdict: Verdict) -> Style {
         Verdict::KnownFailure => style.cyan(),
         Verdict::Skipped => style.dim(),
     }
+}
+
+pub fn verdict(scenario: &ScenarioResult) -> String {
+    format!("{}{}", colour(scenario.verdict).apply_to(scenario.verdict), account::unfinished(scenario))
+}
+
+pub fn class(scenario: &ScenarioResult) -> String {
+    scenario.class.as_ref().map(|class| text::line(class.as_str())).unwrap_or_default()
 }
 
 /// Aligned rows of clean text, which may be coloured, under their headings.

@@ -295,3 +295,29 @@ fn a_failed_write_is_remembered_until_one_succeeds_and_leaves_nothing_behind() {
     files.on(Event::RunFinished(&results));
     assert!(files.error().is_none());
 }
+
+#[test]
+fn a_hunt_that_is_stopped_keeps_its_attempts_and_says_so_in_every_output() {
+    let mut attempts = vec![attempt(Verdict::Passed); 298];
+    attempts.push(failure(Class::CrashLoop));
+    let hunt = ScenarioResult { unfinished: true, ..scenario("hunt", attempts) };
+    let run = Results { unfinished: true, ..results("amd64", vec![hunt]) };
+    let out = tempfile::tempdir().unwrap();
+    // The last thing that a killed run says.
+    Files::new(out.path()).on(Event::AttemptRecorded(&run));
+
+    let (runs, gaps) = load::load(&[out.path().into()], None);
+    let merged = Merged::new(runs, gaps, &[]);
+    assert_eq!(summary::json(&merged)["scenarios"][0]["unfinished"], true);
+    let file = |name| std::fs::read_to_string(out.path().join(name)).unwrap();
+    for (output, rate, mark) in [
+        (file("junit_amd64-v1_34.xml"), "1 of 299", "Unfinished: the run stopped after 299 attempts."),
+        (console::outcome(&run.scenarios[0], out.path()), "1 of 299", "Unfinished: the run stopped after 299"),
+        (console::closing(&run, out.path()), "1/299", "(unfinished)"),
+        (file("report_amd64-v1_34.html"), "1/299", "(unfinished)"),
+        (markdown::page(&merged, usize::MAX), "1/299", "(unfinished)"),
+        (summary::text(&merged), "1/299", "(unfinished)"),
+    ] {
+        assert!(output.contains(rate) && output.contains(mark), "{output}");
+    }
+}

@@ -117,7 +117,10 @@ impl Session {
     async fn try_recovery(&self, trial: &Trial<'_>, stumble: &Stumble<'_>, faulted: bool, result: &mut AttemptResult) {
         let Some(diagnosis) = &result.diagnosis else { return };
         match on_ground(&trial.cluster, &self.ground.supply, trial.recover(stumble, diagnosis, faulted)).await {
-            Ok((recovery, detail)) => (result.recovery, result.recovery_detail) = (Some(recovery), Some(detail)),
+            Ok((recovery, detail, retry_class)) => {
+                (result.recovery, result.recovery_detail, result.retry_class) =
+                    (Some(recovery), Some(detail), retry_class)
+            }
             Err(mishap) => result.notes.push(format!("recovery could not be judged: {}", mishap.message())),
         }
     }

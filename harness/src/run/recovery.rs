@@ -26,7 +26,7 @@ impl Trial<'_> {
         stumble: &Stumble<'_>,
         diagnosis: &Diagnosis,
         faulted: bool,
-    ) -> Result<(Recovery, String)> {
+    ) -> Result<(Recovery, String, Option<Class>)> {
         let (step, began) = (stumble.step, Instant::now());
         let spec = self.health_after(step);
         let after = if faulted { "the fault was lifted" } else { "the failure" };
@@ -42,7 +42,7 @@ impl Trial<'_> {
         if may_heal && let Health::Healthy { since, vacuous: false } = self.check(&patient).await? {
             let waited = span::show(since.saturating_duration_since(began));
             let who = if stumble.failure == Failure::Step { "the installer" } else { "the health check" };
-            return Ok((Recovery::ByItself, format!("healthy {waited} after {after}; {who} only had to wait.")));
+            return Ok((Recovery::ByItself, format!("healthy {waited} after {after}; {who} only had to wait."), None));
         }
 
         let title = format!("{} (retry)", step.name);
@@ -51,7 +51,7 @@ impl Trial<'_> {
             StepEnd::TimedOut => "the step timed out".into(),
             StepEnd::Exit(0) => match self.check(&spec).await? {
                 Health::Healthy { .. } => {
-                    return Ok((Recovery::OnRetry, format!("healthy once \"{}\" was run again.", step.name)));
+                    return Ok((Recovery::OnRetry, format!("healthy once \"{}\" was run again.", step.name), None));
                 }
                 Health::Unhealthy { problems, .. } => health::summary(&problems),
             },
@@ -62,7 +62,8 @@ impl Trial<'_> {
             }
         };
         let sentence = format!("still broken after {after} and \"{}\" was run again: {still}", step.name);
-        Ok((Recovery::Never, self.recorder.mask().text(&sentence)))
+        let retry_class = unkind_core::diagnose::diagnose_log(retried.output.as_bytes())?.class;
+        Ok((Recovery::Never, self.recorder.mask().text(&sentence), Some(retry_class)))
     }
 
     /// How long the kubelet may yet wait before it tries a container or a pull again. To give up sooner would

@@ -32,7 +32,7 @@ pub struct Options {
 pub struct Session {
     pub options: Options,
     pub report: Arc<dyn Report>,
-    /// The scenarios that have finished.
+    /// The attempts that have finished.
     pub results: Results,
     pub(super) leg_known: bool,
     pub(super) ground: Ground,
@@ -63,6 +63,7 @@ impl Session {
             started: Some(jiff::Timestamp::now()),
             unfinished: true,
             scenarios: Vec::new(),
+            search: None,
         };
         let ground = Ground::new(engine, &kind_version, options.clone(), report.clone())?;
         Ok(Self { options, report, results, leg_known: false, ground, faults: None })

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use tempfile::tempdir;
 use unkind::report::Verbosity;
-use unkind::report::{Event, Report};
+use unkind::report::{Event, Format, Report, Reports};
 use unkind_core::results::Results;
 
 use super::{NASTY, every_verdict};
@@ -18,7 +18,7 @@ fn play() {
         _ => Verbosity::Normal,
     };
     let out = tempdir().unwrap();
-    let reports = unkind::report::all(out.path(), verbosity);
+    let reports = Reports::new(out.path(), verbosity, Format::Text);
     let results: Results = serde_json::from_value(every_verdict("amd64")).unwrap();
     reports.on(Event::RunStarted { seed: 7, attempts: 7 });
     reports.on(Event::Cluster("creating the cluster"));
@@ -35,8 +35,7 @@ fn play() {
         }
         reports.on(Event::ScenarioFinished { scenario, results: &results });
     }
-    reports.on(Event::RunFinished(&results));
-    assert!(reports.error().is_none());
+    reports.finish(&results).unwrap();
 }
 
 /// Standard output and standard error.

@@ -19,6 +19,10 @@ pub enum ResultClass {
     FaultNotHit,
     /// A scenario that has a `known_failure` and passed.
     UnexpectedPass,
+    /// A probe of `explore` broke the install at a limit that is no flaw.
+    HonestLimit,
+    /// A probe that got no attempt.
+    NotTried,
     /// A name that a later release wrote.
     Other(String),
 }
@@ -31,6 +35,8 @@ impl ResultClass {
             Self::Harness => "harness",
             Self::FaultNotHit => "fault-not-hit",
             Self::UnexpectedPass => "unexpected-pass",
+            Self::HonestLimit => "honest-limit",
+            Self::NotTried => "not-tried",
             Self::Other(name) => name,
         }
     }
@@ -44,7 +50,14 @@ impl From<Class> for ResultClass {
 
 impl From<String> for ResultClass {
     fn from(name: String) -> Self {
-        let own = [Self::Precondition, Self::Harness, Self::FaultNotHit, Self::UnexpectedPass];
+        let own = [
+            Self::Precondition,
+            Self::Harness,
+            Self::FaultNotHit,
+            Self::UnexpectedPass,
+            Self::HonestLimit,
+            Self::NotTried,
+        ];
         match own.into_iter().find(|class| class.as_str() == name) {
             Some(class) => class,
             None => name.parse().map_or(Self::Other(name), Self::Cause),

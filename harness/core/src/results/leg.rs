@@ -33,9 +33,12 @@ impl Leg {
 }
 
 impl Results {
-    /// The name in files and folders: `amd64-v1_34`, or `amd64-v1_34_1of3` for a shard.
+    /// The name in files and folders: `amd64-v1_34`, `amd64-v1_34_1of3` for a shard, or `bisect_amd64-v1_34`.
     pub fn label(&self) -> String {
-        self.leg.label(self.shard)
+        match &self.search {
+            Some(search) => format!("{}_{}", search.command(), self.leg.label(None)),
+            None => self.leg.label(self.shard),
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use crate::diagnose::{Class, Diagnosis, Fact};
 
 pub fn attempt(verdict: Verdict) -> AttemptResult {
     let by_workload = [("service/ledger/api".into(), 1)].into();
-    let faults = vec![FaultResult { r#type: "slow-load-balancer".into(), hits: 1, by_workload }];
+    let faults = vec![FaultResult { r#type: "slow-load-balancer".into(), hits: 1, by_workload, lasted: None }];
     AttemptResult { seconds: 12.0, faults, ..AttemptResult::new(verdict) }
 }
 
@@ -32,17 +32,11 @@ pub fn failure(class: Class) -> AttemptResult {
 
 pub fn scenario(name: &str, attempts: Vec<AttemptResult>) -> ScenarioResult {
     let mut scenario = ScenarioResult {
-        suite: "ledger".into(),
-        name: name.into(),
-        verdict: Verdict::Skipped,
-        class: None,
-        message: String::new(),
-        known_failure: None,
-        skip_if_not_hit: false,
         file: "ledger.yaml".into(),
         line: 12,
         rerun: format!("unkind run ledger.yaml --scenario {name} --seed 7"),
         attempts,
+        ..ScenarioResult::new("ledger", name)
     };
     scenario.settle(true);
     scenario
@@ -58,5 +52,6 @@ pub fn results(arch: &str, scenarios: Vec<ScenarioResult>) -> Results {
         started: None,
         unfinished: false,
         scenarios,
+        search: None,
     }
 }

@@ -1,28 +1,36 @@
 //! The outcome of a run, as plain data: `results_<leg>.json`.
 
+mod bisect;
 mod class;
 mod exit;
+mod explore;
 mod leg;
+#[cfg(any(test, feature = "test-data"))]
 pub mod made_up;
 mod mask;
 pub mod merge;
 mod samples;
+mod search;
 mod stats;
 mod verdict;
 
 use serde::{Deserialize, Serialize};
 
+pub use bisect::{BisectResult, Outcome, Requirement};
 pub use class::ResultClass;
 pub use exit::Exit;
+pub use explore::{ExploreResult, ProbeResult, Status};
 pub use samples::Sample;
+pub use search::{Effect, Purpose, Search, SearchBody, SearchHead, Setting, Tolerance};
 pub use stats::{Rate, percent};
 
+use crate::class::Class;
 use crate::diagnose::Diagnosis;
 use crate::evidence::Moment;
 use crate::health::Warning;
 use crate::plan::Shard;
 
-/// The version of the results file.
+/// The version of the results file, and of the files of `bisect` and `explore`.
 pub const VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,10 +43,13 @@ pub struct Results {
     pub leg: Leg,
     #[serde(default)]
     pub started: Option<jiff::Timestamp>,
-    /// The run is still going, or was interrupted: some scenarios are not here.
+    /// The run is still going, or was interrupted: some attempts are not here.
     #[serde(default)]
     pub unfinished: bool,
     pub scenarios: Vec<ScenarioResult>,
+    /// What all the rest was made from, for `bisect` and `explore`. It is saved in place of these results.
+    #[serde(skip)]
+    pub search: Option<Box<Search>>,
 }
 
 /// One architecture and Kubernetes version.
@@ -84,7 +95,33 @@ pub struct ScenarioResult {
     /// A command that runs this scenario again.
     #[serde(default)]
     pub rerun: String,
+    /// The run stopped, or is still going, in this scenario: the verdict is that of the attempts so far.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
     pub attempts: Vec<AttemptResult>,
+    #[serde(skip)]
+    pub tolerance: Option<Tolerance>,
+}
+
+impl ScenarioResult {
+    /// With no attempt yet.
+    pub fn new(suite: &str, name: &str) -> Self {
+        Self {
+            suite: suite.into(),
+            name: name.into(),
+            verdict: Verdict::Skipped,
+            class: None,
+            message: String::new(),
+            known_failure: None,
+            skip_if_not_hit: false,
+            file: String::new(),
+            line: 0,
+            rerun: String::new(),
+            unfinished: false,
+            attempts: Vec::new(),
+            tolerance: None,
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -109,6 +146,9 @@ pub struct AttemptResult {
     /// For `by-itself`: how long after the faults were lifted the cluster was healthy.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub recovery_seconds: Option<f64>,
+    /// For `never`: why the step failed when it was run again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub retry_class: Option<Class>,
     #[serde(default)]
     pub faults: Vec<FaultResult>,
     /// What went wrong, for an error; why a fault may have missed, for an inconclusive attempt.
@@ -131,6 +171,8 @@ pub struct AttemptResult {
     /// An excerpt of the timeline, on the first failed attempt of each fingerprint in a scenario.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
+    #[serde(flatten)]
+    pub setting: Option<Setting>,
 }
 
 impl AttemptResult {
@@ -145,6 +187,7 @@ impl AttemptResult {
             recovery: None,
             recovery_detail: None,
             recovery_seconds: None,
+            retry_class: None,
             faults: Vec::new(),
             message: None,
             diagnosis: None,
@@ -153,6 +196,7 @@ impl AttemptResult {
             evidence: None,
             output: None,
             timeline: Vec::new(),
+            setting: None,
         }
     }
 }
@@ -173,4 +217,7 @@ pub struct FaultResult {
     /// Hits by `kind/namespace/name` of the workload, or by `step/NAME`.
     #[serde(default)]
     pub by_workload: std::collections::BTreeMap<String, u64>,
+    /// Seconds from its first hit, when it was lifted before its `for` was over because nothing could meet it any more.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lasted: Option<f64>,
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::{AttemptResult, FaultResult, Recovery, ScenarioResult, Verdict};
+use super::{AttemptResult, Effect, FaultResult, Recovery, ScenarioResult, Tolerance, Verdict};
 use crate::health::Warning;
 
 /// One attempt that stands for all of its scenario that went wrong in the same way.
@@ -25,6 +25,9 @@ impl AttemptResult {
 impl ScenarioResult {
     /// One sample for each way in which attempts went wrong: those of the scenario's class first, then the commonest.
     pub fn samples(&self) -> Vec<Sample<'_>> {
+        if let Some(tolerance) = &self.tolerance {
+            return Vec::from_iter(self.sample_of_search(tolerance));
+        }
         let mut samples: Vec<Sample> = Vec::new();
         let mut places = HashMap::new();
         for attempt in self.attempts.iter().filter(|attempt| attempt.verdict != Verdict::Passed) {
@@ -43,8 +46,21 @@ impl ScenarioResult {
         samples
     }
 
-    /// Each fault's hits over all attempts.
+    /// A search names one cause. Of its attempts, the one that has most to tell stands for the others.
+    fn sample_of_search(&self, tolerance: &Tolerance) -> Option<Sample<'_>> {
+        let cause = tolerance.cause.as_ref()?;
+        let of_cause = self.attempts.iter().filter(|attempt| attempt.class.as_ref() == Some(cause));
+        let like: Vec<_> = of_cause.filter(|attempt| attempt.effect() != Some(Effect::NotHit)).collect();
+        let attempt = like.iter().rev().max_by_key(|it| (it.recovery.is_some(), !it.timeline.is_empty()))?;
+        let never = like.iter().filter(|attempt| attempt.recovery == Some(Recovery::Never)).count();
+        Some(Sample { attempt, count: like.len(), never })
+    }
+
+    /// Each fault's hits over all attempts. A search has no such sum, as its faults differ from attempt to attempt.
     pub fn hits(&self) -> Vec<FaultResult> {
+        if let Some(tolerance) = &self.tolerance {
+            return self.sample_of_search(tolerance).map_or(Vec::new(), |sample| sample.attempt.faults.clone());
+        }
         let mut totals: Vec<FaultResult> = Vec::new();
         // By position, since a scenario may have two faults of one type.
         for (position, fault) in self.attempts.iter().flat_map(|attempt| attempt.faults.iter().enumerate()) {
@@ -64,7 +80,8 @@ impl ScenarioResult {
     /// The notes of all attempts, each once.
     pub fn notes(&self) -> Vec<&str> {
         let mut seen = HashSet::new();
-        let notes = self.attempts.iter().flat_map(|attempt| &attempt.notes);
+        let of_search = self.tolerance.iter().flat_map(|tolerance| &tolerance.notes);
+        let notes = of_search.chain(self.attempts.iter().flat_map(|attempt| &attempt.notes));
         notes.map(String::as_str).filter(|note| seen.insert(*note)).collect()
     }
 

@@ -97,7 +97,7 @@ impl ScenarioResult {
         match (ended(Verdict::Inconclusive).next(), &self.known_failure) {
             (Some(attempt), _) if self.skip_if_not_hit => (Verdict::Skipped, None, attempt.summary()),
             (Some(attempt), _) => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit), attempt.summary()),
-            (None, Some(class)) if whole => (
+            (None, Some(class)) if whole && !self.unfinished => (
                 Verdict::Failed,
                 Some(ResultClass::UnexpectedPass),
                 format!("Every attempt passed. If the bug is fixed, remove `known_failure: {class}`."),
@@ -113,6 +113,9 @@ impl ScenarioResult {
 
     /// Errors and inconclusive attempts say nothing about the software, so they are in neither count.
     pub fn rate(&self) -> Rate {
+        if self.tolerance.is_some() {
+            return Rate::default();
+        }
         let count = |verdict| self.attempts.iter().filter(|attempt| attempt.verdict == verdict).count() as u64;
         let failed = count(Verdict::Failed);
         Rate { failed, of: failed + count(Verdict::Passed) }
@@ -195,6 +198,13 @@ mod tests {
     fn one_shard_never_says_unexpected_pass() {
         let mut scenario = ScenarioResult { known_failure: Some(CrashLoop.into()), ..of("PP") };
         scenario.settle(false);
+        assert_eq!(scenario.verdict, Verdict::Passed);
+    }
+
+    #[test]
+    fn an_unfinished_scenario_never_says_unexpected_pass() {
+        let mut scenario = ScenarioResult { known_failure: Some(CrashLoop.into()), unfinished: true, ..of("PP") };
+        scenario.settle(true);
         assert_eq!(scenario.verdict, Verdict::Passed);
     }
 

@@ -29,12 +29,12 @@ pub struct Card<'a> {
     pub attempt: &'a AttemptResult,
     /// Of this failure alone: a flaky scenario may also have had errors, and known failures.
     pub verdict: Verdict,
-    pub sightings: Vec<Sighting<'a>>,
+    pub occurrences: Vec<Occurrence<'a>>,
     count: usize,
     never: usize,
 }
 
-pub struct Sighting<'a> {
+pub struct Occurrence<'a> {
     pub leg: &'a str,
     pub count: usize,
     pub attempts: usize,
@@ -52,10 +52,10 @@ impl<'a> Cards<'a> {
                 let place = *places.entry(key(scenario, attempt)).or_insert_with(|| {
                     let verdict = match attempt.verdict {
                         Verdict::Failed if scenario.expects(attempt) => Verdict::KnownFailure,
-                        Verdict::Failed => scenario.verdict,
+                        Verdict::Failed if scenario.tolerance.is_none() => scenario.verdict,
                         other => other,
                     };
-                    cards.push(Card { scenario, attempt, verdict, sightings: Vec::new(), count: 0, never: 0 });
+                    cards.push(Card { scenario, attempt, verdict, occurrences: Vec::new(), count: 0, never: 0 });
                     cards.len() - 1
                 });
                 let card = &mut cards[place];
@@ -63,7 +63,7 @@ impl<'a> Cards<'a> {
                 let evidence = attempt.evidence.as_deref();
                 let link = evidence.and_then(|evidence| link(evidence, folder));
                 let attempts = scenario.attempts.len();
-                card.sightings.push(Sighting { leg: &leg.leg.name, count, attempts, evidence, link });
+                card.occurrences.push(Occurrence { leg: &leg.leg.name, count, attempts, evidence, link });
             }
         }
         cards.sort_by_key(|card| (card.verdict == Verdict::KnownFailure, card.attempt.verdict != Verdict::Failed));

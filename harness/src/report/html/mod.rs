@@ -2,6 +2,7 @@
 
 mod card;
 mod timeline;
+mod tolerance;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -9,6 +10,7 @@ use std::path::Path;
 use askama::Template;
 
 use self::card::Cards;
+use self::tolerance::Chart;
 use super::findings::{self, Finding};
 use super::{account, table, text};
 use unkind_core::results::merge::{Group, Merged, Row};
@@ -38,7 +40,7 @@ pub fn page(merged: &Merged, folder: &Path) -> anyhow::Result<String> {
     let notes = merged.scenarios().flat_map(|scenario| {
         scenario.notes().into_iter().take(account::SHOWN).map(move |note| (account::title(scenario), note))
     });
-    render(&Page {
+    let page = Page {
         merged,
         scope: match merged.legs.len() {
             0 => "no results".into(),
@@ -50,11 +52,7 @@ pub fn page(merged: &Merged, folder: &Path) -> anyhow::Result<String> {
         cards: Cards::new(merged, &rows, folder),
         notes: notes.filter(|note| seen.insert(note.clone())).take(LISTED).collect(),
         rows,
-    })
-}
-
-/// Renders any template that extends `base.html`.
-pub fn render(page: &impl Template) -> anyhow::Result<String> {
+    };
     // Not `text::plain`: an escape that starts in users' text could end in the template's, and take a tag with it.
     Ok(text::printable(&page.render()?) + "\n")
 }
@@ -77,18 +75,23 @@ impl Page<'_> {
         index.checked_sub(1).is_none_or(|before| self.rows[before].suite != self.rows[*index].suite)
     }
 
+    fn has_chart(&self) -> bool {
+        self.merged.scenarios().any(|scenario| Chart::of(scenario).is_some())
+    }
+
     /// With one leg there is room for a column of words.
     fn has_words(&self) -> bool {
         self.merged.legs.len() == 1
     }
 
     fn words(&self, scenario: &ScenarioResult) -> String {
-        text::line(&scenario.samples().first().map_or_else(|| scenario.message.clone(), |one| one.attempt.summary()))
+        let sample = scenario.samples().into_iter().next().filter(|_| scenario.tolerance.is_none());
+        text::line(&sample.map_or_else(|| scenario.message.clone(), |one| one.attempt.summary()))
     }
 }
 
 /// A share from 0 to 1 as a CSS length.
-pub fn length(share: f64) -> String {
+fn length(share: f64) -> String {
     format!("{:.2}%", share.clamp(0.0, 1.0) * 100.0)
 }
 

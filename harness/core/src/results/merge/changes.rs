@@ -56,6 +56,9 @@ impl Merged {
 
 /// It fails with a class that no earlier attempt failed with.
 fn newly_fails(was: Option<&ScenarioResult>, now: &ScenarioResult) -> bool {
+    if now.tolerance.is_some() {
+        return now.verdict == Verdict::Failed && was.is_none_or(|was| was.class != now.class);
+    }
     let mut earlier = was.iter().flat_map(|was| &was.attempts).filter(|attempt| attempt.verdict == Verdict::Failed);
     matches!(now.verdict, Verdict::Failed | Verdict::Flaky)
         && now.rate().failed > 0
@@ -64,7 +67,11 @@ fn newly_fails(was: Option<&ScenarioResult>, now: &ScenarioResult) -> bool {
 
 /// An error, a skip or a fault that missed is no fix.
 fn is_fixed(was: &ScenarioResult, now: &ScenarioResult) -> bool {
+    if now.tolerance.is_some() {
+        return was.verdict == Verdict::Failed && now.verdict == Verdict::Passed;
+    }
     was.rate().failed > 0
+        && !now.unfinished
         && !now.attempts.is_empty()
         && now.attempts.iter().all(|attempt| attempt.verdict == Verdict::Passed)
 }

@@ -40,7 +40,7 @@ impl Gap {
 pub(super) fn unfinished(run: &Results) -> Option<Gap> {
     run.unfinished.then(|| {
         let name = run.label();
-        Gap { kind: GapKind::Unfinished, message: format!("{name} is unfinished: some scenarios are not here."), name }
+        Gap { kind: GapKind::Unfinished, message: format!("{name} is unfinished: some attempts are not here."), name }
     })
 }
 

@@ -138,11 +138,12 @@ fn pool(runs: Vec<Results>, whole: bool) -> MergedLeg {
     for part in runs.into_iter().flat_map(|run| run.scenarios) {
         let place = *places.entry((part.suite.clone(), part.name.clone())).or_insert(pooled.scenarios.len());
         match pooled.scenarios.get_mut(place) {
+            Some(scenario) if scenario.tolerance.is_some() || part.tolerance.is_some() => keep_worse(scenario, part),
             Some(scenario) => absorb(scenario, part),
             None => pooled.scenarios.push(part),
         }
     }
-    for scenario in &mut pooled.scenarios {
+    for scenario in pooled.scenarios.iter_mut().filter(|scenario| scenario.tolerance.is_none()) {
         // A file with only the required fields says that a pass was unexpected, but not what was expected.
         let surprised = scenario.known_failure.is_none() && scenario.class == Some(ResultClass::UnexpectedPass);
         scenario.attempts.sort_by_key(|attempt| attempt.number);
@@ -153,6 +154,14 @@ fn pool(runs: Vec<Results>, whole: bool) -> MergedLeg {
         }
     }
     pooled
+}
+
+/// Two searches cannot be pooled. The later stands, unless that would hide a failure.
+fn keep_worse(earlier: &mut ScenarioResult, later: ScenarioResult) {
+    let exit = later.verdict.exit();
+    if Exit::worst([earlier.verdict.exit(), exit]) == exit {
+        *earlier = later;
+    }
 }
 
 fn absorb(scenario: &mut ScenarioResult, mut part: ScenarioResult) {
@@ -166,6 +175,7 @@ fn absorb(scenario: &mut ScenarioResult, mut part: ScenarioResult) {
     }
     scenario.known_failure = scenario.known_failure.take().or(part.known_failure);
     scenario.skip_if_not_hit |= part.skip_if_not_hit;
+    scenario.unfinished |= part.unfinished;
     scenario.attempts.append(&mut part.attempts);
 }
 

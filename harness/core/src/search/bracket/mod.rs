@@ -1,4 +1,4 @@
-//! Closing in on the value at which an install breaks. No I/O.
+//! Closing in on the value at which an install breaks.
 //!
 //! The harsh end comes first: when it breaks the install it usually does so early, and shows how long the installer
 //! was willing to wait. The values around that come next, and halving takes over when they do not settle it.
@@ -6,35 +6,14 @@
 #[cfg(test)]
 mod tests;
 
-use serde::Serialize;
-
-use super::axis::Unit;
+use crate::key::Unit;
+use crate::results::{Effect, Outcome, Purpose};
 
 pub const MOST_ATTEMPTS: usize = 40;
 /// Hints are followed only this early in a search, so that no series of bad ones can hold it up.
 const HINTED_ATTEMPTS: usize = 7;
 /// How many attempts confirm an end.
 const AGREEING: usize = 2;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Effect {
-    Survived,
-    Broke,
-    /// No evidence, whatever became of the install.
-    NotHit,
-    /// No evidence either.
-    Error,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Purpose {
-    Search,
-    Confirmation,
-    Requirement,
-}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sample {
@@ -43,20 +22,8 @@ pub struct Sample {
     pub effect: Effect,
     /// Where a failure suggests that the edge lies.
     pub hint: Option<f64>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Outcome {
-    Found,
-    NothingBreaks,
-    EverythingBreaks,
-    /// One value both broke it and did not.
-    Noisy,
-    /// It survived a harsher value than one that broke it.
-    NotMonotonic,
-    Inconclusive,
+    /// More than `value` was asked for, and the install did not stay to meet it.
+    pub fell_short: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -83,7 +50,7 @@ impl Bracket {
     pub fn next(&self) -> Option<(f64, Purpose)> {
         let Some(last) = self.samples.last() else { return Some((self.harsh, Purpose::Search)) };
         let errors_in_a_row = self.samples.iter().rev().take_while(|it| it.effect == Effect::Error).count();
-        if self.samples.len() >= MOST_ATTEMPTS || errors_in_a_row >= 2 {
+        if self.samples.len() >= MOST_ATTEMPTS || errors_in_a_row >= 2 || last.fell_short {
             return None;
         }
         if !is_evidence(last) && self.at(last.value).count() < 2 {
@@ -121,12 +88,17 @@ impl Bracket {
         self.harshest(self.values(Effect::Survived).filter(|value| self.is_milder(breaks, *value)))
     }
 
+    /// Whether the search ended because no harsher value can be applied.
+    pub fn fell_short(&self) -> bool {
+        self.samples.last().is_some_and(|last| last.fell_short)
+    }
+
     pub fn outcome(&self) -> Outcome {
         match (self.survives(), self.breaks()) {
             _ if self.wavering().is_some() => Outcome::Noisy,
             _ if self.survived_beyond().is_some() => Outcome::NotMonotonic,
             (Some(survives), Some(breaks)) if self.are_close(survives, breaks) => Outcome::Found,
-            (Some(survives), None) if survives == self.harsh => Outcome::NothingBreaks,
+            (Some(survives), None) if survives == self.harsh || self.fell_short() => Outcome::NothingBreaks,
             (None, Some(breaks)) if breaks == self.mild => Outcome::EverythingBreaks,
             _ => Outcome::Inconclusive,
         }

@@ -1,29 +1,16 @@
-//! One probe, and all that its attempts have shown. No I/O.
-
-use serde::Serialize;
+//! One probe, and all that its attempts have shown.
 
 use super::limit::Limit;
 use super::probe::Probe;
-use crate::search::axis::{Axis, Key};
-use crate::search::bench::Tried;
-use crate::search::bracket::{Bracket, Effect, Purpose};
-use unkind_core::results::{AttemptResult, Recovery};
+use crate::key::Key;
+use crate::results::{AttemptResult, Effect, Purpose, Recovery, Status};
+use crate::search::axis::Axis;
+use crate::search::bracket::Bracket;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Status {
-    Finding,
-    Limit,
-    Survives,
-    Error,
-    NotHit,
-    NotTried,
-}
-
-pub struct Lead {
+pub struct Progress {
     pub probe: Probe,
     pub scale: Option<(Axis, Bracket)>,
-    pub attempts: Vec<Tried>,
+    pub attempts: Vec<AttemptResult>,
     /// Which of the attempts first showed a flaw.
     pub flaw: Option<usize>,
     pub limit: Option<Limit>,
@@ -31,13 +18,13 @@ pub struct Lead {
     pub stopped: Option<String>,
 }
 
-impl Lead {
+impl Progress {
     pub fn new(probe: Probe) -> Self {
         Self { scale: probe.scale(), probe, attempts: Vec::new(), flaw: None, limit: None, stopped: None }
     }
 
     pub fn status(&self) -> Status {
-        match self.attempts.last().map(|tried| tried.effect) {
+        match self.attempts.last().and_then(AttemptResult::effect) {
             _ if self.flaw.is_some() => Status::Finding,
             _ if self.limit.is_some() => Status::Limit,
             Some(Effect::Survived) => Status::Survives,
@@ -70,12 +57,12 @@ impl Lead {
     }
 
     pub fn broken(&self) -> impl Iterator<Item = &AttemptResult> {
-        self.attempts.iter().filter(|tried| tried.effect == Effect::Broke).map(|tried| &tried.result)
+        self.attempts.iter().filter(|attempt| attempt.effect() == Some(Effect::Broke))
     }
 
-    /// The failure to show.
-    pub fn witness(&self) -> Option<&AttemptResult> {
-        self.flaw.map(|index| &self.attempts[index].result).or_else(|| self.broken().next())
+    /// The first flaw, or else the first failure at a limit.
+    pub fn failure(&self) -> Option<&AttemptResult> {
+        self.flaw.map(|index| &self.attempts[index]).or_else(|| self.broken().next())
     }
 
     pub fn recovery(&self) -> Option<Recovery> {

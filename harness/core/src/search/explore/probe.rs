@@ -1,12 +1,13 @@
-//! The faults that can hit an install, each at a size that real clusters reach. No I/O.
+//! The faults that can hit an install, each at a size that real clusters reach.
 
 use std::time::Duration;
 
-use super::ports::{Ground, Port};
+use super::ports::{Port, Reason};
 use super::survey::Survey;
-use crate::search::axis::{Axis, Key};
+use crate::key::Key;
+use crate::search::axis::Axis;
 use crate::search::bracket::Bracket;
-use unkind_core::suite::{
+use crate::suite::{
     BusyApiServer, Clients, Fault, FaultKind, HeldPort, Protocol, SameNode, SlowImagePull, SlowLoadBalancer, SlowNode,
     Suite,
 };
@@ -22,14 +23,14 @@ const AMPLE_CPUS: f64 = 2.0;
 
 /// In the order in which they are tried: the likeliest to show a flaw first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Odds {
+pub enum Priority {
     /// The baseline shows the makings of a known flaw.
     Suspect,
     Likely,
     Possible,
     Remote,
     /// It needs another cluster, which takes a minute.
-    Elsewhere,
+    NeedsWorker,
     /// It can show nothing but an honest limit, so it waits until the flaws are bisected.
     LimitOnly,
 }
@@ -38,10 +39,10 @@ pub enum Odds {
 pub struct Probe {
     /// Of its scenario.
     pub name: String,
-    /// On the card.
+    /// For people.
     pub title: String,
     pub fault: Fault,
-    pub odds: Odds,
+    pub priority: Priority,
     /// The key that gives it a size, with its lowest and highest value.
     range: Option<(Key, f64, f64)>,
     /// How many times one attempt may have to sit through its delay.
@@ -49,9 +50,9 @@ pub struct Probe {
 }
 
 impl Probe {
-    fn new(name: &str, title: &str, odds: Odds, kind: FaultKind) -> Self {
+    fn new(name: &str, title: &str, priority: Priority, kind: FaultKind) -> Self {
         let fault = Fault { kind, during: Vec::new(), lasts: None };
-        Self { name: name.into(), title: title.into(), fault, odds, range: None, waits: 1.0 }
+        Self { name: name.into(), title: title.into(), fault, priority, range: None, waits: 1.0 }
     }
 
     fn sized(mut self, key: Key, low: f64, high: f64) -> Self {
@@ -96,7 +97,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
     };
     let busy = |clients| FaultKind::BusyApiServer(BusyApiServer { clients, ..Default::default() });
     let hurried = survey.shortest_progress_deadline.is_some_and(|seconds| seconds < 2.0 * PULL_SECONDS);
-    let suspect_if = |suspect, otherwise| if suspect { Odds::Suspect } else { otherwise };
+    let suspect_if = |suspect, otherwise| if suspect { Priority::Suspect } else { otherwise };
 
     let replacing = faultable(&survey.replacing_steps);
     if replacing.is_empty() {
@@ -104,27 +105,27 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
     } else if workers(suite).len() < 2 {
         idle.push("old and new pods already shared a node in the baseline");
     } else {
-        let odds = suspect_if(survey.replaces_on_host_network, Odds::Remote);
-        probes.push(Probe::new("same-node", "upgrade", odds, FaultKind::SameNode(SameNode {})).during(replacing));
+        let priority = suspect_if(survey.replaces_on_host_network, Priority::Remote);
+        probes.push(Probe::new("same-node", "upgrade", priority, FaultKind::SameNode(SameNode {})).during(replacing));
     }
 
     if survey.pods_call_api {
-        let probe = Probe::new("busy-api-for-pods", "API, from pods", Odds::Likely, busy(Clients::Pods));
+        let probe = Probe::new("busy-api-for-pods", "API, from pods", Priority::Likely, busy(Clients::Pods));
         probes.push(probe.sized(Key::For, ONE_REQUEST, API_ERROR_SECONDS));
     } else {
         idle.push("no pod calls the API");
     }
 
-    for Port { number, protocol, ground } in ports {
+    for Port { number, protocol, reason } in ports {
         let udp = if *protocol == Protocol::Udp { "-udp" } else { "" };
-        let odds = match ground {
-            Ground::Listening => Odds::Likely,
-            Ground::Mentioned => Odds::Remote,
-            Ground::Declared => Odds::LimitOnly,
+        let priority = match reason {
+            Reason::Listening => Priority::Likely,
+            Reason::Mentioned => Priority::Remote,
+            Reason::Declared => Priority::LimitOnly,
         };
         let held = HeldPort { port: *number, protocol: *protocol, nodes: suite.cluster.config.nodes.clone() };
         let (name, title) = (format!("held-port-{number}{udp}"), format!("port {number}{}", udp.replace('-', "/")));
-        probes.push(Probe::new(&name, &title, odds, FaultKind::HeldPort(held)));
+        probes.push(Probe::new(&name, &title, priority, FaultKind::HeldPort(held)));
     }
     if ports.is_empty() {
         idle.push("no pod needs a port on a node's network");
@@ -136,7 +137,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         idle.push("no Service is a load balancer");
     } else {
         let kind = FaultKind::SlowLoadBalancer(SlowLoadBalancer { delay: None, services: Vec::new() });
-        let probe = Probe::new("slow-load-balancer", "load balancer", Odds::Likely, kind);
+        let probe = Probe::new("slow-load-balancer", "load balancer", Priority::Likely, kind);
         probes.push(Probe {
             waits: survey.balancing_steps as f64,
             ..probe.sized(Key::Delay, 0.0, LOAD_BALANCER_SECONDS)
@@ -147,17 +148,17 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         idle.push("no image is pulled");
     } else {
         let slow = SlowImagePull { delay: None, bandwidth: None, rate_limited: false, images: Vec::new() };
-        let odds = suspect_if(hurried, Odds::Possible);
-        let probe = Probe::new("slow-image-pull", "image pulls", odds, FaultKind::SlowImagePull(slow));
+        let priority = suspect_if(hurried, Priority::Possible);
+        let probe = Probe::new("slow-image-pull", "image pulls", priority, FaultKind::SlowImagePull(slow));
         // A kubelet pulls one image at a time.
         probes.push(Probe { waits: survey.images as f64, ..probe.sized(Key::Delay, 0.0, PULL_SECONDS) });
     }
 
     if survey.has_pods {
         let nodes = workers(suite);
-        let odds = if nodes.is_empty() { Odds::Elsewhere } else { suspect_if(hurried, Odds::Possible) };
+        let priority = if nodes.is_empty() { Priority::NeedsWorker } else { suspect_if(hurried, Priority::Possible) };
         let nodes = if nodes.is_empty() { vec!["worker".into()] } else { nodes };
-        let probe = Probe::new("slow-node", "slow node", odds, FaultKind::SlowNode(SlowNode { cpus: CPUS, nodes }));
+        let probe = Probe::new("slow-node", "slow node", priority, FaultKind::SlowNode(SlowNode { cpus: CPUS, nodes }));
         let cpus = Key::Cpus.unit().round(CPUS.max(survey.least_cpus));
         probes.push(probe.sized(Key::Cpus, cpus, AMPLE_CPUS.max(2.0 * cpus)));
     }
@@ -165,9 +166,9 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
     // One step at a time, since the first to fail would hide the others.
     for step in faultable(&survey.steps_calling_api) {
         let (name, title) = (format!("busy-api-for-step-{step}"), format!("API, from \"{step}\""));
-        let probe = Probe::new(&name, &title, Odds::Possible, busy(Clients::Steps));
+        let probe = Probe::new(&name, &title, Priority::Possible, busy(Clients::Steps));
         probes.push(probe.sized(Key::For, ONE_REQUEST, API_ERROR_SECONDS).during(vec![step]));
     }
-    probes.sort_by_key(|probe| probe.odds);
+    probes.sort_by_key(|probe| probe.priority);
     (probes, idle)
 }

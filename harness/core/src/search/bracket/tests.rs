@@ -9,7 +9,13 @@ fn search(mut bracket: Bracket, mut install: impl FnMut(f64) -> (Effect, Option<
     while let Some((value, purpose)) = bracket.next() {
         assert!((bracket.mild.min(bracket.harsh)..=bracket.mild.max(bracket.harsh)).contains(&value), "{value}");
         let (effect, hint) = install(value);
-        bracket.samples.push(Sample { value, purpose, effect, hint: hint.filter(|_| effect == Effect::Broke) });
+        bracket.samples.push(Sample {
+            value,
+            purpose,
+            effect,
+            hint: hint.filter(|_| effect == Effect::Broke),
+            fell_short: false,
+        });
     }
     bracket
 }

@@ -1,16 +1,16 @@
-//! Telling an honest limit from a flaw. No I/O.
+//! Telling an honest limit from a flaw.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::probe::{API_ERROR_SECONDS, Odds, Probe};
+use super::probe::{API_ERROR_SECONDS, Priority, Probe};
 use super::survey::Survey;
-use unkind_core::diagnose::{Class, DeadlineOwner};
-use unkind_core::evidence::{Evidence, Failure, StepEnd};
-use unkind_core::results::{AttemptResult, Recovery};
-use unkind_core::span;
-use unkind_core::suite::{Clients, FaultKind, Step, Suite};
+use crate::diagnose::{Class, DeadlineOwner};
+use crate::evidence::{Evidence, Failure, StepEnd};
+use crate::results::{AttemptResult, Recovery};
+use crate::span;
+use crate::suite::{Clients, FaultKind, Step, Suite};
 
 /// A pod that crashes on API errors is back within this time, its back-off included.
 const API_SETBACK: f64 = 3.0 * API_ERROR_SECONDS;
@@ -25,7 +25,7 @@ pub struct Limit {
 }
 
 /// An attempt that a probe broke.
-pub struct Breakage<'a> {
+pub struct BrokenAttempt<'a> {
     pub probe: &'a Probe,
     pub value: Option<f64>,
     pub suite: &'a Suite,
@@ -44,7 +44,7 @@ pub fn needs_recovery(probe: &Probe, suite: &Suite) -> bool {
     busy.clients == Clients::Steps || stated.any(|seconds| seconds <= API_SETBACK)
 }
 
-impl Breakage<'_> {
+impl BrokenAttempt<'_> {
     /// `None` for a flaw.
     pub fn limit(&self) -> Option<Limit> {
         let plain = |reason: &str| Limit { reason: reason.into(), timeout: None };
@@ -52,7 +52,9 @@ impl Breakage<'_> {
         let diagnosis = self.result.diagnosis.as_ref()?;
         match &self.probe.fault.kind {
             FaultKind::SameNode(_) => None,
-            FaultKind::HeldPort(_) => (self.probe.odds == Odds::LimitOnly).then(|| plain("the pod declares the port")),
+            FaultKind::HeldPort(_) => {
+                (self.probe.priority == Priority::LimitOnly).then(|| plain("the pod declares the port"))
+            }
             FaultKind::SlowLoadBalancer(_) | FaultKind::SlowImagePull(_) => {
                 beyond(self.value? * self.probe.waits + self.survey.seconds + SLACK)
             }
@@ -66,11 +68,10 @@ impl Breakage<'_> {
             }
             FaultKind::BusyApiServer(_) => {
                 let recovered = self.result.recovery? != Recovery::Never;
-                let detail = self.result.recovery_detail.as_deref().unwrap_or_default();
                 let failed = self.evidence.failure == Some(Failure::Step);
                 match stock_tool(self.agent).filter(|_| failed) {
                     Some(tool) if recovered => Some(plain(&format!("stock {tool} does not retry"))),
-                    Some("Helm") if detail.contains("another operation") => {
+                    Some("Helm") if self.result.retry_class == Some(Class::ReleaseConflict) => {
                         Some(plain("stock Helm leaves the release pending"))
                     }
                     _ => beyond(API_SETBACK).filter(|_| recovered),

@@ -1,19 +1,16 @@
 use serde_json::{Value, json};
 
 use super::limit::Limit;
-use super::ports::{Ground, Port, Sighting};
-use super::row::Row;
+use super::ports::{Port, Reason};
 use super::*;
-use crate::search::bench::Tried;
-use crate::search::bracket::Purpose;
-use unkind_core::diagnose::{Class, Deadline, DeadlineOwner};
-use unkind_core::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
-use unkind_core::results::{Recovery, made_up};
-use unkind_core::suite::Protocol;
+use crate::diagnose::{Class, Deadline, DeadlineOwner};
+use crate::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
+use crate::results::{Exit, Purpose, Recovery, Setting, made_up};
+use crate::suite::Protocol;
 
 fn parse(run: &str, rest: &str) -> Suite {
     let text = format!("version: 1\nname: s\nenv: {{WAIT: 90s}}\nsteps: [{{name: install, run: {run:?}}}]\n{rest}");
-    unkind_core::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0)
+    crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0)
 }
 
 fn seen(created_at: f64, object: Value) -> Observed {
@@ -43,8 +40,8 @@ fn needy() -> Survey {
 }
 
 fn probes(suite: &Suite) -> Vec<probe::Probe> {
-    let port = |number: u16, ground| Port { number: number.try_into().unwrap(), protocol: Protocol::Tcp, ground };
-    probe::derive(suite, &needy(), &[port(80, Ground::Declared), port(9100, Ground::Listening)]).0
+    let port = |number: u16, reason| Port { number: number.try_into().unwrap(), protocol: Protocol::Tcp, reason };
+    probe::derive(suite, &needy(), &[port(80, Reason::Declared), port(9100, Reason::Listening)]).0
 }
 
 /// Judges a step that failed after `took` seconds, when `change` has had its say.
@@ -65,9 +62,9 @@ fn judge(
     let mut evidence = Evidence { failure: Some(Failure::Step), ended_at: took, steps, ..Evidence::default() };
     change(&mut result, &mut evidence);
     let (value, survey) = (probe.scale().map(|(_, bracket)| bracket.harsh), &needy());
-    let breakage =
-        Breakage { probe: &probe, value, suite: &suite, survey, result: &result, evidence: &evidence, agent };
-    breakage.limit().map(|limit| limit.reason)
+    let broken =
+        BrokenAttempt { probe: &probe, value, suite: &suite, survey, result: &result, evidence: &evidence, agent };
+    broken.limit().map(|limit| limit.reason)
 }
 
 #[test]
@@ -100,15 +97,16 @@ fn a_progress_deadline_is_the_charts_own_and_so_a_flaw() {
 
 #[test]
 fn an_api_error_is_excused_only_for_a_stock_tool_whose_step_then_succeeds() {
-    for (agent, recovery, detail, excused) in [
-        ("Helm/3.19.0", Recovery::OnRetry, "", true),
-        ("kubectl/v1.34.1 (linux/amd64)", Recovery::OnRetry, "", true),
-        ("Helm/3.19.0", Recovery::Never, "another operation (install/upgrade/rollback) is in progress", true),
-        ("kubectl/v1.34.1 (linux/amd64)", Recovery::Never, "already exists", false),
-        ("OpenAPI-Generator/31.0.0/python", Recovery::OnRetry, "", false),
+    for (agent, recovery, retry_class, excused) in [
+        ("Helm/3.19.0", Recovery::OnRetry, None, true),
+        ("kubectl/v1.34.1 (linux/amd64)", Recovery::OnRetry, None, true),
+        ("Helm/3.19.0", Recovery::Never, Some(Class::ReleaseConflict), true),
+        ("kubectl/v1.34.1 (linux/amd64)", Recovery::Never, Some(Class::Unknown), false),
+        ("Helm/3.19.0", Recovery::Never, Some(Class::ImmutableField), false),
+        ("OpenAPI-Generator/31.0.0/python", Recovery::OnRetry, None, false),
     ] {
         let judged = judge("busy-api-for-step-install", "./install", 1.0, agent, |result, _| {
-            (result.recovery, result.recovery_detail) = (Some(recovery), Some(detail.into()));
+            (result.recovery, result.retry_class) = (Some(recovery), retry_class);
         });
         assert_eq!(judged.is_some(), excused, "{agent} {recovery}");
     }
@@ -151,16 +149,17 @@ fn ports_come_from_declarations_settings_logs_and_sockets() {
     };
     let elsewhere = pod(false, &json!({"ports": [{"containerPort": 1111}]}));
     let objects = vec![pod(true, &container), elsewhere, map("ours", "listen 8443;"), map("theirs", "port: 2222")];
-    let sighting = Sighting {
+    let facts = ClusterFacts {
         sockets: "tcp 9100 0::/pod/abc123.scope\nudp 41234 0::/pod/abc123.scope\ntcp 6443 0::/pod/other.scope".into(),
         logs: "12:30:45 serving on 0.0.0.0:9200.".into(),
+        ..ClusterFacts::default()
     };
-    let found = ports::of(&Evidence { objects, ..Evidence::default() }, &sighting);
+    let found = ports::of(&Evidence { objects, ..Evidence::default() }, &facts);
     let with =
-        |ground| found.iter().filter(|port| port.ground == ground).map(|port| port.number.get()).collect::<Vec<_>>();
-    assert_eq!(with(Ground::Declared), [5353, 7000]);
-    assert_eq!(with(Ground::Listening), [9100]);
-    assert_eq!(with(Ground::Mentioned), [8081, 8443, 9090, 9200, 9440]);
+        |reason| found.iter().filter(|port| port.reason == reason).map(|port| port.number.get()).collect::<Vec<_>>();
+    assert_eq!(with(Reason::Declared), [5353, 7000]);
+    assert_eq!(with(Reason::Listening), [9100]);
+    assert_eq!(with(Reason::Mentioned), [8081, 8443, 9090, 9200, 9440]);
 }
 
 #[test]
@@ -187,8 +186,8 @@ fn the_likeliest_probe_comes_first_and_the_control_plane_is_never_slowed() {
     assert_eq!((names[0].as_str(), names.last().unwrap().as_str()), ("same-node", "held-port-80"));
     let slow = probes(&parse("x", "")).into_iter().find(|probe| probe.name == "slow-node").unwrap();
     assert_eq!(
-        (slow.odds, slow.fault.to_string().as_str()),
-        (Odds::Elsewhere, "{type: slow-node, cpus: 0.25, nodes: worker}")
+        (slow.priority, slow.fault.to_string().as_str()),
+        (Priority::NeedsWorker, "{type: slow-node, cpus: 0.25, nodes: worker}")
     );
 }
 
@@ -205,20 +204,21 @@ fn on_cgroup_v1_the_slow_node_still_has_room_for_the_largest_cpu_limit() {
     }
 }
 
-fn broken(probe: probe::Probe) -> Lead {
-    let mut lead = Lead::new(probe);
-    let (value, purpose) = lead.next().unwrap();
-    lead.attempts.push(Tried { value, purpose, effect: Effect::Broke, result: made_up::failure(Class::CrashLoop) });
-    lead
+fn broken(probe: probe::Probe) -> Progress {
+    let mut progress = Progress::new(probe);
+    let (value, purpose) = progress.next().unwrap();
+    let setting = Some(Setting { value, applied: None, purpose, effect: Effect::Broke });
+    progress.attempts.push(AttemptResult { setting, ..made_up::failure(Class::CrashLoop) });
+    progress
 }
 
 #[test]
 fn each_findings_scenario_can_be_pasted_into_the_suite() {
     let grown = with_workers(&parse("x", ""), 2);
     for probe in probes(&grown) {
-        let row = Row::of(Lead { flaw: Some(0), ..broken(probe.clone()) }, true);
+        let row = result::of(&Progress { flaw: Some(0), ..broken(probe.clone()) }, true);
         let pasted = parse("x", &format!("scenarios:\n{}", row.scenario.unwrap())).scenarios.remove(1);
-        let spelt = |fault: &unkind_core::suite::Fault| fault.to_string().split(", nodes").next().map(String::from);
+        let spelt = |fault: &crate::suite::Fault| fault.to_string().split(", nodes").next().map(String::from);
         assert_eq!((&pasted.name, spelt(&pasted.faults[0])), (&probe.name, spelt(&probe.fault)));
     }
 }
@@ -226,6 +226,47 @@ fn each_findings_scenario_can_be_pasted_into_the_suite() {
 #[test]
 fn a_limit_is_tried_again_well_inside_its_timeout() {
     let probe = probes(&parse("x", "")).into_iter().find(|probe| probe.name == "slow-load-balancer").unwrap();
-    let lead = Lead { limit: Some(Limit { reason: String::new(), timeout: Some(60.0) }), ..broken(probe) };
-    assert_eq!(lead.next(), Some((Some(30.0), Purpose::Search)));
+    let progress = Progress { limit: Some(Limit { reason: String::new(), timeout: Some(60.0) }), ..broken(probe) };
+    assert_eq!(progress.next(), Some((Some(30.0), Purpose::Search)));
+}
+
+/// A whole exploration of one pod that takes no time, with a budget of this many seconds.
+fn explore(budget: u64, install: impl Fn(&NextAttempt) -> AttemptResult) -> (Vec<String>, Results) {
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"image": "app"}]}});
+    let evidence = Evidence { objects: vec![seen(1.0, pod)], ..Evidence::default() };
+    let (mut exploration, mut asked) = (Exploration::new(parse("x", ""), Duration::from_secs(budget), true), vec![]);
+    while let Some(next) = exploration.next_attempt(Duration::ZERO) {
+        asked.push(format!("{}: {}", next.suite.name, next.title()));
+        let result = install(&next);
+        let result = AttemptResult { setting: next.setting(&result), ..result };
+        exploration.record(&next, result, &evidence, &ClusterFacts::default(), Duration::ZERO);
+    }
+    (asked, exploration.result(&made_up::results("amd64", Vec::new()), Duration::ZERO).into_results())
+}
+
+fn passed(_: &NextAttempt) -> AttemptResult {
+    AttemptResult { seconds: 100.0, ..made_up::attempt(Verdict::Passed) }
+}
+
+#[test]
+fn a_slow_node_waits_for_a_baseline_on_a_cluster_with_a_worker() {
+    let (asked, results) = explore(900, passed);
+    let expected = [
+        "s: baseline",
+        "s: slow-image-pull, delay 1m",
+        "s-with-workers: baseline",
+        "s-with-workers: slow-node, cpus 0.25",
+    ];
+    assert_eq!((asked, results.exit()), (expected.map(String::from).to_vec(), Exit::Ok));
+}
+
+#[test]
+fn a_finding_fails_the_exploration_and_testing_no_fault_gives_no_verdict() {
+    let fragile = |next: &NextAttempt| match next.scenario.name.as_str() {
+        "slow-image-pull" => made_up::failure(Class::ImagePullSlow),
+        _ => passed(next),
+    };
+    assert_eq!(explore(900, fragile).1.exit(), Exit::Failed);
+    assert_eq!(explore(1, fragile).1.exit(), Exit::NoVerdict);
+    assert_eq!(explore(900, |_| made_up::failure(Class::CrashLoop)).1.exit(), Exit::Failed);
 }

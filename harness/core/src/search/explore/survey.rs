@@ -1,11 +1,11 @@
-//! What an install depends on, read from its baseline. No I/O.
+//! What an install depends on, read from its baseline.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use unkind_core::evidence::{Caller, Evidence, Object, Observed, StepRecord};
-use unkind_core::suite::amount;
+use crate::evidence::{Caller, Evidence, Object, Observed, StepRecord};
+use crate::suite::amount;
 
 #[derive(Debug, Clone, Default)]
 pub struct Survey {

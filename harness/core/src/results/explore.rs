@@ -1,0 +1,117 @@
+//! The result of `explore`, and the verdict of each probe.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AttemptResult, Recovery, ResultClass, ScenarioResult, SearchHead, Tolerance, Verdict};
+use crate::key::{Key, Unit};
+use crate::suite::BASELINE;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ExploreResult {
+    /// In seconds.
+    pub budget: f64,
+    pub seconds: f64,
+    pub findings: usize,
+    pub probes: Vec<ProbeResult>,
+    /// A clause for each kind of fault that has nothing to hit.
+    pub not_needed: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ProbeResult {
+    pub name: String,
+    pub title: String,
+    pub fault: String,
+    pub status: Status,
+    pub summary: String,
+    pub class: Option<ResultClass>,
+    pub recovery: Option<Recovery>,
+    pub key: Option<Key>,
+    pub unit: Option<Unit>,
+    /// The size that real clusters reach.
+    pub severity: Option<f64>,
+    pub survives: Option<f64>,
+    pub breaks: Option<f64>,
+    /// For a finding: an item of `scenarios`.
+    pub scenario: Option<String>,
+    pub attempts: Vec<AttemptResult>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Finding,
+    Limit,
+    Survives,
+    Error,
+    NotHit,
+    NotTried,
+}
+
+impl Status {
+    /// Whether the probe says something of the install.
+    pub fn is_judged(self) -> bool {
+        !matches!(self, Self::Error | Self::NotHit | Self::NotTried)
+    }
+}
+
+impl ExploreResult {
+    pub(super) fn scenarios(&self, head: &SearchHead, common: &ScenarioResult) -> Vec<ScenarioResult> {
+        let probes = self.probes.iter().map(|probe| probe.scenario(common.clone()));
+        [self.baseline(head, common.clone())].into_iter().chain(probes).collect()
+    }
+
+    /// It also carries the verdict of an exploration in which no probe has one.
+    fn baseline(&self, head: &SearchHead, common: ScenarioResult) -> ScenarioResult {
+        let (verdict, class) = match head.failed_baseline() {
+            Some((verdict, class)) => (verdict, Some(class)),
+            None if head.baseline.is_none() => (Verdict::Error, Some(ResultClass::Harness)),
+            None if self.probes.iter().any(|probe| probe.status.is_judged()) => (Verdict::Passed, None),
+            None => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit)),
+        };
+        let mut notes = self.notes.clone();
+        if !self.not_needed.is_empty() {
+            notes.push(format!("not needed: {}", self.not_needed.join("; ")));
+        }
+        ScenarioResult {
+            name: BASELINE.into(),
+            verdict,
+            message: if class.is_some() { head.summary.clone() } else { String::new() },
+            attempts: head.baseline.iter().cloned().collect(),
+            tolerance: Some(Tolerance { cause: class.clone(), notes, ..Tolerance::default() }),
+            class,
+            ..common
+        }
+    }
+}
+
+impl ProbeResult {
+    fn scenario(&self, common: ScenarioResult) -> ScenarioResult {
+        let (verdict, class) = match self.status {
+            Status::Finding => (Verdict::Failed, self.class.clone()),
+            Status::Error => (Verdict::Error, self.class.clone()),
+            Status::Survives => (Verdict::Passed, None),
+            Status::Limit => (Verdict::Skipped, Some(ResultClass::HonestLimit)),
+            Status::NotHit => (Verdict::Skipped, Some(ResultClass::FaultNotHit)),
+            Status::NotTried => (Verdict::Skipped, Some(ResultClass::NotTried)),
+        };
+        let tolerance = Tolerance {
+            unit: self.unit,
+            survives: self.survives,
+            breaks: self.breaks,
+            cause: self.class.clone().filter(|_| self.status != Status::Limit),
+            scenario: self.scenario.clone(),
+            notes: Vec::new(),
+        };
+        ScenarioResult {
+            name: self.name.clone(),
+            verdict,
+            class,
+            message: format!("{}: {}", self.title, self.summary),
+            attempts: self.attempts.clone(),
+            tolerance: Some(tolerance),
+            ..common
+        }
+    }
+}
