@@ -72,6 +72,7 @@ impl Program {
     /// Runs it to a successful end, and gives its standard output.
     pub async fn output(mut self) -> Result<String> {
         let line = self.line();
+        tracing::debug!(line, "running");
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().with_context(|| format!("could not start `{line}`"))?;
         let group = if self.spare_children { Group(None) } else { Group::of(&child) };
@@ -109,6 +110,16 @@ impl Group {
     /// Whether any process is still in it.
     pub fn alive(&self) -> bool {
         self.0.is_some_and(|leader| rustix::process::test_kill_process_group(leader).is_ok())
+    }
+
+    /// Sends SIGTERM to it, and to those of `others` that have left it. None gets two: a second often means "now".
+    pub fn terminate(&self, others: Vec<Pid>) {
+        for other in others.into_iter().filter(|other| rustix::process::getpgid(Some(*other)).ok() != self.0) {
+            let _ = rustix::process::kill_process(other, Signal::TERM);
+        }
+        if let Some(leader) = self.0 {
+            let _ = kill_process_group(leader, Signal::TERM);
+        }
     }
 
     /// Gives it up without a signal: once a group is empty, its number may become someone else's.

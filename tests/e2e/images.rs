@@ -56,6 +56,12 @@ static RUN: LazyLock<(Outcome, String)> = LazyLock::new(|| {
 });
 
 #[test]
+fn a_429_that_no_fault_caused_is_an_error() {
+    let attempt = RUN.0.assert_verdict("other-registry", "overloaded", "error harness");
+    assert!(attempt["message"].as_str().unwrap().contains("got a 429"), "{attempt:#}");
+}
+
+#[test]
 fn another_registrys_images_come_through_its_token_and_its_redirects_and_blobs_are_fetched_once() {
     RUN.0.assert_verdict("other-registry", "baseline", "passed");
     RUN.0.assert_verdict("other-registry", "no-login", "failed image-unavailable");

@@ -4,6 +4,7 @@
 
 mod action;
 mod api_proxy;
+mod attempts;
 mod ground;
 mod images;
 mod incidents;

@@ -5,6 +5,7 @@
 //! ```
 #![doc(hidden)]
 
+pub mod attempt;
 pub mod class;
 pub mod diagnose;
 pub mod evidence;
@@ -12,9 +13,11 @@ pub mod faults;
 pub mod format;
 pub mod health;
 pub mod image;
+pub mod journal;
 pub mod key;
 pub mod plan;
 pub mod results;
 pub mod search;
+pub mod seed;
 pub mod span;
 pub mod suite;

@@ -8,10 +8,13 @@ use anyhow::{Context, bail};
 
 use super::explain_dump::{self, Input};
 use super::{Exit, Format, Stop, output};
+use unkind_core::attempt::{self, Conclusion};
 use unkind_core::diagnose::{Diagnosis, DumpDiagnosis, diagnose, diagnose_dump, diagnose_log};
-use unkind_core::evidence::{Evidence, VERSION};
+use unkind_core::evidence::{self, Evidence};
+use unkind_core::journal;
 
 const EVIDENCE: &str = "evidence.json";
+const JOURNAL: &str = "journal.json";
 
 /// Name the cause of a failure, from any log, an evidence folder or dumped objects
 #[derive(clap::Args)]
@@ -63,7 +66,9 @@ fn explain(input: Option<&Path>) -> anyhow::Result<Explained> {
             bail!("nothing to explain: name a log or an evidence folder, or pipe a log in")
         }
         Some(folder) if folder.is_dir() => from_evidence(&evidence_in(folder)?).map(Explained::Failure),
-        Some(file) if file.ends_with(EVIDENCE) => from_evidence(file).map(Explained::Failure),
+        Some(file) if file.ends_with(EVIDENCE) || file.ends_with(JOURNAL) => {
+            from_evidence(file).map(Explained::Failure)
+        }
         Some(file) if file != Path::new("-") => {
             File::open(file).and_then(from_text).with_context(|| format!("cannot read {}", file.display()))
         }
@@ -98,7 +103,24 @@ fn evidence_in(folder: &Path) -> anyhow::Result<PathBuf> {
     }
 }
 
+/// Replays the journal beside `file`. Evidence from before there were journals is diagnosed as it stands.
 fn from_evidence(file: &Path) -> anyhow::Result<Diagnosis> {
+    let journal = file.with_file_name(JOURNAL);
+    if !journal.exists() {
+        return Ok(diagnose(&read::<Evidence>(file, evidence::VERSION)?));
+    }
+    let replayed = attempt::replay(&read(&journal, journal::VERSION)?);
+    // A later release may wait for something that this attempt never looked at.
+    let Some(Conclusion { result, evidence, .. }) = replayed else {
+        return Ok(diagnose(&read::<Evidence>(&file.with_file_name(EVIDENCE), evidence::VERSION)?));
+    };
+    let class = result.class.map(|class| format!(" as {class}")).unwrap_or_default();
+    let recovery = result.recovery.map(|recovery| format!(", recovery {recovery}")).unwrap_or_default();
+    output::err(format_args!("replayed {}: {}{class}{recovery}", journal.display(), result.verdict));
+    Ok(result.diagnosis.unwrap_or_else(|| diagnose(&evidence)))
+}
+
+fn read<T: serde::de::DeserializeOwned>(file: &Path, newest: u32) -> anyhow::Result<T> {
     #[derive(serde::Deserialize)]
     struct Header {
         version: u32,
@@ -107,8 +129,8 @@ fn from_evidence(file: &Path) -> anyhow::Result<Diagnosis> {
     let invalid = || format!("{} is not evidence that unkind wrote, or it is damaged", file.display());
     // The version comes first, since another one need not parse.
     let Header { version } = serde_json::from_slice(&json).with_context(invalid)?;
-    if version > VERSION {
-        bail!("{} has format version {version}, and this unkind reads up to {VERSION}: upgrade it", file.display());
+    if version > newest {
+        bail!("{} has format version {version}, and this unkind reads up to {newest}: upgrade it", file.display());
     }
-    Ok(diagnose(&serde_json::from_slice::<Evidence>(&json).with_context(invalid)?))
+    serde_json::from_slice(&json).with_context(invalid)
 }

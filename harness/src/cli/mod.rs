@@ -19,6 +19,7 @@ mod stop;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use tracing_subscriber::EnvFilter;
 
 use self::stop::Stop;
 use crate::report::{Format, Verbosity, output};
@@ -44,9 +45,9 @@ struct Cli {
     /// Print results only, and no progress
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     quiet: bool,
-    /// Also print the output of each step as it runs
-    #[arg(short, long, global = true)]
-    verbose: bool,
+    /// Also print the output of each step as it runs; twice, also a debug log, which RUST_LOG can narrow
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -68,9 +69,12 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let verbosity = match (cli.quiet, cli.verbose) {
         (true, _) => Verbosity::Quiet,
-        (_, true) => Verbosity::Verbose,
+        (_, 1..) => Verbosity::Verbose,
         _ => Verbosity::Normal,
     };
+    let level = if cli.verbose > 1 { "unkind=debug" } else { "off" };
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
     let outcome = match cli.command {
         Command::Run(args) => run::run(&args, verbosity),
         Command::Doctor(args) => doctor::run(&args),

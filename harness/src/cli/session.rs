@@ -36,6 +36,9 @@ pub struct Args {
     /// After a failure, do not wait to see whether the cluster recovers
     #[arg(long)]
     pub no_recovery: bool,
+    /// Store the evidence of every attempt, not only of those that fail
+    #[arg(long)]
+    all_evidence: bool,
 }
 
 impl Args {
@@ -60,6 +63,7 @@ impl Args {
             reuse: self.reuse,
             fresh: self.fresh,
             recovery: !self.no_recovery,
+            all_evidence: self.all_evidence,
         };
         block_on(async {
             let signals = Signals::listen()?;

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod api_proxy;
+mod defects;
 mod inventory;
 pub mod kind;
 pub mod load_balancer;
@@ -106,12 +107,5 @@ impl Cluster {
             done = work => done,
             lost = self.lost() => bail!(lost),
         }
-    }
-
-    /// What is wrong with the ground under the software, if anything. Asked before a failure is blamed on it.
-    pub async fn check_ground(&self) -> Result<()> {
-        crate::open_files::check()?;
-        try_join_all(self.nodes.iter().map(Node::check)).await?;
-        self.load_balancer.as_ref().map_or(Ok(()), LoadBalancer::check)
     }
 }

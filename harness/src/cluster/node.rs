@@ -61,9 +61,8 @@ impl Node {
     }
 
     /// The end of each node's console and journal, from as many as can still tell.
-    pub async fn logs(engine: &Engine, containers: &[Container]) -> Vec<NodeLog> {
-        let logs = containers.iter().map(|container| async move {
-            let node = container.name.clone();
+    pub async fn logs(engine: &Engine, names: impl Iterator<Item = String>) -> Vec<NodeLog> {
+        let logs = names.map(|node| async move {
             let console = engine.docker().args(["logs", "--tail", "200", &node]);
             let journal = bash(engine, &node, "journalctl --no-pager --lines 500");
             let parts = join_all([console, journal].map(|part| part.timeout(Duration::from_secs(5)).output())).await;

@@ -93,7 +93,8 @@ impl Cluster {
         if let Some(load_balancer) = &self.load_balancer {
             load_balancer.settle().await?;
         }
-        let (nodes, ()) = tokio::try_join!(self.sweep_nodes(), self.observer.sync())?;
+        let is_sound = async { self.defects().await.pop().map_or(Ok(()), |defect| bail!(defect.message)) };
+        let (nodes, (), ()) = tokio::try_join!(self.sweep_nodes(), self.observer.sync(), is_sound)?;
         for (node, state) in &nodes {
             let recorded = inventory.nodes.get(node).map_or("", String::as_str);
             if let Some((is, was)) = state.lines().zip(recorded.lines()).find(|(is, was)| is != was) {

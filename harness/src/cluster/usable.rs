@@ -6,8 +6,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use super::{Cluster, scope};
-use unkind_core::evidence::{Object, Problem};
+use super::Cluster;
+use unkind_core::evidence::{Object, Problem, owners};
 use unkind_core::health;
 
 /// It takes some 5 s on two idle cores.
@@ -29,7 +29,7 @@ impl Cluster {
     async fn hurry_dns(&self) -> Infallible {
         let is_unready_dns = |pod: &Object| {
             let is_running = pod.text("/status/phase") == "Running";
-            is_running && health::problem(pod).is_some() && scope::is_kinds_own(&self.scope.root(pod))
+            is_running && health::problem(pod).is_some() && owners::is_kinds_own(&self.scope.root(pod))
         };
         loop {
             tokio::time::sleep(PROBE_EVERY).await;
@@ -53,7 +53,7 @@ impl Cluster {
 
         let mut judged = store.of_kind("apps", "DaemonSet");
         if self.default_cni {
-            judged.extend(self.needs_pod_network());
+            judged.extend(store.all().into_iter().filter(owners::needs_pod_network));
         }
         let unwell = judged.iter().filter_map(|object| {
             let early = object.kind() == "DaemonSet" && object.number("/status/desiredNumberScheduled") == Some(0);
@@ -61,12 +61,5 @@ impl Cluster {
             Some(Problem::of(object.reference(), message))
         });
         absent.chain(unwell).collect()
-    }
-
-    /// The nodes, and the cluster's own Deployments: DNS and the storage provisioner.
-    pub fn needs_pod_network(&self) -> Vec<Object> {
-        let mut deployments = self.store().of_kind("apps", "Deployment");
-        deployments.retain(scope::is_kinds_own);
-        [self.store().of_kind("", "Node"), deployments].concat()
     }
 }

@@ -1,9 +1,7 @@
 //! `busy-api-server`: requests fail as an overloaded API server fails them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use futures::FutureExt;
@@ -14,39 +12,29 @@ use serde_json::json;
 
 use super::{Stage, Undo};
 use crate::cluster::api_proxy::{Call, Effect};
-use unkind_core::evidence::{Caller, Object, ObjectRef};
+use unkind_core::evidence::{Caller, Object};
 use unkind_core::faults::{self, BusyApiServer, BusyMode, Clients};
+use unkind_core::seed;
 use unkind_core::suite::Pattern;
 
 /// The source of each connection that this node has seen go to an API server's own port.
 const DIRECT_CALLERS: &str =
     "conntrack --dump --proto tcp --reply-port-src 6443 2>/dev/null | sed -E 's/^[^=]*src=([^ ]+).*/\\1/'";
 
-/// What the fault keeps for each workload and each step.
-struct Account {
-    first_hit: Option<Instant>,
-    /// Its own, so that one caller's luck does not depend on how its requests interleave with another's.
-    dice: fastrand::Rng,
-}
-
-pub fn arm(fault: &BusyApiServer, lasts: Option<Duration>, stage: Stage) -> Undo {
-    let accounts: Mutex<HashMap<ObjectRef, Account>> = Mutex::default();
-    let (spec, hit, seed) = (fault.clone(), stage.counter(), stage.seed);
+pub fn arm(fault: &BusyApiServer, stage: Stage) -> Undo {
+    // Each caller has its own, so that its luck does not depend on how its requests interleave with another's.
+    let dice: Mutex<HashMap<String, fastrand::Rng>> = Mutex::default();
+    let (spec, hit, is_spared, seed) = (fault.clone(), stage.counter(), stage.spared(), stage.seed);
     let interference = move |call: &Call| {
-        if !selects(&spec, call) {
+        let workload = call.workload.path();
+        if !selects(&spec, call) || is_spared(&workload) {
             return None;
         }
-        let mut accounts = accounts.lock();
-        let account = accounts.entry(call.workload.clone()).or_insert_with(|| {
-            let seed = BuildHasherDefault::<DefaultHasher>::default().hash_one((seed, &call.workload));
-            Account { first_hit: None, dice: fastrand::Rng::with_seed(seed) }
-        });
-        let over = account.first_hit.zip(lasts).is_some_and(|(first, lasts)| first.elapsed() >= lasts);
-        if over || account.dice.f64() >= spec.rate {
+        let new = || fastrand::Rng::with_seed(seed::derive(seed, &[&workload]));
+        if dice.lock().entry(workload.clone()).or_insert_with(new).f64() >= spec.rate {
             return None;
         }
-        account.first_hit.get_or_insert_with(Instant::now);
-        hit(call.workload.path());
+        hit(workload);
         Some(effect(&spec))
     };
     stage.cluster.api_proxy.interfere(Arc::new(interference), stage.lifted.clone());
@@ -99,7 +87,7 @@ async fn find_bypass(fault: &BusyApiServer, stage: &Stage) -> Result<()> {
     };
     let workloads: BTreeSet<_> = pods.iter().filter(goes_around).map(|pod| scope.workload(pod)).collect();
     for workload in workloads.iter().filter(|workload| faults::selects(&fault.workloads, workload)) {
-        stage.tally.void(format!("the API traffic of {workload} goes around the proxy, straight to the API server"));
+        stage.void(format!("the API traffic of {workload} goes around the proxy, straight to the API server"));
     }
     Ok(())
 }

@@ -32,7 +32,7 @@ pub async fn arm(fault: &HeldPort, stage: Stage) -> Result<Undo> {
     let mut held = Vec::new();
     for (node, answer) in nodes.into_iter().zip(answers) {
         match answer.trim() {
-            "taken" => stage.tally.remark(format!("port {port} could not be held on {}: it was in use", node.role)),
+            "taken" => stage.remark(format!("port {port} could not be held on {}: it was in use", node.role)),
             _ => held.push(node),
         }
     }

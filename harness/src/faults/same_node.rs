@@ -32,7 +32,7 @@ pub async fn arm(stage: Stage) -> Result<Undo> {
     let mut nodes = stage.cluster.store().of_kind("", "Node");
     nodes.retain(|node| node["spec"]["unschedulable"] != true);
     if nodes.len() < 2 {
-        stage.tally.remark("with one node there is no choice to narrow: give the cluster two workers".into());
+        stage.remark("with one node there is no choice to narrow: give the cluster two workers".into());
         return Ok(async { Ok(()) }.boxed());
     }
     let open = nodes.iter().map(|node| node.name().into()).collect();

@@ -11,7 +11,7 @@ use unkind_core::faults::SlowLoadBalancer;
 
 pub fn arm(fault: &SlowLoadBalancer, stage: Stage) -> Undo {
     match &stage.cluster.load_balancer {
-        None => stage.tally.remark("under `load_balancer: false` the harness gives out no addresses".into()),
+        None => stage.remark("under `load_balancer: false` the harness gives out no addresses".into()),
         Some(load_balancer) => {
             let (fault, hit) = (fault.clone(), stage.counter());
             let hold = move |service: &Object| {

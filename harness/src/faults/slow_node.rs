@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use futures::FutureExt;
 use futures::future::try_join_all;
 use tokio_util::task::AbortOnDropHandle;
@@ -31,7 +31,8 @@ pub async fn arm(fault: &SlowNode, stage: Stage) -> Result<Undo> {
         // `--cpus 0` would silently do nothing.
         set_quota(&stage, &nodes, -1).await?;
         try_join_all(counters).await?.into_iter().collect::<Result<()>>()?;
-        check_limits(&stage)
+        check_limits(&stage);
+        Ok(())
     }
     .boxed())
 }
@@ -74,13 +75,15 @@ async fn throttled(node: &Node) -> Result<u64> {
 }
 
 /// On cgroup v1 a pod whose limit is above its node's quota cannot start. That is this fault's doing, not the chart's.
-fn check_limits(stage: &Stage) -> Result<()> {
+fn check_limits(stage: &Stage) {
     let (store, inventory) = (stage.cluster.store(), stage.cluster.scope.inventory());
     let events = store.of_kind("", "Event").into_iter().filter(|event| inventory.counterpart(event).is_none());
     for event in events.filter(|event| event.text("/message").contains("cpu.cfs_quota_us")) {
         if let Some(pod) = store.get(event.text("/involvedObject/uid")) {
-            bail!("on cgroup v1, {} cannot start, since its CPU limit is above `cpus`: raise `cpus`", pod.reference());
+            let pod = pod.reference();
+            return stage.misfired(format!(
+                "on cgroup v1, {pod} cannot start, since its CPU limit is above `cpus`: raise `cpus`"
+            ));
         }
     }
-    Ok(())
 }

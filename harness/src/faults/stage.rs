@@ -5,14 +5,15 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Tally;
+use super::Hits;
 use crate::cluster::{Cluster, Node};
 use unkind_core::evidence::Object;
+use unkind_core::journal::{Defect, Observation, Part};
 
 #[derive(Clone)]
 pub struct Stage {
     pub cluster: Arc<Cluster>,
-    pub tally: Arc<Tally>,
+    pub(super) hits: Arc<Hits>,
     /// Cancelled by this arming's first hit.
     pub was_hit: CancellationToken,
     pub lifted: CancellationToken,
@@ -22,18 +23,39 @@ pub struct Stage {
 impl Stage {
     pub fn hit(&self, workload: String, times: u64) {
         if times > 0 {
-            self.tally.add(workload, times);
+            self.hits.add(workload, times);
             self.was_hit.cancel();
         }
     }
 
     /// Counts one hit on a workload. For hooks that the cluster keeps, which must not keep the cluster in turn.
     pub fn counter(&self) -> impl Fn(String) + Send + Sync + use<> {
-        let (tally, was_hit) = (self.tally.clone(), self.was_hit.clone());
+        let (hits, was_hit) = (self.hits.clone(), self.was_hit.clone());
         move |workload| {
-            tally.add(workload, 1);
+            hits.add(workload, 1);
             was_hit.cancel();
         }
+    }
+
+    /// Tells whether a workload's `for` is over, for a fault that counts it for each. Also for hooks.
+    pub fn spared(&self) -> impl Fn(&str) -> bool + Send + Sync + use<> {
+        let hits = self.hits.clone();
+        move |workload| hits.spared.lock().contains(workload)
+    }
+
+    /// Something that kept the fault from its full effect.
+    pub fn remark(&self, why: String) {
+        self.hits.report(Observation::FaultHindered { fault: self.hits.fault, why, void: false });
+    }
+
+    /// Whatever it hit, the fault does not count as tested.
+    pub fn void(&self, why: String) {
+        self.hits.report(Observation::FaultHindered { fault: self.hits.fault, why, void: true });
+    }
+
+    /// The fault did what no real cluster would, so the attempt is an error whatever else happened.
+    pub fn misfired(&self, why: String) {
+        self.hits.report(Observation::Broke(Defect::new(Part::Harness, why)));
     }
 
     pub fn nodes(&self, roles: &[String]) -> Vec<Node> {

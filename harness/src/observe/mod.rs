@@ -1,15 +1,13 @@
-//! Watching a cluster: a live copy of all its objects, and a record of one attempt.
+//! Watching a cluster: a live copy of all its objects, and the logs of its containers.
 
 mod logs;
-mod recorder;
 mod resource;
 mod store;
 mod watch;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use logs::Logs;
-pub use recorder::Recorder;
 pub use resource::Resource;
 pub use store::{Change, Changes, Store};
 pub use watch::Observer;
@@ -26,6 +24,11 @@ impl Clock {
     /// To the millisecond.
     pub fn at(self, instant: Instant) -> f64 {
         instant.saturating_duration_since(self.0).as_millis() as f64 / 1000.0
+    }
+
+    /// The first instant of which [`Clock::at`] gives `seconds` or more.
+    pub fn instant(self, seconds: f64) -> Instant {
+        self.0 + Duration::from_millis((seconds * 1000.0) as u64 + 1)
     }
 
     pub fn now(self) -> f64 {

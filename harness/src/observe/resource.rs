@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::APIResourceList;
 use kube::Client;
 use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind};
 
-use unkind_core::evidence::Object;
+use unkind_core::evidence::{Object, ResourceType};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Resource {
@@ -47,13 +47,9 @@ impl Resource {
         (self.api.group.clone(), self.api.kind.clone())
     }
 
-    /// Whether kubectl would take `name` for this: `ledgers`, `Ledger`, `ledgers.example.test`, `ledgers.v1.example.test`.
-    pub fn is_called(&self, name: &str) -> bool {
-        let (name, qualifier) = name.split_once('.').unwrap_or((name, ""));
-        let ApiResource { group, version, kind, plural, .. } = &self.api;
-        let mut names = [kind, plural].into_iter().chain(&self.short_names);
-        names.any(|known| known.eq_ignore_ascii_case(name))
-            && ["", group, &format!("{version}.{group}")].iter().any(|known| known.eq_ignore_ascii_case(qualifier))
+    pub fn names(&self) -> ResourceType {
+        let ApiResource { group, version, kind, plural, .. } = self.api.clone();
+        ResourceType { group, version, kind, plural, short_names: self.short_names.clone() }
     }
 
     /// An empty namespace is all of them, or the cluster's scope.
@@ -61,22 +57,6 @@ impl Resource {
         match namespace {
             "" => Api::all_with(client.clone(), &self.api),
             _ => Api::namespaced_with(client.clone(), namespace, &self.api),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_resource_answers_to_the_names_that_kubectl_takes() {
-        let ledgers = Resource::new("example.test", "v1", "Ledger", "ledgers");
-        for name in ["ledgers", "Ledger", "ledger.example.test", "ledgers.v1.example.test"] {
-            assert!(ledgers.is_called(name), "{name}");
-        }
-        for name in ["ledgers.other.test", "ledge", "ledgers.v2.example.test"] {
-            assert!(!ledgers.is_called(name), "{name}");
         }
     }
 }

@@ -8,10 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, watch};
 
 use super::Resource;
-use unkind_core::evidence::{Object, Problem};
-
-/// Deeper than any real chain of owners; it ends a cycle.
-const MAX_OWNERS: usize = 16;
+use unkind_core::evidence::{Object, Problem, owners};
 
 #[derive(Debug, Clone)]
 pub struct Change {
@@ -71,7 +68,7 @@ impl Store {
 
     /// The object, its owner, that one's owner, and so on while they exist.
     pub fn lineage(&self, object: &Object) -> Vec<Object> {
-        std::iter::successors(Some(object.clone()), |child| self.get(child.owner_uid()?)).take(MAX_OWNERS).collect()
+        owners::lineage(object, |uid| self.get(uid))
     }
 
     /// All objects now, and every change from then on.

@@ -1,4 +1,4 @@
-//! The evidence folder: `evidence.json` for `unkind explain`, and the same again as files that people read.
+//! The evidence folder: `journal.json` for `unkind explain`, what follows from it, and that again as files that people read.
 
 use std::fmt::Write;
 use std::fs;
@@ -6,13 +6,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use unkind_core::diagnose::Diagnosis;
-use unkind_core::evidence::{Evidence, Moment};
+use unkind_core::attempt::Conclusion;
+use unkind_core::evidence::Moment;
+use unkind_core::journal::Journal;
 use unkind_core::span;
 use unkind_core::suite::slug;
 
-/// The evidence must already be masked.
-pub fn write(folder: &Path, evidence: &Evidence, timeline: &[Moment], diagnosis: &Diagnosis) -> Result<()> {
+/// Both must already be masked.
+pub fn write(folder: &Path, conclusion: &Conclusion, journal: &Journal) -> Result<()> {
+    let Conclusion { result, evidence, timeline, .. } = conclusion;
     let file = |name: String, content: &str| {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))
@@ -20,7 +22,10 @@ pub fn write(folder: &Path, evidence: &Evidence, timeline: &[Moment], diagnosis:
             .with_context(|| format!("could not write {}", path.display()))
     };
     file("evidence.json".into(), &serde_json::to_string(evidence)?)?;
-    file("diagnosis.txt".into(), &format!("{}\n{diagnosis}\n  Fix: {}\n", diagnosis.class, diagnosis.advice))?;
+    file("journal.json".into(), &serde_json::to_string(journal)?)?;
+    if let Some(diagnosis) = &result.diagnosis {
+        file("diagnosis.txt".into(), &format!("{}\n{diagnosis}\n  Fix: {}\n", diagnosis.class, diagnosis.advice))?;
+    }
     file("timeline.txt".into(), &lines(timeline)?)?;
     for (index, step) in evidence.steps.iter().enumerate() {
         file(format!("steps/{}-{}.log", index + 1, slug(&step.name)), &step.output)?;

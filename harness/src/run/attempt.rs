@@ -1,195 +1,145 @@
-//! One attempt, from a clean cluster to its verdict.
+//! One attempt, from getting a clean cluster to storing its evidence.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use unkind_core::attempt::{self, Conclusion};
+use unkind_core::evidence::{Evidence, Mask};
+use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
+use unkind_core::results::{AttemptResult, Leg, Verdict};
+use unkind_core::seed;
+use unkind_core::suite::{FaultKind, Scenario, Suite, slug};
 
-use anyhow::{Result, anyhow};
-
-use super::ground::NotReady;
-use super::outcome::{Attempt, Folder};
-use super::supply::Supply;
-use super::trial::{Stumble, Trial};
-use super::{Event, Session, aftermath};
-use crate::cluster::Cluster;
+use super::Session;
+use super::driver::Driver;
 use crate::faults::Faults;
-use unkind_core::evidence::{self, Evidence, Mask, Moment};
-use unkind_core::results::{AttemptResult, Leg, ResultClass, Verdict};
-use unkind_core::suite::{Scenario, Suite, slug};
+use crate::report::{self, Event};
 
-/// What ended an attempt before the software could be judged.
-enum Mishap {
-    Cluster(anyhow::Error),
-    Harness(anyhow::Error),
+pub struct Attempt {
+    pub result: AttemptResult,
+    pub evidence: Evidence,
+    /// No step ran, and another attempt would end the same way.
+    pub hopeless: bool,
 }
 
-/// The step that failed, if one did, and the evidence as it stood then or at the end.
-type Ending<'a> = (Option<Stumble<'a>>, Evidence);
+/// Why an attempt could not begin.
+enum NotReady {
+    Cluster(anyhow::Error),
+    /// The one thing that was observed.
+    Images(Observation),
+    Setup(Box<(Journal, Mask)>),
+}
+
+impl From<anyhow::Error> for NotReady {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Cluster(error)
+    }
+}
 
 impl Session {
     /// Never fails: what goes wrong is in the verdict.
+    #[tracing::instrument(skip_all, fields(suite = suite.name, scenario = scenario.name, number))]
     pub async fn attempt(&mut self, suite: &Suite, scenario: &Scenario, number: u32) -> Attempt {
         self.report.on(Event::AttemptStarted { number });
-        let ready = self.ground.make_ready(suite, scenario, number).await;
+        let spec = AttemptSpec::new(suite, &scenario.faults, self.options.recovery);
+        let ready = self.make_ready(suite, scenario, number).await;
         self.learn_leg();
-        let name = format!("{}/{}/{}/{number}", self.results.label(), slug(&suite.name), slug(&scenario.name));
-        let folder = Folder { path: self.options.out.join(&name), name };
-        // Evidence from an earlier run into the same folder would be taken for this one's.
-        let _ = std::fs::remove_dir_all(&folder.path);
-        let mut attempt = match ready {
-            Ok(()) => self.try_steps(suite, scenario, number, &folder).await,
-            Err(why) => Attempt { hopeless: true, ..self.not_begun(why, &folder).await },
+        let hopeless = ready.is_err();
+        let unbegun =
+            |saw, spec| (Journal { entries: vec![Entry { at: 0.0, saw }], ..Journal::new(spec) }, Mask::default());
+        let (journal, mask) = match ready {
+            Ok(()) => self.drive(spec, suite, scenario, number).await,
+            Err(NotReady::Cluster(error)) => {
+                let defects = vec![Defect::new(Part::Node, format!("{error:#}"))];
+                unbegun(Observation::MachineChecked { defects, node_logs: self.owner.node_logs().await }, spec)
+            }
+            Err(NotReady::Images(saw)) => unbegun(saw, spec),
+            Err(NotReady::Setup(failed)) => *failed,
         };
-        attempt.result.number = number;
-        self.report.on(Event::AttemptFinished(&attempt.result));
-        attempt
+        let folder = format!("{}/{}/{}/{number}", self.results.label(), slug(&suite.name), slug(&scenario.name));
+        let Conclusion { mut result, evidence, .. } = self.conclude(&journal, &mask, folder);
+        result.number = number;
+        self.report.on(Event::AttemptFinished(&result));
+        Attempt { result, evidence, hopeless }
+    }
+
+    /// Makes the cluster as `setup` left it, with the suite's images on offer.
+    async fn make_ready(&mut self, suite: &Suite, scenario: &Scenario, number: u32) -> Result<(), NotReady> {
+        let unpublished = |error: anyhow::Error| {
+            let defects = vec![Defect::new(Part::Registry, format!("{error:#}"))];
+            NotReady::Images(Observation::MachineChecked { defects, node_logs: Vec::new() })
+        };
+        let (catalog, ()) = tokio::try_join!(
+            async {
+                self.images.publish(&self.engine, &self.claim.record().id, &suite.images).await.map_err(unpublished)
+            },
+            async { Ok(self.owner.obtain(suite).await?) },
+        )?;
+        let must_pull = scenario.faults.iter().any(|fault| matches!(fault.kind, FaultKind::SlowImagePull(_)));
+        if let Err(why) = self.owner.running()?.clear_images(&catalog, must_pull).await {
+            self.owner.discard(Some(&format!("{why:#}"))).await;
+            self.owner.obtain(suite).await?;
+        }
+        let running = self.owner.running()?;
+        if let Some(mismatch) = running.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
+            let (image, message) = (mismatch.image, mismatch.message);
+            return Err(NotReady::Images(Observation::WrongArchitecture { image, message }));
+        }
+        if running.is_new() {
+            running.begin_setup(suite, &catalog).await?;
+            let shell = running.shell(suite, &scenario.name, number, &self.claim.record().id);
+            if !suite.setup.is_empty() {
+                let driver =
+                    Driver { cluster: &running.cluster, images: &self.images, shell: &shell, report: &*self.report };
+                let (journal, mask) = driver.run(AttemptSpec::of_setup(suite), &mut Faults::default()).await;
+                let result = conclusion_of(&journal).result;
+                if result.verdict != Verdict::Passed {
+                    return Err(NotReady::Setup((journal, mask).into()));
+                }
+                result.notes.iter().for_each(|note| self.report.on(Event::Notice(&mask.text(note))));
+            }
+            self.owner.finish_setup(suite, &catalog, shell).await?;
+        }
+        Ok(self.owner.running()?.arrange(&catalog).await?)
     }
 
     /// The first cluster names the leg.
     fn learn_leg(&mut self) {
-        let platform = self.ground.clusters.live().and_then(|live| live.cluster.platform());
-        if let Some((arch, version)) = platform.filter(|_| !self.leg_known) {
-            (self.results.leg, self.leg_known) = (Leg::new(&arch, Some(&version), self.options.leg.as_deref()), true);
+        let platform = self.cluster().and_then(|cluster| cluster.platform());
+        if let Some((arch, version)) = platform.filter(|_| self.results.leg.minor().is_none()) {
+            self.results.leg = Leg::new(&arch, Some(&version), self.options.leg.as_deref());
         }
     }
 
-    async fn not_begun(&mut self, why: NotReady, folder: &Folder) -> Attempt {
-        match why {
-            NotReady::Cluster(error) => self.mishap(Mishap::Cluster(error), Evidence::default(), &[], folder).await,
-            NotReady::Images(error) => Attempt::unobserved(&error),
-            NotReady::Setup(evidence) => Attempt::failed(*evidence, &[], folder)
-                .into_error(unkind_core::class::Class::ClusterSetup.into(), "setup"),
-            NotReady::Mismatch(failure) => {
-                let evidence = Evidence { version: evidence::VERSION, failure: Some(failure), ..Evidence::default() };
-                Attempt::failed(evidence, &[], folder)
+    async fn drive(&mut self, spec: AttemptSpec, suite: &Suite, scenario: &Scenario, number: u32) -> (Journal, Mask) {
+        let running = self.owner.running().expect("it was made ready");
+        running.mark_used();
+        let shell = running.shell(suite, &scenario.name, number, &self.claim.record().id);
+        self.faults = Faults::new(seed::derive(self.results.seed, &[&suite.name, &scenario.name, &number.to_string()]));
+        let driver = Driver { cluster: &running.cluster, images: &self.images, shell: &shell, report: &*self.report };
+        let ended = driver.run(spec, &mut self.faults).await;
+        self.faults = Faults::default();
+        ended
+    }
+
+    /// Gives the conclusion as it may be shown, and stores the evidence in `folder`, under `--out`.
+    fn conclude(&mut self, journal: &Journal, mask: &Mask, folder: String) -> Conclusion {
+        let decided = conclusion_of(journal);
+        if let Some(why) = &decided.cluster_unfit {
+            self.owner.mark_unfit(why);
+        }
+        let journal = journal.masked(mask);
+        let mut shown = attempt::as_shown(decided, &journal, mask);
+        let path = self.options.out.join(&folder);
+        // Evidence from an earlier run into the same folder would be taken for this one's.
+        let _ = std::fs::remove_dir_all(&path);
+        if shown.evidence.failure.is_some() || self.options.all_evidence {
+            match report::evidence::write(&path, &shown, &attempt::trimmed(journal)) {
+                Ok(()) => shown.result.evidence = Some(folder),
+                Err(error) => shown.result.notes.push(format!("the evidence could not be stored: {error:#}")),
             }
         }
-    }
-
-    async fn try_steps(&mut self, suite: &Suite, scenario: &Scenario, number: u32, folder: &Folder) -> Attempt {
-        let (report, mark) = (self.report.clone(), self.mark().to_owned());
-        let live = self.ground.clusters.live().expect("the ground was made ready");
-        live.used = true;
-        let shell = live.shell(suite, &scenario.name, number, &mark);
-        let mut trial = Trial::begin(live.cluster.clone(), suite, &*report, &shell, false);
-
-        let this_attempt = (self.results.seed, &suite.name, &scenario.name, number);
-        let seed = BuildHasherDefault::<DefaultHasher>::default().hash_one(this_attempt);
-        // Kept in the session, so that they can still be lifted when this future is dropped by a signal.
-        let faults = self.faults.insert(Faults::new(trial.cluster.clone(), &scenario.faults, trial.clock, seed));
-        let ending = under_faults(&mut trial, faults, &self.ground.supply).await;
-        let faults = self.faults.take().expect("they were put there above");
-
-        let mut attempt = self.conclude(ending, &trial, &faults, folder).await;
-        let Attempt { result, evidence, .. } = &mut attempt;
-        result.faults = faults.results();
-        result.notes.append(&mut trial.notes);
-        result.notes.extend(faults.notes(evidence).into_iter().chain(aftermath::restarts(&evidence.objects)));
-        self.spoil_if_a_node_was_reached(&trial);
-        attempt
-    }
-
-    async fn conclude(
-        &mut self,
-        ending: Result<Ending<'_>, Mishap>,
-        trial: &Trial<'_>,
-        faults: &Faults,
-        folder: &Folder,
-    ) -> Attempt {
-        let moments = [&trial.moments[..], &faults.moments].concat();
-        match ending {
-            Err(mishap) => self.mishap(mishap, trial.evidence(None, Vec::new()).await, &moments, folder).await,
-            Ok((None, evidence)) => {
-                let misses = faults.misses(&evidence);
-                Attempt::survived(evidence, &misses)
-            }
-            Ok((Some(stumble), evidence)) if stumble.step.precondition => {
-                Attempt::failed(evidence, &moments, folder).into_error(ResultClass::Precondition, "the precondition")
-            }
-            Ok((Some(stumble), evidence)) => {
-                let mut attempt = Attempt::failed(evidence, &moments, folder);
-                if self.options.recovery && attempt.result.verdict == Verdict::Failed {
-                    self.try_recovery(trial, &stumble, !faults.is_empty(), &mut attempt.result).await;
-                }
-                attempt
-            }
-        }
-    }
-
-    async fn try_recovery(&self, trial: &Trial<'_>, stumble: &Stumble<'_>, faulted: bool, result: &mut AttemptResult) {
-        let Some(diagnosis) = &result.diagnosis else { return };
-        match on_ground(&trial.cluster, &self.ground.supply, trial.recover(stumble, diagnosis, faulted)).await {
-            Ok((recovery, detail, retry_class)) => {
-                (result.recovery, result.recovery_detail, result.retry_class) =
-                    (Some(recovery), Some(detail), retry_class)
-            }
-            Err(mishap) => result.notes.push(format!("recovery could not be judged: {}", mishap.message())),
-        }
-    }
-
-    async fn mishap(&mut self, mishap: Mishap, evidence: Evidence, moments: &[Moment], folder: &Folder) -> Attempt {
-        let mut evidence = self.ground.clusters.wreck(evidence, mishap.message()).await;
-        Mask::default().evidence(&mut evidence);
-        let attempt = Attempt::failed(evidence, moments, folder);
-        match mishap {
-            Mishap::Cluster(_) => attempt,
-            Mishap::Harness(_) => attempt.blaming_the_harness(mishap.message()),
-        }
-    }
-
-    fn spoil_if_a_node_was_reached(&mut self, trial: &Trial<'_>) {
-        let created = trial.recorder.objects().into_iter().filter(|seen| seen.created_at.is_some());
-        let mut ours = created.filter(|seen| trial.cluster.scope.is_under_test(&seen.object));
-        if let Some(live) = self.ground.clusters.live().filter(|live| live.spoiled.is_none()) {
-            live.spoiled = ours.find_map(|seen| aftermath::reach_into_node(&seen.object));
-        }
+        shown
     }
 }
 
-impl Mishap {
-    fn registry_lost() -> Self {
-        Self::Harness(anyhow!("the image registry's container stopped answering"))
-    }
-
-    fn message(&self) -> String {
-        let (Self::Cluster(error) | Self::Harness(error)) = self;
-        format!("{error:#}")
-    }
-}
-
-/// Runs the steps, and leaves the faults lifted.
-async fn under_faults<'a>(trial: &mut Trial<'a>, faults: &mut Faults, supply: &Supply) -> Result<Ending<'a>, Mishap> {
-    let cluster = trial.cluster.clone();
-    let ending = on_ground(&cluster, supply, steps_then_teardown(trial, faults)).await;
-    let lifted = faults.lift_all().await.map_err(Mishap::Harness);
-    let ending = ending.and_then(|ending| lifted.map(|()| ending));
-    if matches!(ending, Ok((Some(_), _)) | Err(Mishap::Harness(_))) {
-        // A failure counts against the software, or the harness, only if what they stood on was sound.
-        cluster.check_ground().await.map_err(Mishap::Cluster)?;
-        if !supply.is_alive().await {
-            return Err(Mishap::registry_lost());
-        }
-    }
-    ending
-}
-
-/// Does `work`, unless a node or the registry is lost first.
-async fn on_ground<T>(cluster: &Cluster, supply: &Supply, work: impl Future<Output = Result<T>>) -> Result<T, Mishap> {
-    tokio::select! {
-        done = work => done.map_err(Mishap::Harness),
-        lost = cluster.lost() => Err(Mishap::Cluster(anyhow!(lost))),
-        () = supply.lost() => Err(Mishap::registry_lost()),
-    }
-}
-
-async fn steps_then_teardown<'a>(trial: &mut Trial<'a>, faults: &mut Faults) -> Result<Ending<'a>> {
-    let suite = trial.suite;
-    let mut stumble = trial.run(&suite.steps, faults).await?;
-    if stumble.is_none() {
-        stumble = trial.run(&suite.teardown, faults).await?;
-    }
-    let (failure, problems) = stumble.as_ref().map(|it| (it.failure.clone(), it.problems.clone())).unzip();
-    let evidence = trial.evidence(failure, problems.unwrap_or_default()).await;
-    if stumble.is_none() && !suite.teardown.is_empty() {
-        trial.notes.push(aftermath::leftovers(&evidence.objects));
-    }
-    Ok((stumble, evidence))
+fn conclusion_of(journal: &Journal) -> Conclusion {
+    attempt::replay(journal).expect("the journal reaches the attempt's end")
 }

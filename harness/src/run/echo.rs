@@ -1,11 +1,11 @@
 //! Passing a running step's output to the reports, masked.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use unkind_core::evidence::Mask;
 
-use super::{Event, Report};
-use crate::observe::Recorder;
+use crate::report::{Event, Report};
 
 /// Output is held this long, so that a Secret that a step creates is known by the time it is printed.
 const HOLD: Duration = Duration::from_millis(500);
@@ -14,20 +14,21 @@ const MOST: usize = 256 << 10;
 
 pub struct Echo<'a> {
     report: &'a dyn Report,
-    recorder: &'a Recorder,
     pending: Mutex<Pending>,
 }
 
 #[derive(Default)]
 struct Pending {
     bytes: Vec<u8>,
+    /// Since when the first so many bytes have been held.
+    held: Option<(Instant, usize)>,
     /// Inside a line whose start was left out.
     skipping: bool,
 }
 
 impl<'a> Echo<'a> {
-    pub fn new(report: &'a dyn Report, recorder: &'a Recorder) -> Self {
-        Self { report, recorder, pending: Mutex::default() }
+    pub fn new(report: &'a dyn Report) -> Self {
+        Self { report, pending: Mutex::default() }
     }
 
     /// Too much is left out by whole lines, since part of a secret cannot be masked.
@@ -48,27 +49,26 @@ impl<'a> Echo<'a> {
         pending.bytes.extend_from_slice(bytes);
     }
 
-    /// Never ends: run it beside the step.
-    pub async fn pass_on(&self) -> std::convert::Infallible {
-        loop {
-            tokio::time::sleep(HOLD).await;
-            let held = whole_lines(&self.pending.lock().bytes);
-            tokio::time::sleep(HOLD).await;
-            self.emit(held);
+    /// Passes on the lines that have been held long enough. Call it a few times a second.
+    pub fn pass_on(&self, mask: impl FnOnce() -> Mask) {
+        let pending = &mut *self.pending.lock();
+        if pending.held.is_some_and(|(since, _)| since.elapsed() < HOLD) {
+            return;
         }
+        if let Some((_, length)) = pending.held {
+            self.emit(&pending.bytes[..length], &mask());
+            pending.bytes.drain(..length);
+        }
+        pending.held = Some((Instant::now(), whole_lines(&pending.bytes))).filter(|(_, length)| *length > 0);
     }
 
-    pub fn finish(self) {
-        let all = self.pending.lock().bytes.len();
-        self.emit(all);
+    /// Passes on all the rest.
+    pub fn finish(&self, mask: &Mask) {
+        self.emit(&std::mem::take(&mut *self.pending.lock()).bytes, mask);
     }
 
-    fn emit(&self, length: usize) {
-        let bytes: Vec<u8> = self.pending.lock().bytes.drain(..length).collect();
-        if !bytes.is_empty() {
-            let text = self.recorder.mask().text(&String::from_utf8_lossy(&bytes));
-            text.lines().for_each(|line| self.report.on(Event::StepOutput(line)));
-        }
+    fn emit(&self, bytes: &[u8], mask: &Mask) {
+        mask.text(&String::from_utf8_lossy(bytes)).lines().for_each(|line| self.report.on(Event::StepOutput(line)));
     }
 }
 

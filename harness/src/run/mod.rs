@@ -1,24 +1,21 @@
 //! Running attempts on real clusters.
 
-mod aftermath;
 mod attempt;
-mod check;
-mod clusters;
+mod driver;
 mod echo;
-mod ground;
 mod home;
-mod outcome;
+mod images;
+mod options;
+mod owner;
 mod recipe;
-mod recovery;
+mod recorder;
+mod running;
 pub mod scenarios;
 mod session;
 mod shell;
 mod signals;
-mod site;
-mod supply;
-mod trial;
 
-use crate::report::{Event, Report};
-pub use outcome::Attempt;
-pub use session::{Options, Session};
+pub use attempt::Attempt;
+pub use options::Options;
+pub use session::Session;
 pub use signals::Signals;

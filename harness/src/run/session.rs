@@ -1,31 +1,19 @@
-//! A run from start to end: its ground and its results.
+//! A run from start to end: all that it makes, and its results.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::ground::Ground;
-use super::{Event, Report};
+use super::images::Images;
+use super::options::Options;
+use super::owner::ClusterOwner;
+use crate::claim::Claim;
 use crate::cluster::{Cluster, kind};
 use crate::engine::Engine;
 use crate::faults::Faults;
+use crate::report::{Event, Report};
 use crate::{claim, doctor};
-use unkind_core::plan::Shard;
 use unkind_core::results::{self, Leg, Results};
-
-#[derive(Debug, Clone)]
-pub struct Options {
-    pub out: PathBuf,
-    pub seed: u64,
-    pub node_image: Option<String>,
-    pub leg: Option<String>,
-    pub shard: Option<Shard>,
-    pub keep: bool,
-    pub reuse: bool,
-    pub fresh: bool,
-    pub recovery: bool,
-}
 
 /// Every future that borrows a session may be dropped at any point. [`Session::close`] then still removes all
 /// that was made.
@@ -34,10 +22,13 @@ pub struct Session {
     pub report: Arc<dyn Report>,
     /// The attempts that have finished.
     pub results: Results,
-    pub(super) leg_known: bool,
-    pub(super) ground: Ground,
-    /// Those of the attempt under way.
-    pub(super) faults: Option<Faults>,
+    pub(super) engine: Engine,
+    /// The run's own: it labels the registry and marks the steps' processes.
+    pub(super) claim: Claim,
+    pub(super) images: Images,
+    pub(super) owner: ClusterOwner,
+    /// Those of the attempt under way, here so that they can still be lifted when a signal drops it.
+    pub(super) faults: Faults,
 }
 
 impl Session {
@@ -65,33 +56,34 @@ impl Session {
             scenarios: Vec::new(),
             search: None,
         };
-        let ground = Ground::new(engine, &kind_version, options.clone(), report.clone())?;
-        Ok(Self { options, report, results, leg_known: false, ground, faults: None })
+        let owner = ClusterOwner::new(engine.clone(), &kind_version, options.clone(), report.clone());
+        let (claim, images, faults) = (Claim::new(&engine)?, Images::default(), Faults::default());
+        Ok(Self { options, report, results, engine, claim, images, owner, faults })
     }
 
     /// What marks the steps' processes.
     pub fn mark(&self) -> &str {
-        &self.ground.claim.record().id
+        &self.claim.record().id
     }
 
     /// The cluster, as the last attempt left it.
     pub fn cluster(&mut self) -> Option<Arc<Cluster>> {
-        self.ground.clusters.live().map(|live| live.cluster.clone())
+        self.owner.running().ok().map(|running| running.cluster.clone())
     }
 
     /// After an attempt was dropped halfway: its faults may still be armed, so the cluster is not used again.
     pub fn abandon(&mut self) {
-        if let Some(live) = self.ground.clusters.live() {
-            live.spoiled = Some("an attempt was cut short".into());
-        }
+        self.owner.mark_unfit("an attempt was cut short");
     }
 
     /// Removes all that the run made, less a cluster that is to be kept. Gives what could not be removed.
     pub async fn close(mut self, interrupted: bool) -> Vec<anyhow::Error> {
-        if let Some(faults) = self.faults.as_mut().filter(|_| self.options.keep) {
-            let _ = tokio::time::timeout(std::time::Duration::from_secs(5), faults.lift_all()).await;
+        if self.options.keep {
+            let _ = tokio::time::timeout(std::time::Duration::from_secs(5), self.faults.lift_all()).await;
         }
-        self.faults = None;
-        self.ground.close(interrupted).await
+        drop((self.faults, self.images));
+        let (released, mut left) = tokio::join!(self.claim.release(&self.engine), self.owner.close(interrupted));
+        left.extend(released.err());
+        left
     }
 }

@@ -5,13 +5,13 @@ use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use super::home::Home;
 use crate::processes;
@@ -21,6 +21,9 @@ use unkind_core::evidence::StepEnd;
 /// Of a command's output, this much of the start and of the end is kept.
 const HEAD: usize = 64 << 10;
 const TAIL: usize = 448 << 10;
+/// How long a step that timed out has between SIGTERM and SIGKILL, for its traps and for Helm to record the failure.
+const GRACE: Duration = Duration::from_secs(10);
+const GRACE_POLL: Duration = Duration::from_millis(50);
 /// The most that a pipe can hold.
 const PIPE: usize = 1 << 20;
 
@@ -50,6 +53,8 @@ pub struct Shell {
 
 pub struct Ran {
     pub end: StepEnd,
+    /// For one that timed out, when it did, though it was given time to stop.
+    pub ended: Instant,
     pub output: String,
 }
 
@@ -86,8 +91,8 @@ impl Shell {
 
         let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
         let (mut output, mut buffer, mut open) = (Output::default(), vec![0; PIPE], true);
-        let mut timeout = std::pin::pin!(tokio::time::sleep(limit));
-        let end = loop {
+        let mut ending = Box::pin(end_of(&mut child, &group, &mark, limit));
+        let (end, ended) = loop {
             tokio::select! {
                 read = reader.read(&mut buffer), if open => {
                     let bytes = &buffer[..read?];
@@ -95,13 +100,10 @@ impl Shell {
                     heard(bytes);
                     output.push(bytes);
                 }
-                status = child.wait() => {
-                    let status = status?;
-                    break StepEnd::Exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default()));
-                }
-                () = &mut timeout => break StepEnd::TimedOut,
+                ending = &mut ending => break ending?,
             }
         };
+        drop(ending);
         // A child in the background may hold the pipe for ever, so take what is in it now, and wait for no more.
         let last = rustix::io::read(&reader, &mut buffer[..]).unwrap_or_default();
         heard(&buffer[..last]);
@@ -116,8 +118,28 @@ impl Shell {
         } else {
             group.release();
         }
-        Ok(Ran { end, output: output.text() })
+        Ok(Ran { end, ended, output: output.text() })
     }
+}
+
+/// Waits for a command to end. One that runs out of time is asked to stop, with all that it started.
+async fn end_of(child: &mut Child, group: &Group, mark: &str, limit: Duration) -> Result<(StepEnd, Instant)> {
+    if let Ok(status) = tokio::time::timeout(limit, child.wait()).await {
+        let status = status?;
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
+        return Ok((StepEnd::Exit(code), Instant::now()));
+    }
+    let timed_out = Instant::now();
+    group.terminate(processes::marked(mark));
+    // Bash goes at once unless it has a trap, and leaves Helm still at work.
+    let all_gone = async {
+        child.wait().await.ok();
+        while group.alive() || !processes::marked(mark).is_empty() {
+            tokio::time::sleep(GRACE_POLL).await;
+        }
+    };
+    tokio::time::timeout(GRACE, all_gone).await.ok();
+    Ok((StepEnd::TimedOut, timed_out))
 }
 
 impl Drop for Shell {
@@ -206,6 +228,23 @@ mod tests {
     async fn a_script_that_never_stops_printing_still_times_out() {
         let ran = shell().run("yes", Duration::from_millis(200), |_| {}).await.unwrap();
         assert_eq!(ran.end, StepEnd::TimedOut);
+    }
+
+    #[tokio::test]
+    async fn a_script_that_times_out_is_asked_to_stop_and_its_children_get_time_too() {
+        let script = r#"trap "sleep 0.2; echo cleaned up; exit" TERM; echo ready; sleep 600 & wait"#;
+        let mut command = Command::new("bash");
+        command.args(["-c", r#"bash -c "$1"; echo next"#, "-", script]).process_group(0).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let (group, mut printed) = (Group::of(&child), child.stdout.take().unwrap());
+        printed.read_exact(&mut [0; "ready\n".len()]).await.unwrap();
+
+        let (end, _) = end_of(&mut child, &group, &crate::claim::unique(), Duration::ZERO).await.unwrap();
+        drop(group);
+
+        let mut rest = String::new();
+        printed.read_to_string(&mut rest).await.unwrap();
+        assert_eq!((end, rest.as_str()), (StepEnd::TimedOut, "cleaned up\n"));
     }
 
     #[tokio::test]

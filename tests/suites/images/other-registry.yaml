@@ -10,11 +10,12 @@ steps:
       [ "$UNKIND_SCENARIO" != no-login ] || secrets='[]'
       image=app:$UNKIND_SCENARIO
       [ "$UNKIND_SCENARIO" != endless ] || image=endless:1
+      [ "$UNKIND_SCENARIO" != overloaded ] || image=overloaded:1
       kubectl run app --image "$REGISTRY/$image" --overrides "{\"spec\": {\"imagePullSecrets\": $secrets}}" -- sleep 600
   - name: wait
     run: |
       case $UNKIND_SCENARIO in
-        no-login | rate-limited) kubectl wait pod/app --for 'jsonpath={.status.containerStatuses[0].state.waiting.message}' --timeout 1m
+        no-login | rate-limited | overloaded) kubectl wait pod/app --for 'jsonpath={.status.containerStatuses[0].state.waiting.message}' --timeout 1m
           kubectl wait pod/app --for condition=Ready --timeout 1s ;;
         too-narrow | endless)
           its=reason=Pulling,involvedObject.uid=$(kubectl get pod app --output 'jsonpath={.metadata.uid}')
@@ -30,5 +31,6 @@ scenarios:
   - {name: freed, faults: [{type: slow-image-pull, delay: 1h, for: 1s}]}
   - {name: rate-limited, faults: [{type: slow-image-pull, rate_limited: true}]}
   - {name: no-login}
+  - {name: overloaded}
   - {name: endless}
   - {name: after-endless, faults: [{type: slow-image-pull, delay: 1s}]}

@@ -2,7 +2,7 @@
 
 It asks for a bearer token, gives one for a password, and redirects blobs to another origin, which takes no
 credentials. It prints its own port, then a line for each token and each blob that it serves. The repository
-`endless` has blobs that come a byte a second.
+`endless` has blobs that come a byte a second, and `overloaded` answers 429.
 """
 
 import base64
@@ -64,6 +64,8 @@ class Front(Storage):
             self.answer(200, {"Content-Type": "application/json"}, f'{{"token": "{TOKEN}"}}'.encode())
         elif given != f"Bearer {TOKEN}":
             self.answer(401, {"WWW-Authenticate": f'Bearer realm="http://localhost:{front.server_port}/token",service="test"'})
+        elif self.path.startswith("/v2/overloaded/"):
+            self.answer(429, {})
         elif "/blobs/" in self.path:
             self.answer(307, {"Location": f"http://127.0.0.1:{storage.server_port}{self.path}"})
         else:

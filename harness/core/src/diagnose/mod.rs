@@ -9,6 +9,7 @@ mod rules;
 
 use serde::{Deserialize, Serialize};
 
+pub use display::quote;
 pub use dump::{DumpDiagnosis, diagnose_dump, may_be_dump, read_dump};
 pub use live::diagnose;
 pub use log::diagnose_log;

@@ -3,6 +3,8 @@
 //! Every time here is in seconds since the attempt began, by the harness's clock.
 
 mod object;
+pub mod owners;
+mod resource;
 mod secrets;
 mod timeline;
 
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::class::Class;
 
 pub use object::{Object, ObjectRef};
+pub use resource::ResourceType;
 pub use secrets::{Mask, Secrets};
 pub use timeline::{excerpt, timeline};
 

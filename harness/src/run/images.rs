@@ -12,12 +12,12 @@ const REGISTRY_POLL: Duration = Duration::from_secs(2);
 
 /// The registry, and what was last published to it.
 #[derive(Default)]
-pub struct Supply {
+pub struct Images {
     registry: Option<Registry>,
     published: Option<(Vec<Image>, Catalog)>,
 }
 
-impl Supply {
+impl Images {
     pub async fn publish(&mut self, engine: &Engine, owner: &str, images: &[Image]) -> Result<Catalog> {
         if !self.is_alive().await {
             *self = Self::default();

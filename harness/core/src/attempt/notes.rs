@@ -1,22 +1,20 @@
-//! What an attempt's objects tell, beyond its verdict. No I/O.
+//! What an attempt's objects tell, beyond its verdict.
 
 use std::collections::HashSet;
 
 use serde_json::Value;
 
-use unkind_core::evidence::{Object, Observed, Problem};
+use crate::evidence::{Object, Observed, Problem};
 
 /// The most that one note names.
 const NAMED: usize = 20;
 
 /// Each container of the attempt's pods, deleted ones too, that restarted: its pod, its name and how often.
-fn restarted(objects: impl IntoIterator<Item = Observed>) -> impl Iterator<Item = (Object, String, u64)> {
-    objects.into_iter().filter(|seen| seen.touched && seen.object.is("", "Pod")).flat_map(|seen| {
-        let counts = seen.object.container_statuses().filter_map(|status| {
-            let count = status["restartCount"].as_u64().filter(|count| *count > 0)?;
-            Some((seen.object.clone(), status["name"].as_str()?.to_owned(), count))
-        });
-        counts.collect::<Vec<_>>()
+fn restarted<'a>(objects: impl Iterator<Item = &'a Object>) -> impl Iterator<Item = (&'a Object, &'a str, u64)> {
+    objects.filter(|object| object.is("", "Pod")).flat_map(|pod| {
+        pod.container_statuses().filter_map(move |status| {
+            Some((pod, status["name"].as_str()?, status["restartCount"].as_u64().filter(|count| *count > 0)?))
+        })
     })
 }
 
@@ -25,13 +23,13 @@ fn times(count: u64) -> String {
 }
 
 pub fn restarts(objects: &[Observed]) -> Option<String> {
-    let all = restarted(objects.iter().cloned());
+    let all = restarted(objects.iter().filter(|seen| seen.touched).map(|seen| &seen.object));
     let named = all.map(|(pod, container, count)| format!("{container} in {} {}", pod.reference(), times(count)));
     list(named.collect()).map(|list| format!("containers restarted: {list}"))
 }
 
 /// The problems under `healthy.max_restarts`.
-pub fn over_restarted(objects: impl IntoIterator<Item = Observed>, most: u32) -> Vec<Problem> {
+pub fn over_restarted<'a>(objects: impl Iterator<Item = &'a Object>, most: u32) -> Vec<Problem> {
     let over = restarted(objects).filter(|(_, _, count)| *count > u64::from(most));
     over.map(|(pod, container, count)| Problem {
         class: None,

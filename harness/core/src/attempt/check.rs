@@ -1,0 +1,248 @@
+//! The health check: waiting for the cluster to become healthy and stay so.
+
+use std::time::Duration;
+
+use super::Command;
+use super::objects::Objects;
+use crate::evidence::{Object, Problem, StepEnd, owners};
+use crate::health::{self, Tally};
+use crate::journal::AttemptSpec;
+use crate::span;
+
+/// The pause between two tries of `healthy.run`, or of a listing.
+const RETRY: f64 = 1.0;
+/// `healthy.run` gets at least this long, even when the objects became healthy at the last moment.
+const LEAST_RUN: f64 = 5.0;
+
+/// What one check asks for.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub within: f64,
+    pub stable_for: f64,
+    /// The suite's `conditions` and `run` apply. They describe the installed software.
+    pub installed: bool,
+}
+
+/// What a fault whose `for` is running does to the check.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    Nothing,
+    /// The time does not count towards `within`.
+    Deadline,
+    /// Nor can the check pass, since the fault would be lifted then.
+    Verdict,
+}
+
+pub enum Health {
+    Healthy {
+        /// There was nothing to judge.
+        vacuous: bool,
+        since: f64,
+    },
+    Unhealthy {
+        problems: Vec<Problem>,
+        /// Of `healthy.run`, when it failed.
+        output: Option<String>,
+    },
+}
+
+pub struct Check<'a> {
+    spec: &'a AttemptSpec,
+    goal: Goal,
+    pub began: f64,
+    now: f64,
+    deadline: f64,
+    hold: Hold,
+    /// The nodes, DNS and the storage provisioner are judged too, though no step touched them.
+    pod_network: bool,
+    tally: Tally<'a>,
+    healthy_since: Option<f64>,
+    last_restart: Option<Problem>,
+    run: Run,
+    /// Nothing is healthy while a type cannot be listed, as its objects may have failed unseen.
+    unreadable: Vec<Problem>,
+    /// When to try listing those again. `None` while that is under way.
+    sync_at: Option<f64>,
+}
+
+/// The state of `healthy.run`.
+enum Run {
+    NotAsked,
+    Due,
+    Running,
+    Failed { at: f64, end: StepEnd, output: String },
+    Passed,
+}
+
+impl<'a> Check<'a> {
+    pub fn begin(spec: &'a AttemptSpec, goal: Goal, objects: &Objects, now: f64) -> Self {
+        // Without kind's own pod network, it is judged with whatever brings one: the steps, or a DaemonSet in `setup`.
+        let brought = || objects.existing().any(|it| it.is("apps", "DaemonSet") && objects.is_touched(it));
+        let mut check = Self {
+            spec,
+            goal,
+            began: now,
+            now,
+            deadline: now + goal.within,
+            hold: Hold::Nothing,
+            pod_network: !spec.default_cni && (!spec.is_setup || brought()),
+            tally: Tally::new(&[]),
+            healthy_since: None,
+            last_restart: None,
+            unreadable: Vec::new(),
+            sync_at: None,
+            run: if goal.installed && spec.healthy.run.is_some() { Run::Due } else { Run::NotAsked },
+        };
+        check.recount(objects);
+        check.synced(now, &objects.unreadable);
+        check
+    }
+
+    fn recount(&mut self, objects: &Objects) {
+        self.tally = Tally::new(if self.goal.installed { &self.spec.healthy.conditions } else { &[] });
+        objects.existing().for_each(|object| self.changed(object, objects));
+    }
+
+    pub fn changed(&mut self, object: &Object, objects: &Objects) {
+        if is_ignored(self.spec, object, objects) {
+            return self.tally.forget(object);
+        }
+        let in_scope = objects.is_touched(object) || (self.pod_network && owners::needs_pod_network(object));
+        let is_a = |name: &str| objects.type_of(object).is_some_and(|resource| resource.is_called(name));
+        if let Some(restart) = self.tally.see(object, in_scope, is_a) {
+            (self.healthy_since, self.last_restart) = (None, Some(restart));
+        }
+    }
+
+    pub fn deleted(&mut self, object: &Object) {
+        self.tally.forget(object);
+    }
+
+    pub fn synced(&mut self, at: f64, unreadable: &[Problem]) {
+        self.unreadable = unreadable.to_vec();
+        self.sync_at = (!unreadable.is_empty()).then_some(at + RETRY);
+    }
+
+    fn is_healthy(&self) -> bool {
+        self.tally.is_healthy() && self.unreadable.is_empty()
+    }
+
+    pub fn is_running_command(&self) -> bool {
+        matches!(self.run, Run::Running)
+    }
+
+    pub fn command_ended(&mut self, at: f64, end: StepEnd, output: &str) {
+        if self.is_running_command() {
+            self.run =
+                if end == StepEnd::Exit(0) { Run::Passed } else { Run::Failed { at, end, output: output.into() } };
+        }
+    }
+
+    pub fn problems(&self) -> Vec<Problem> {
+        [self.tally.problems(), self.unreadable.clone()].concat()
+    }
+
+    /// Gives the result once there is one.
+    pub fn advance(&mut self, now: f64, hold: Hold, objects: &Objects, commands: &mut Vec<Command>) -> Option<Health> {
+        self.pass_time(now, hold);
+        let overdue = hold == Hold::Nothing && now >= self.deadline;
+        if overdue && self.healthy_since.is_none() {
+            // A pod that came before its owner was judged without knowing whether that owner counts.
+            self.recount(objects);
+        }
+        commands.extend(self.sync_at.take_if(|at| *at <= now).map(|_| Command::Sync));
+        if !self.is_healthy() {
+            self.start_over();
+        } else if self.healthy_since.is_none() && (!overdue || self.last_restart.is_none()) {
+            self.healthy_since = Some(now);
+        }
+
+        let is_due = match &self.run {
+            // Once started, it is left to finish: it may well start pods of its own, as `helm test` does.
+            Run::Running => return None,
+            _ if hold == Hold::Verdict => return None,
+            Run::Failed { at, end, output } if overdue && *at >= self.deadline => {
+                let problems = [self.problems(), vec![run_problem(*end)]].concat();
+                return Some(Health::Unhealthy { problems, output: Some(output.clone()) });
+            }
+            Run::Failed { at, .. } => overdue || now >= at + RETRY,
+            Run::Due => self.healthy_since.is_some(),
+            Run::NotAsked | Run::Passed => false,
+        };
+        if is_due {
+            self.run = Run::Running;
+            commands.push(Command::RunHealth { limit: Duration::from_secs_f64((self.deadline - now).max(LEAST_RUN)) });
+            return None;
+        }
+        match self.healthy_since {
+            Some(since) if self.stable_at().is_some_and(|stable| stable <= now) => {
+                Some(Health::Healthy { vacuous: self.tally.is_vacuous() && matches!(self.run, Run::NotAsked), since })
+            }
+            None if overdue => {
+                let problems =
+                    if self.is_healthy() { Vec::from_iter(self.last_restart.take()) } else { self.problems() };
+                Some(Health::Unhealthy { problems, output: None })
+            }
+            _ => None,
+        }
+    }
+
+    fn pass_time(&mut self, now: f64, hold: Hold) {
+        if self.hold != Hold::Nothing {
+            self.deadline += now - self.now;
+        }
+        if self.hold == Hold::Verdict {
+            // Health has to hold after the fault, whatever was seen during it.
+            self.start_over();
+            self.last_restart = None;
+        }
+        (self.now, self.hold) = (now, hold);
+    }
+
+    fn start_over(&mut self) {
+        self.healthy_since = None;
+        if matches!(self.run, Run::Passed) {
+            self.run = Run::Due;
+        }
+    }
+
+    fn stable_at(&self) -> Option<f64> {
+        let since = self.healthy_since.filter(|_| matches!(self.run, Run::NotAsked | Run::Passed))?;
+        Some(since + self.goal.stable_for)
+    }
+
+    /// When time alone next changes something.
+    pub fn wake_at(&self) -> Option<f64> {
+        let deadline = Some(self.deadline).filter(|_| self.hold == Hold::Nothing);
+        let own = match &self.run {
+            Run::Running => None,
+            _ if self.hold == Hold::Verdict => None,
+            Run::Failed { at, .. } => Some(deadline.map_or(at + RETRY, |deadline| deadline.min(at + RETRY))),
+            _ => self.stable_at().or(deadline),
+        };
+        own.into_iter().chain(self.sync_at).reduce(f64::min)
+    }
+
+    pub fn waiting_for(&self) -> String {
+        match (self.healthy_since, &self.run) {
+            (_, Run::Running | Run::Failed { .. }) => "healthy.run to pass".into(),
+            (None, _) => health::summary(&self.problems()),
+            _ if self.hold == Hold::Verdict => "a fault to last as long as its `for`".into(),
+            _ => format!("health to hold for {}", span::seconds(self.goal.stable_for)),
+        }
+    }
+}
+
+/// Ignoring a workload ignores its pods.
+pub fn is_ignored(spec: &AttemptSpec, object: &Object, objects: &Objects) -> bool {
+    let ignore = &spec.healthy.ignore;
+    let named = || objects.lineage(object).iter().any(|owner| health::is_ignored(ignore, &owner.reference()));
+    objects.is_of_health_run(object) || (!ignore.is_empty() && named())
+}
+
+fn run_problem(end: StepEnd) -> Problem {
+    Problem::without_object(match end {
+        StepEnd::Exit(code) => format!("healthy.run exited with {code}"),
+        StepEnd::TimedOut => "healthy.run did not end in time".into(),
+    })
+}

@@ -1,0 +1,25 @@
+//! What the state machine asks for. Each command names the observation that answers it.
+
+use std::time::Duration;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Command {
+    /// `FaultArmed`, or `Broke` and `FaultLifted`.
+    Arm { fault: usize },
+    /// This workload's `for` is over, though the fault goes on for others. It has no answer.
+    Spare { fault: usize, workload: String },
+    /// `FaultLifted`
+    Lift { fault: usize },
+    /// `StepEnded`. `retry` is for recovery.
+    RunStep { step: usize, retry: bool },
+    /// `HealthRunEnded`
+    RunHealth { limit: Duration },
+    /// `Synced`
+    Sync,
+    /// `Collected`
+    Collect { logs: bool },
+    /// `MachineChecked`
+    CheckMachine,
+    /// Gives up the step or health command that is running, whose answer is no longer wanted.
+    Cancel,
+}

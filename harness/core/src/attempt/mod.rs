@@ -1,0 +1,215 @@
+//! One attempt as a state machine: it takes an observation, and gives commands.
+//!
+//! It alone decides when a fault ends, when health holds, whether to try recovery, and the outcome. It has no
+//! clock, so replaying a journal decides all of that again in the same way.
+
+mod blame;
+mod check;
+mod command;
+mod ending;
+mod fault;
+mod notes;
+mod objects;
+mod outcome;
+mod recovery;
+mod replay;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+pub use command::Command;
+pub use outcome::Conclusion;
+pub use replay::{as_shown, replay, trimmed};
+
+use self::check::{Check, Goal};
+use self::ending::Ending;
+use self::fault::FaultState;
+use self::objects::Objects;
+use self::steps::{End, Steps};
+use crate::evidence::{self, Evidence, Failure, Moment, Problem, StepRecord};
+use crate::journal::{AttemptSpec, Defect, Entry, Observation};
+
+pub struct StateMachine<'a> {
+    known: Known<'a>,
+    phase: Phase<'a>,
+}
+
+enum Phase<'a> {
+    New,
+    Steps(Steps<'a>),
+    Ending(Box<Ending<'a>>),
+    Done(Box<Conclusion>),
+}
+
+/// What all phases read and add to.
+struct Known<'a> {
+    spec: &'a AttemptSpec,
+    now: f64,
+    objects: Objects,
+    faults: Vec<FaultState<'a>>,
+    steps: Vec<StepRecord>,
+    defects: Vec<Defect>,
+    lift_error: Option<String>,
+    /// The health checks.
+    moments: Vec<Moment>,
+    notes: Vec<String>,
+    /// Not yet handed out.
+    commands: Vec<Command>,
+}
+
+impl<'a> StateMachine<'a> {
+    pub fn new(spec: &'a AttemptSpec) -> Self {
+        let faults = spec.faults.iter().enumerate().map(|(index, fault)| FaultState::new(index, fault)).collect();
+        let (objects, steps, defects, moments, notes, commands) = Default::default();
+        let known =
+            Known { spec, now: 0.0, objects, faults, steps, defects, lift_error: None, moments, notes, commands };
+        Self { known, phase: Phase::New }
+    }
+
+    /// An observation that answers no open command is passed over.
+    pub fn observe(&mut self, entry: &Entry) -> Vec<Command> {
+        let now = self.known.now.max(entry.at);
+        self.known.now = now;
+        self.learn(&entry.saw);
+        let known = &mut self.known;
+        known.commands.extend(known.faults.iter_mut().flat_map(|fault| fault.expire(now)));
+        while let Some(next) = self.next_phase(&entry.saw) {
+            self.phase = next;
+        }
+        std::mem::take(&mut self.known.commands)
+    }
+
+    /// When it needs a [`Observation::Tick`], unless something else is observed first.
+    pub fn wake_at(&mut self) -> Option<f64> {
+        let check = self.phase.check().and_then(|check| check.wake_at());
+        self.known.faults.iter().filter_map(FaultState::next_end).chain(check).reduce(f64::min)
+    }
+
+    /// What the health check is waiting for, in words that are not masked.
+    pub fn waiting_for(&mut self) -> Option<String> {
+        self.phase.check().map(|check| check.waiting_for())
+    }
+
+    pub fn conclusion(&self) -> Option<&Conclusion> {
+        match &self.phase {
+            Phase::Done(conclusion) => Some(conclusion),
+            _ => None,
+        }
+    }
+
+    fn learn(&mut self, saw: &Observation) {
+        let (known, mut check) = (&mut self.known, self.phase.check());
+        let now = known.now;
+        match saw {
+            Observation::Type(resource) => known.objects.add_type(resource),
+            Observation::Present(object) => known.objects.add_present(object),
+            Observation::Changed { object, edited } => {
+                let in_health_run = check.as_ref().is_some_and(|check| check.is_running_command());
+                known.objects.change(now, object, *edited, in_health_run);
+                check.iter_mut().for_each(|check| check.changed(object, &known.objects));
+            }
+            Observation::Deleted(object) => {
+                known.objects.delete(now, object);
+                check.iter_mut().for_each(|check| check.deleted(object));
+            }
+            Observation::Synced { unreadable } => {
+                known.objects.unreadable.clone_from(unreadable);
+                check.iter_mut().for_each(|check| check.synced(now, unreadable));
+            }
+            Observation::HealthRunEnded { end, output } => {
+                check.iter_mut().for_each(|check| check.command_ended(now, *end, output));
+            }
+            Observation::FaultArmed { fault } => known.with_fault(*fault, |it| it.armed(now)),
+            Observation::FaultHit { fault, workload, times } => {
+                known.with_fault(*fault, |it| it.hit(now, workload, *times))
+            }
+            Observation::FaultHindered { fault, why, void } => known.with_fault(*fault, |it| it.hindered(why, *void)),
+            Observation::FaultLifted { fault, error } => {
+                known.with_fault(*fault, |it| it.lifted(now));
+                known.lift_error = known.lift_error.take().or(error.clone());
+            }
+            Observation::Broke(defect) => known.defects.push(defect.clone()),
+            _ => match &mut self.phase {
+                Phase::Steps(steps) => steps.observe(saw, known),
+                Phase::Ending(ending) => ending.observe(saw, known),
+                Phase::New | Phase::Done(_) => {}
+            },
+        }
+    }
+
+    fn next_phase(&mut self, saw: &Observation) -> Option<Phase<'a>> {
+        let known = &mut self.known;
+        let ending = match (&mut self.phase, saw) {
+            (Phase::New, Observation::Began) => return Some(Phase::Steps(Steps::new())),
+            (Phase::New, Observation::WrongArchitecture { image, message }) => {
+                let failure = Failure::Image { image: image.clone(), message: message.clone() };
+                Ending::at_once(known.evidence(Some(failure), Vec::new()))
+            }
+            (Phase::New, Observation::MachineChecked { defects, node_logs }) if !defects.is_empty() => {
+                known.defects.clone_from(defects);
+                Ending::at_once(Evidence { node_logs: node_logs.clone(), ..known.evidence(None, Vec::new()) })
+            }
+            (Phase::Steps(_), _) if !known.defects.is_empty() => {
+                known.commands.push(Command::Cancel);
+                Ending::begin(None, known.evidence(None, Vec::new()), known)
+            }
+            (Phase::Steps(steps), _) => match steps.advance(known)? {
+                End::Survived => Ending::begin(None, known.evidence(None, Vec::new()), known),
+                End::Failed { step, failure, problems } => {
+                    Ending::begin(Some(step), known.evidence(Some(failure), problems), known)
+                }
+            },
+            (Phase::Ending(ending), _) => {
+                let outcome = ending.advance(known)?;
+                return Some(Phase::Done(Conclusion::of(outcome, std::mem::take(&mut ending.evidence), known).into()));
+            }
+            (Phase::New | Phase::Done(_), _) => return None,
+        };
+        Some(Phase::Ending(ending.into()))
+    }
+}
+
+impl<'a> Phase<'a> {
+    fn check(&mut self) -> Option<&mut Check<'a>> {
+        match self {
+            Self::Steps(steps) => steps.check(),
+            Self::Ending(ending) => ending.check(),
+            Self::New | Self::Done(_) => None,
+        }
+    }
+}
+
+impl<'a> Known<'a> {
+    fn with_fault(&mut self, index: usize, change: impl FnOnce(&mut FaultState<'a>)) {
+        self.faults.get_mut(index).map(change);
+    }
+
+    fn faults_are_settled(&self) -> bool {
+        self.faults.iter().all(FaultState::is_settled)
+    }
+
+    /// What must hold once this step has run. The suite's `conditions` and `run` do not apply to `setup` or
+    /// `teardown`, nor to a step that is only being checked for recovery.
+    fn goal(&self, step: usize) -> Goal {
+        let healthy = &self.spec.healthy;
+        let installed = !self.spec.is_setup && self.spec.steps.get(step).is_some_and(|step| step.healthy);
+        Goal { within: healthy.within.as_secs_f64(), stable_for: healthy.stable_for.as_secs_f64(), installed }
+    }
+
+    fn check(&self, goal: Goal) -> Check<'a> {
+        Check::begin(self.spec, goal, &self.objects, self.now)
+    }
+
+    fn evidence(&self, failure: Option<Failure>, problems: Vec<Problem>) -> Evidence {
+        Evidence {
+            version: evidence::VERSION,
+            failure,
+            ended_at: self.now,
+            steps: self.steps.clone(),
+            problems,
+            objects: self.objects.for_evidence(),
+            events: self.objects.events(),
+            ..Evidence::default()
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! How an attempt ended, and that as a result.
+
+use super::recovery::Recovered;
+use super::{Known, notes};
+use crate::diagnose::Diagnosis;
+use crate::evidence::{self, Evidence, Failure, Moment};
+use crate::journal::{Defect, Part};
+use crate::results::{AttemptResult, ResultClass, Verdict};
+
+/// How much of the timeline, and of a failed step's output, goes into the results.
+const MOMENTS: usize = 120;
+const OUTPUT_LINES: usize = 40;
+const OUTPUT_BYTES: usize = 8 << 10;
+
+pub enum Outcome {
+    Passed,
+    /// For each fault that was not put to the test, why that may be.
+    Inconclusive(Vec<String>),
+    Failed(Diagnosis, Option<Recovered>),
+    /// Not the fault of the change under test.
+    Error {
+        class: ResultClass,
+        message: String,
+        diagnosis: Option<Diagnosis>,
+    },
+}
+
+/// All that comes of an attempt.
+#[derive(Debug, Clone)]
+pub struct Conclusion {
+    pub result: AttemptResult,
+    pub evidence: Evidence,
+    pub timeline: Vec<Moment>,
+    /// Why the cluster must not be used again.
+    pub cluster_unfit: Option<String>,
+}
+
+impl Conclusion {
+    pub(super) fn of(outcome: Outcome, evidence: Evidence, known: &Known) -> Self {
+        let moments = known.faults.iter().flat_map(|fault| &fault.moments).chain(&known.moments);
+        let timeline = evidence::timeline(&evidence, &moments.cloned().collect::<Vec<_>>());
+        let mut result = match outcome {
+            Outcome::Passed => AttemptResult::new(Verdict::Passed),
+            Outcome::Inconclusive(misses) => AttemptResult {
+                class: Some(ResultClass::FaultNotHit),
+                message: Some(misses.join(". ")),
+                ..AttemptResult::new(Verdict::Inconclusive)
+            },
+            Outcome::Failed(diagnosis, recovered) => AttemptResult {
+                class: Some(diagnosis.class.into()),
+                diagnosis: Some(diagnosis),
+                recovery: recovered.as_ref().map(|it| it.how),
+                recovery_seconds: recovered.as_ref().and_then(|it| it.seconds),
+                retry_class: recovered.as_ref().and_then(|it| it.retry_class),
+                recovery_detail: recovered.map(|it| it.sentence),
+                ..AttemptResult::new(Verdict::Failed)
+            },
+            Outcome::Error { class, message, diagnosis } => AttemptResult {
+                class: Some(class),
+                message: Some(message),
+                diagnosis,
+                ..AttemptResult::new(Verdict::Error)
+            },
+        };
+        if let Some(failure) = &evidence.failure {
+            let step = evidence.steps.last();
+            result.step = step.map(|step| step.name.clone());
+            result.timeline = evidence::excerpt(&timeline, MOMENTS);
+            result.output = match failure {
+                Failure::Step => step.map(|step| tail(&step.output)),
+                Failure::Unhealthy { output, .. } => output.as_deref().map(tail),
+                Failure::Image { .. } | Failure::Cluster { .. } => None,
+            };
+        }
+        result.seconds = evidence.ended_at;
+        result.faults = known.faults.iter().map(|fault| fault.result()).collect();
+        result.notes = known.notes.clone();
+        if evidence.failure.is_none() && !known.spec.teardown.is_empty() {
+            result.notes.push(notes::leftovers(&evidence.objects));
+        }
+        result.notes.extend(known.faults.iter().flat_map(|fault| fault.notes(&evidence)));
+        result.notes.extend(notes::restarts(&evidence.objects).filter(|_| !known.spec.is_setup));
+        Self { result, evidence, timeline, cluster_unfit: cluster_unfit(known) }
+    }
+}
+
+fn cluster_unfit(known: &Known) -> Option<String> {
+    let never_began = known.objects.all().next().is_none();
+    let harms_cluster = |defect: &Defect| !(never_began && defect.part == Part::Registry);
+    if known.defects.iter().any(harms_cluster) || known.lift_error.is_some() {
+        return Some("the last one failed".into());
+    }
+    let created = known.objects.all().filter(|seen| seen.created_at.is_some()).map(|seen| &seen.object);
+    let mut by_the_steps = created.filter(|object| !known.spec.is_setup && known.objects.is_under_test(object));
+    by_the_steps.find_map(notes::reach_into_node)
+}
+
+fn tail(output: &str) -> String {
+    let output = &output[output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_BYTES))..];
+    output[output.trim_end().rmatch_indices('\n').nth(OUTPUT_LINES - 1).map_or(0, |(end, _)| end + 1)..].into()
+}

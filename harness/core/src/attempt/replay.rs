@@ -1,0 +1,85 @@
+//! Deciding an attempt again from its journal, and making a journal smaller without changing what it decides.
+
+use std::collections::{HashMap, HashSet};
+
+use super::objects::CONTEXT;
+use super::{Conclusion, StateMachine};
+use crate::evidence::{Mask, Object};
+use crate::health;
+use crate::journal::{Entry, Journal, Observation};
+
+/// A journal with more entries loses the versions of objects that tell nothing new.
+const MOST_ENTRIES: usize = 2_000;
+
+/// `None` for a journal that ends before its attempt does.
+pub fn replay(journal: &Journal) -> Option<Conclusion> {
+    let mut machine = StateMachine::new(&journal.spec);
+    journal.entries.iter().for_each(|entry| drop(machine.observe(entry)));
+    machine.conclusion().cloned()
+}
+
+/// The conclusion that was `decided`, with no secret in it.
+///
+/// A replay of the masked journal words it, since a summary that quotes part of a secret could not be masked later.
+/// Should the masking have changed what is decided, the decision stands.
+pub fn as_shown(mut decided: Conclusion, masked: &Journal, mask: &Mask) -> Conclusion {
+    let verdict = |it: &Conclusion| (it.result.verdict, it.result.class.clone(), it.result.recovery);
+    if let Some(replayed) = replay(masked).filter(|replayed| verdict(replayed) == verdict(&decided)) {
+        return replayed;
+    }
+    mask.evidence(&mut decided.evidence);
+    decided.result.mask(mask);
+    decided.timeline.iter_mut().for_each(|moment| moment.text = mask.text(&moment.text));
+    decided
+}
+
+/// The journal less what its verdict does not read. Each cut is kept only if a replay still gives the same result.
+pub fn trimmed(mut journal: Journal) -> Journal {
+    let result = |journal: &Journal| replay(journal).map(|conclusion| conclusion.result);
+    let whole = result(&journal);
+    for cut in [without_bystanders, without_repeats] {
+        let smaller = Journal { entries: cut(&journal.entries), spec: journal.spec.clone(), ..journal };
+        if smaller.entries.len() < journal.entries.len() && result(&smaller) == whole {
+            journal = smaller;
+        }
+    }
+    journal
+}
+
+/// Most of a cluster is roles and the like that were there before, and that nothing refers to.
+fn without_bystanders(entries: &[Entry]) -> Vec<Entry> {
+    let changed = entries.iter().filter_map(|entry| match &entry.saw {
+        Observation::Changed { object, .. } | Observation::Deleted(object) => Some(object),
+        _ => None,
+    });
+    let mentioned: HashSet<&str> =
+        changed.flat_map(|object| [Some(object.uid()), object.owner_uid()]).flatten().collect();
+    let matters = |object: &Object| {
+        let is_built_in = !object.group().contains('.') || object.group().ends_with(".k8s.io");
+        mentioned.contains(object.uid()) || CONTEXT.contains(&object.kind()) || !is_built_in
+    };
+    entries
+        .iter()
+        .filter(|entry| !matches!(&entry.saw, Observation::Present(object) if !matters(object)))
+        .cloned()
+        .collect()
+}
+
+/// An operator that writes its status without pause fills a journal with versions that are all in the same state.
+fn without_repeats(entries: &[Entry]) -> Vec<Entry> {
+    if entries.len() <= MOST_ENTRIES {
+        return entries.to_vec();
+    }
+    // By uid: its state, and the latest version that only repeated it. The first and the last of a run stay.
+    let mut latest: HashMap<&str, (_, Option<usize>)> = HashMap::new();
+    let mut dropped = HashSet::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let Observation::Changed { object, edited } = &entry.saw else { continue };
+        let state = (health::state(object), object.number("/metadata/generation"), *edited);
+        match latest.get_mut(object.uid()) {
+            Some((known, repeat)) if *known == state => dropped.extend(repeat.replace(index)),
+            _ => drop(latest.insert(object.uid(), (state, None))),
+        }
+    }
+    entries.iter().enumerate().filter(|(index, _)| !dropped.contains(index)).map(|(_, entry)| entry.clone()).collect()
+}

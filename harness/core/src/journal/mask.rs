@@ -1,0 +1,50 @@
+//! A journal as it may be stored.
+
+use super::{Journal, Observation};
+use crate::evidence::Mask;
+
+impl Journal {
+    pub fn masked(&self, mask: &Mask) -> Self {
+        let mut journal = self.clone();
+        let spec = &mut journal.spec;
+        let steps = spec.steps.iter_mut().chain(&mut spec.teardown);
+        let scripts = steps.flat_map(|step| [&mut step.run].into_iter().chain(&mut step.retry));
+        let mut texts: Vec<&mut String> = scripts.chain(&mut spec.healthy.run).collect();
+        for entry in &mut journal.entries {
+            match &mut entry.saw {
+                Observation::Present(object) | Observation::Changed { object, .. } | Observation::Deleted(object) => {
+                    *object = mask.object(object);
+                }
+                Observation::StepEnded { output, .. } | Observation::HealthRunEnded { output, .. } => {
+                    texts.push(output)
+                }
+                Observation::FaultHindered { why, .. } => texts.push(why),
+                Observation::FaultLifted { error, .. } => texts.extend(error),
+                Observation::Collected { logs, api_clients, pulls: _ } => {
+                    texts.extend(logs.iter_mut().map(|log| &mut log.text));
+                    let requests = api_clients.iter_mut().flat_map(|client| &mut client.recent);
+                    for request in requests {
+                        texts.push(&mut request.path);
+                        texts.extend(request.refusal.as_mut().map(|refusal| &mut refusal.message));
+                    }
+                }
+                Observation::Synced { unreadable } => texts.extend(unreadable.iter_mut().map(|it| &mut it.message)),
+                Observation::Broke(defect) => texts.push(&mut defect.message),
+                Observation::MachineChecked { defects, node_logs } => {
+                    texts.extend(defects.iter_mut().map(|defect| &mut defect.message));
+                    texts.extend(node_logs.iter_mut().map(|log| &mut log.text));
+                }
+                Observation::Type(_)
+                | Observation::Began
+                | Observation::FaultArmed { .. }
+                | Observation::FaultHit { .. }
+                | Observation::WrongArchitecture { .. }
+                | Observation::Tick => {}
+            }
+        }
+        for text in texts {
+            *text = mask.text(text);
+        }
+        journal
+    }
+}
