@@ -16,7 +16,8 @@ steps:
         controller-manager-dies) stop kube-controller-manager ;;
         scheduler-is-locked-out)
           # Through the API, so this one is the install's own doing.
-          kubectl patch clusterrole system:kube-scheduler --type json --patch '[{"op": "replace", "path": "/rules", "value": []}]'
+          kubectl delete clusterrolebinding system:kube-scheduler
+          kubectl delete rolebinding --namespace kube-system system::leader-locking-kube-scheduler
           kubectl wait --namespace kube-system "pod/kube-scheduler-$KIND_CLUSTER_NAME-control-plane" \
             --for 'jsonpath={.status.containerStatuses[0].restartCount}=1' --timeout 90s ;;
       esac

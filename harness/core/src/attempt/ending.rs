@@ -146,7 +146,10 @@ impl<'a> Ending<'a> {
         if matches!(part, Part::Registry | Part::Harness) {
             return Outcome::Error { class: ResultClass::Harness, message, diagnosis: None };
         }
-        let diagnosis = diagnose(&self.evidence);
+        // Where it is known which program died, a sound node's usual warnings would only mislead.
+        let node_logs = if part == Part::Node { self.evidence.node_logs.clone() } else { Vec::new() };
+        let diagnosis =
+            diagnose(&Evidence { failure: self.evidence.failure.clone(), node_logs, ..Evidence::default() });
         Outcome::Error {
             class: Class::ClusterSetup.into(),
             message: diagnosis.summary.clone(),
