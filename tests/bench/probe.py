@@ -20,7 +20,7 @@ SERVICES = "/api/v1/namespaces/default/services"
 NODE = f"{os.environ['KIND_CLUSTER_NAME']}-control-plane"
 # A namespace of its own, so that removing the image removes all its layers.
 CTR = f"docker exec {NODE} ctr --namespace bench"
-HOSTS = "--hosts-dir /etc/containerd/certs.d"
+HOSTS = "--hosts-dir /etc/unkind/last"
 
 Connection = http.client.HTTPConnection
 samples: dict[str, list[float]] = defaultdict(list)

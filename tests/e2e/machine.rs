@@ -39,7 +39,7 @@ fn doctor_reaches_the_harness_from_a_container_and_removes_it() {
     let outcome = project.outcome(relay.between(&mut project.command(&binary())).args(["doctor", "--format", "json"]));
 
     outcome.assert_exit(0);
-    for name in ["engine", "kind", "kubectl", "cgroups", "network"] {
+    for name in ["engine", "kind", "kubectl", "cgroups", "network", "image"] {
         assert_eq!(check(&outcome, name)["status"], "ok", "{}", outcome.stdout);
     }
     let owner = requests.try_iter().find_map(|it| Some(it.split_once("\"io.unkind.owner\":\"")?.1[..8].to_owned()));
@@ -59,6 +59,17 @@ fn doctor_fails_where_nodes_cannot_reach_the_harness() {
     outcome.assert_exit(3);
     let network = check(&outcome, "network");
     assert!(network["status"] == "failed" && network["fix"].as_str().unwrap().contains("--network host"), "{network}");
+}
+
+#[test]
+fn doctor_names_what_a_node_image_lacks_and_the_oldest_that_has_it() {
+    let project = project();
+    project.shell("docker image inspect busybox:1.37 >/dev/null || docker pull busybox:1.37");
+    let doctor = project.unkind(&["doctor", "--format", "json", "--node-image", "busybox:1.37"]);
+    doctor.assert_exit(3);
+    let image = check(&doctor, "image");
+    assert!(image["status"] == "failed" && image["detail"].as_str().unwrap().contains(" nft,"), "{image}");
+    assert!(image["fix"].as_str().unwrap().contains("kind 0.23 or later"), "{image}");
 }
 
 #[test]

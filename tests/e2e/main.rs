@@ -14,6 +14,7 @@ mod machine;
 mod nodes;
 mod project;
 mod recovery;
+mod redirect;
 mod relay;
 mod reset;
 mod running;

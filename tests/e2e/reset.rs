@@ -41,7 +41,7 @@ fn a_reused_cluster_follows_its_images_works_when_kept_and_is_replaced_when_setu
         "{export}
         kubectl get pod app
         kubectl exec resident -- kubectl get --raw /version
-        docker exec \"$(head -n 1 clusters)-control-plane\" test ! -e /etc/containerd/certs.d/_default"
+        docker exec \"$(head -n 1 clusters)-control-plane\" test ! -e /etc/unkind"
     ));
 
     run("c", &["--reuse"]);

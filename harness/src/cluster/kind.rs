@@ -1,9 +1,11 @@
 //! Making a cluster with `kind`.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use regex::Regex;
 use serde_json::Value;
 
 use crate::claim::{CLUSTER_LABEL, Claim};
@@ -14,9 +16,11 @@ use unkind_core::suite::KindConfig;
 
 const CREATION: Duration = Duration::from_secs(600);
 
-/// Node images from before kind 0.27 read `certs.d` only when told to.
-const HOSTS_PATCH: &str =
-    "[plugins.\"io.containerd.grpc.v1.cri\".registry]\n  config_path = \"/etc/containerd/certs.d\"\n";
+/// Where containerd 2 looks for registry settings unless told otherwise.
+const DEFAULT_CONFIG_PATH: &str = "/etc/containerd/certs.d:/etc/docker/certs.d";
+static CONFIG_PATH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^[^#\n]*\bconfig_path\s*=\s*["']([^"'\n]+)["']"#).expect("the pattern is valid")
+});
 
 /// What `kind version` says.
 pub async fn version() -> Result<String> {
@@ -77,14 +81,26 @@ pub async fn create(
     claim.update(|record| record.nodes = nodes.into_iter().map(|node| node.id).collect())
 }
 
+/// Puts the two folders of scripts/registries.sh around the user's own in containerd's `config_path`.
 fn patched(config: &Value) -> Value {
     let mut config = config.clone();
     let mut patches = config["containerdConfigPatches"].as_array().cloned().unwrap_or_default();
+    let own = patches.iter().filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
     // containerd refuses to start with both `config_path` and the older `mirrors`.
-    if !patches.iter().any(|patch| patch.as_str().is_some_and(|patch| patch.contains("registry.mirrors"))) {
-        patches.insert(0, HOSTS_PATCH.into());
-        config["containerdConfigPatches"] = patches.into();
+    if own.lines().any(|line| line.contains("registry.mirrors") && !line.trim_start().starts_with('#')) {
+        return config;
     }
+    let path = CONFIG_PATH.captures_iter(&own).last().map_or(DEFAULT_CONFIG_PATH, |found| found.extract::<1>().1[0]);
+    // containerd 2's other way to pull, the transfer service, reads the list as the name of one folder.
+    let ours = format!(
+        r#"[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/unkind/first:{path}:/etc/unkind/last"
+[plugins."io.containerd.cri.v1.images"]
+use_local_image_pull = true
+"#
+    );
+    patches.push(ours.into());
+    config["containerdConfigPatches"] = patches.into();
     config
 }
 
@@ -95,9 +111,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_users_own_containerd_patches_win() {
-        let own = json!({"containerdConfigPatches": ["[debug]"]});
-        assert_eq!(patched(&own)["containerdConfigPatches"], json!([HOSTS_PATCH, "[debug]"]));
+    fn the_users_folders_of_registry_settings_stay_between_ours() {
+        for (patch, folders) in [
+            ("[debug]", DEFAULT_CONFIG_PATH),
+            ("# config_path = '/old'\n# [registry.mirrors]", DEFAULT_CONFIG_PATH),
+            ("[plugins.cri.registry]\n  config_path='/own:/too' # both", "/own:/too"),
+        ] {
+            let patches = &patched(&json!({"containerdConfigPatches": [patch]}))["containerdConfigPatches"];
+            assert_eq!(patches[0], patch);
+            let path = format!("\"/etc/unkind/first:{folders}:/etc/unkind/last\"");
+            assert!(patches[1].as_str().unwrap().contains(&path), "{patches}");
+        }
+    }
+
+    #[test]
+    fn a_config_with_the_older_mirrors_is_left_alone() {
         let mirrors = json!({"containerdConfigPatches": ["[plugins.cri.registry.mirrors.\"a\"]"]});
         assert_eq!(patched(&mirrors), mirrors);
     }

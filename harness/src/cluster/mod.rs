@@ -6,9 +6,10 @@ mod defects;
 mod inventory;
 pub mod kind;
 pub mod load_balancer;
-mod network;
+pub mod network;
 mod node;
 mod node_state;
+mod redirect;
 mod reset;
 mod scope;
 mod usable;
@@ -26,9 +27,10 @@ use self::access::Access;
 use self::api_proxy::ApiProxy;
 use self::load_balancer::LoadBalancer;
 use self::network::Network;
+use self::redirect::Redirect;
 use crate::claim;
 use crate::engine::Engine;
-use crate::images::{self, PullProxy};
+use crate::images::PullProxy;
 use crate::observe::{Observer, Store};
 use unkind_core::suite::ClusterSpec;
 
@@ -41,6 +43,7 @@ pub struct Cluster {
     pub scope: Scope,
     pub api_proxy: ApiProxy,
     pub pull_proxy: PullProxy,
+    pub redirect: Redirect,
     /// `None` under `load_balancer: false`.
     pub load_balancer: Option<LoadBalancer>,
     /// False when the pod network is left to `setup` or the steps.
@@ -54,35 +57,46 @@ impl Cluster {
         let machines = async {
             let nodes = Node::all(engine, name).await?;
             let first = nodes.first().context("the cluster has no nodes")?;
-            let (network, keys) = tokio::try_join!(Network::of(first), api_proxy::Keys::read(first))?;
+            let (network, keys) = tokio::try_join!(Network::of(engine, first), api_proxy::Keys::read(first))?;
             anyhow::Ok((nodes, network, keys))
         };
         let (observer, (nodes, network, keys)) = tokio::try_join!(Observer::start(access.client.clone()), machines)?;
         let scope = Scope::new(observer.store().clone());
 
         let (for_pods, for_pulls) = (network.listen().await?, network.listen().await?);
-        let (api_address, pull_address) = (network.address_of(&for_pods)?, network.address_of(&for_pulls)?);
+        let (api_port, pull_port) = (for_pods.local_addr()?.port(), for_pulls.local_addr()?.port());
         let api_proxy = ApiProxy::start(for_pods, &access, keys, scope.clone()).await?;
         let addresses = nodes.iter().map(|node| (node.address.into(), node.name.clone())).collect();
         let pull_proxy = PullProxy::start(for_pulls, addresses, claim::user_folder("XDG_CACHE_HOME", ".cache")?);
         pull_proxy.act_for_nodes(engine, &nodes[0].name, &spec.config.document);
 
         let service = observer.store().find("", "Service", "default", "kubernetes");
-        let service = service.context("the cluster has no `kubernetes` Service")?;
-        let hosts = images::hosts_toml(&pull_address.to_string());
+        let service = service.context("the cluster has no `kubernetes` Service")?.text("/spec/clusterIP").into();
+        let redirect =
+            Redirect { nodes: nodes.clone(), network, service, api_port, pull_port, settings: Default::default() };
         let pool = load_balancer::pool(network.subnet, nodes[0].address);
-        let guarded = pool.clone().filter(|_| spec.load_balancer);
-        try_join_all(nodes.iter().map(|node| network::redirect(node, &service, api_address, &hosts, guarded.clone())))
-            .await?;
+        redirect.install(pool.clone().filter(|_| spec.load_balancer)).await?;
 
         let load_balancer = spec.load_balancer.then(|| LoadBalancer::start(&access, &scope, &nodes, pool));
         let (engine, name, default_cni) = (engine.clone(), name.into(), spec.config.default_cni);
-        Ok(Self { engine, name, nodes, access, observer, scope, api_proxy, pull_proxy, load_balancer, default_cni })
+        Ok(Self {
+            engine,
+            name,
+            nodes,
+            access,
+            observer,
+            scope,
+            api_proxy,
+            pull_proxy,
+            redirect,
+            load_balancer,
+            default_cni,
+        })
     }
 
     /// Leaves the cluster working without the harness.
     pub async fn detach(&self) -> Result<()> {
-        try_join_all(self.nodes.iter().map(network::undo_redirect)).await.map(drop)
+        self.redirect.undo().await
     }
 
     pub fn store(&self) -> &Store {

@@ -44,7 +44,7 @@ pub fn default_image_needs_cgroup_v2(kind: &str) -> Option<bool> {
     Some(version(r"v(\d+)\.(\d+)", kind)? >= (0, 31))
 }
 
-fn version(pattern: &str, text: &str) -> Option<(u32, u32)> {
+pub fn version(pattern: &str, text: &str) -> Option<(u32, u32)> {
     let (_, [major, minor]) = Regex::new(pattern).expect("the pattern is valid").captures(text)?.extract();
     major.parse().ok().zip(minor.parse().ok())
 }

@@ -1,6 +1,7 @@
 //! Whether this machine can run suites, and what mends it if not.
 
 mod limits;
+mod node_image;
 mod reach;
 mod tools;
 
@@ -46,16 +47,18 @@ pub async fn examine(node_image: Option<&str>) -> Vec<Check> {
     let (engine, kind, kubectl) = tokio::join!(Engine::connect(), kind::version(), tools::kubectl());
     let mut checks = vec![tools::engine(&engine), tools::kind(&kind), kubectl];
     let Ok(engine) = engine else {
-        let rest = ["inotify", "disk", "memory", "cgroups", "network"];
+        let rest = ["inotify", "disk", "memory", "cgroups", "network", node_image::NAME];
         checks.extend(rest.map(|name| Check::skipped(name, "there is no engine to check")));
         return checks;
     };
+    let kind = kind.ok();
     let needs_v2 = match node_image {
         Some(image) => limits::image_needs_cgroup_v2(image),
-        None => kind.ok().and_then(|version| limits::default_image_needs_cgroup_v2(&version)),
+        None => kind.as_deref().and_then(limits::default_image_needs_cgroup_v2),
     };
     checks.extend(limits::all(&engine, needs_v2));
     checks.push(reach::check(&engine, node_image).await);
+    checks.push(node_image::check(&engine, kind.as_deref(), node_image).await);
     checks
 }
 

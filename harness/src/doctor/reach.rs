@@ -1,20 +1,17 @@
 //! Whether nodes can reach the harness, tried from a small container where they would be.
 
-use std::net::Ipv4Addr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::net::TcpListener;
 
 use super::{Check, Status};
 use crate::claim::Claim;
-use crate::engine::{Endpoint, Engine, OWNER_LABEL};
+use crate::cluster::network;
+use crate::engine::{Engine, OWNER_LABEL, Unusable};
 
 const NAME: &str = "network";
 /// Images with a shell, and with bash or nc.
 const USABLE: [&str; 6] = ["busybox", "alpine", "registry", "kindest/node", "debian", "ubuntu"];
-const CALL: &str = r#"
-if command -v bash; then timeout 5 bash -c ': >"/dev/tcp/$0/$1"' "$0" "$1"; else nc -w 5 "$0" "$1"; fi || true"#;
 
 pub async fn check(engine: &Engine, node_image: Option<&str>) -> Check {
     let Some(image) = image(engine, node_image).await else {
@@ -56,33 +53,19 @@ async fn call(engine: &Engine, image: &str, owner: &str) -> Result<Check> {
     let start = start.arg(format!("{OWNER_LABEL}={owner}")).args(["--entrypoint", "sleep", "--", image, "60"]);
     let container = start.output().await?.trim().to_owned();
     let found = engine.labelled(OWNER_LABEL, owner).await?.pop().and_then(|container| container.network);
-    let Endpoint { address, gateway } = found.context("its container is not running")?;
+    let endpoint = found.context("its container is not running")?;
 
-    // The same two ways as a run's proxies take.
-    let (listener, host) = match TcpListener::bind((gateway, 0)).await {
-        Ok(listener) => (listener, gateway.to_string()),
-        Err(_) if engine.is_on_this_machine() => {
-            let detail = format!("nodes cannot reach the harness: their gateway, {gateway}, is no address here");
-            let fix = "run unkind on the engine's own network; in a container, that is `docker run --network host`";
-            return Ok(Check::new(NAME, Status::Failed, detail, fix));
+    let call = |host: String, port: String| {
+        let call = engine.docker().args(["exec", &container, "sh", "-c", network::CALL, "sh", &host, &port]);
+        call.timeout(Duration::from_secs(30)).output()
+    };
+    Ok(match network::way_to_harness(endpoint.gateway, call).await? {
+        Some((_, host)) => {
+            Check::new(NAME, Status::Ok, format!("a container on {place} reached the harness at {host}"), "")
         }
-        Err(_) => (TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?, "host.docker.internal".into()),
-    };
-    let port = listener.local_addr()?.port().to_string();
-    let call = engine.docker().args(["exec", &container, "sh", "-c", CALL, &host, &port]);
-    let reached = tokio::select! {
-        accepted = listener.accept() => accepted.is_ok(),
-        ended = call.timeout(Duration::from_secs(30)).output() => {
-            ended?;
-            tokio::time::timeout(Duration::from_secs(1), listener.accept()).await.is_ok_and(|it| it.is_ok())
+        None => {
+            let Unusable { why, fix } = network::unreachable(engine, endpoint).await;
+            Check::new(NAME, Status::Failed, format!("{why}, as tried from {place}"), fix)
         }
-    };
-    let (status, verb) = if reached { (Status::Ok, "reached") } else { (Status::Failed, "could not reach") };
-    let subnet = address.trunc();
-    let fix = if engine.is_on_this_machine() {
-        format!("open the firewall to it, with `sudo iptables -I INPUT -s {subnet} -d {gateway} -j ACCEPT` or the like")
-    } else {
-        format!("use an engine that relays {host} to this machine, or run unkind on the engine's own machine")
-    };
-    Ok(Check::new(NAME, status, format!("a container on {place} {verb} the harness at {host}"), &fix))
+    })
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Check, Status};
+use super::{Check, Status, limits};
 use crate::engine::{Engine, Unusable};
 use crate::program::{self, Program};
 
@@ -19,9 +19,26 @@ pub fn engine(engine: &Result<Engine>) -> Check {
     }
 }
 
+/// The first whose node images have `nft`.
+const OLDEST_KIND: (u32, u32) = (0, 23);
+
+pub fn oldest_kind() -> String {
+    format!("{}.{}", OLDEST_KIND.0, OLDEST_KIND.1)
+}
+
+/// From what `kind version` says.
+pub fn is_new_enough(kind: &str) -> Option<bool> {
+    Some(limits::version(r"v(\d+)\.(\d+)", kind)? >= OLDEST_KIND)
+}
+
+/// An older kind may still work with a newer image, so it is the image's check that fails.
 pub fn kind(version: &Result<String>) -> Check {
+    let oldest = oldest_kind();
     let (status, detail) = match version {
-        Ok(version) => (Status::Ok, version.clone()),
+        Ok(version) if is_new_enough(version) == Some(false) => {
+            (Status::Warning, format!("{version} is older than {oldest}, the oldest that is supported"))
+        }
+        Ok(version) => (Status::Ok, format!("{version}; {oldest} or later is needed")),
         Err(error) => (Status::Failed, format!("{error:#}")),
     };
     Check::new("kind", status, detail, "run `brew install kind` or `go install sigs.k8s.io/kind@latest`")
@@ -37,4 +54,18 @@ pub async fn kubectl() -> Check {
         Err(error) => (Status::Warning, format!("{error:#}")),
     };
     Check::new("kubectl", status, detail, "run `brew install kubectl` or `sudo snap install kubectl --classic`")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kind_from_before_node_images_had_nft_is_too_old() {
+        for (version, status) in [("0.9.0", Status::Warning), ("0.22.0", Status::Warning), ("0.23.0", Status::Ok)] {
+            let check = kind(&Ok(format!("kind v{version} go1.21.7 linux/amd64")));
+            assert_eq!(check.status, status, "{version}");
+            assert!(check.detail.contains("0.23"));
+        }
+    }
 }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::FutureExt;
-use futures::future::try_join_all;
 use http::Response;
 use parking_lot::Mutex;
 use serde_json::json;
@@ -17,11 +16,10 @@ use unkind_core::faults::{self, BusyApiServer, BusyMode, Clients};
 use unkind_core::seed;
 use unkind_core::suite::Pattern;
 
-/// The source of each connection that this node has seen go to an API server's own port.
-const DIRECT_CALLERS: &str =
-    "conntrack --dump --proto tcp --reply-port-src 6443 2>/dev/null | sed -E 's/^[^=]*src=([^ ]+).*/\\1/'";
-
-pub fn arm(fault: &BusyApiServer, stage: Stage) -> Undo {
+pub async fn arm(fault: &BusyApiServer, stage: Stage) -> Result<Undo> {
+    if fault.clients != Clients::Steps {
+        stage.cluster.redirect.prove_api_calls().await?;
+    }
     // Each caller has its own, so that its luck does not depend on how its requests interleave with another's.
     let dice: Mutex<HashMap<String, fastrand::Rng>> = Mutex::default();
     let (spec, hit, is_spared, seed) = (fault.clone(), stage.counter(), stage.spared(), stage.seed);
@@ -39,7 +37,7 @@ pub fn arm(fault: &BusyApiServer, stage: Stage) -> Undo {
     };
     stage.cluster.api_proxy.interfere(Arc::new(interference), stage.lifted.clone());
     let fault = fault.clone();
-    async move { if fault.clients == Clients::Steps { Ok(()) } else { find_bypass(&fault, &stage).await } }.boxed()
+    Ok(async move { if fault.clients == Clients::Steps { Ok(()) } else { find_bypass(&fault, &stage).await } }.boxed())
 }
 
 fn selects(fault: &BusyApiServer, call: &Call) -> bool {
@@ -77,8 +75,7 @@ async fn find_bypass(fault: &BusyApiServer, stage: &Stage) -> Result<()> {
     if pods.is_empty() {
         return Ok(());
     }
-    let direct = try_join_all(cluster.nodes.iter().map(|node| node.run(DIRECT_CALLERS, &[]))).await?.concat();
-    let direct: BTreeSet<_> = direct.lines().collect();
+    let direct = cluster.redirect.direct_callers().await?;
     let seen: BTreeSet<_> = cluster.api_proxy.clients().into_iter().map(|client| client.caller).collect();
     let goes_around = |pod: &&Object| match pod["spec"]["hostNetwork"] == true {
         // Its address is the kubelet's too, so only its settings can tell.

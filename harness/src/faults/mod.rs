@@ -31,10 +31,10 @@ type Undo = BoxFuture<'static, Result<()>>;
 async fn arm(kind: &FaultKind, stage: Stage) -> Result<Undo> {
     Ok(match kind {
         FaultKind::SlowLoadBalancer(fault) => slow_load_balancer::arm(fault, stage),
-        FaultKind::BusyApiServer(fault) => busy_api_server::arm(fault, stage),
+        FaultKind::BusyApiServer(fault) => busy_api_server::arm(fault, stage).await?,
         FaultKind::HeldPort(fault) => held_port::arm(fault, stage).await?,
         FaultKind::SameNode(_) => same_node::arm(stage).await?,
-        FaultKind::SlowImagePull(fault) => slow_image_pull::arm(fault, stage),
+        FaultKind::SlowImagePull(fault) => slow_image_pull::arm(fault, stage).await?,
         FaultKind::SlowNode(fault) => slow_node::arm(fault, stage).await?,
     })
 }

@@ -46,6 +46,12 @@ impl Catalog {
         digest::of(lines.chain(self.foreign.iter().cloned()).collect::<String>().as_bytes()).digest().to_owned()
     }
 
+    /// The registries of those that the nodes have to pull.
+    pub fn pulled_registries(&self) -> BTreeSet<String> {
+        let pulled = self.images.iter().filter(|(_, listed)| !listed.preload);
+        pulled.filter_map(|(name, _)| Some(name.split_once('/')?.0.into())).collect()
+    }
+
     /// The digest of each image, by its full name.
     pub fn digests(&self) -> BTreeMap<String, String> {
         self.images.iter().map(|(name, listed)| (name.clone(), listed.image.digest.to_string())).collect()

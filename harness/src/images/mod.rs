@@ -21,6 +21,6 @@ mod tests;
 
 pub use arch::Mismatch;
 pub use catalog::Catalog;
-pub use proxy::{PullProxy, Slowed, hosts_toml};
+pub use proxy::{PullProxy, Slowed, hosts};
 pub use registry::Registry;
 pub use unkind_core::image::full_name;

@@ -17,7 +17,7 @@ use crate::images::Catalog;
 
 const SAVED: &str = "cluster.json";
 /// A kept cluster from another version is not adopted, and is replaced.
-const SAVED_VERSION: u32 = 1;
+const SAVED_VERSION: u32 = 2;
 
 pub struct Running {
     pub cluster: Arc<Cluster>,
@@ -164,7 +164,7 @@ impl Running {
     pub async fn arrange(&mut self, catalog: &Catalog) -> Result<()> {
         let Condition::Clean(after_setup) = &mut self.condition else { bail!("`setup` has not run") };
         self.home.start_over(&after_setup.kubeconfig.replace(&after_setup.proxy_url, &self.cluster.api_proxy.url))?;
-        self.cluster.pull_proxy.serve(catalog.clone());
+        self.cluster.serve(catalog).await?;
         if after_setup.catalog.replace(catalog.fingerprint()).is_none() {
             load(&self.cluster, catalog).await?;
         }
@@ -173,7 +173,7 @@ impl Running {
 }
 
 async fn load(cluster: &Cluster, catalog: &Catalog) -> Result<()> {
-    cluster.pull_proxy.serve(catalog.clone());
+    cluster.serve(catalog).await?;
     let nodes: Vec<_> = cluster.nodes.iter().map(|node| node.name.clone()).collect();
     catalog.preload(&cluster.engine, &nodes).await
 }

@@ -28,6 +28,9 @@ use super::access::Access;
 use crate::observe::Clock;
 use unkind_core::evidence::ApiClient;
 
+/// The proxy itself answers this with 418, which shows a caller that it reached the proxy.
+pub(super) const PROOF_PATH: &str = "/unkind-proof";
+
 /// What to do to one request.
 pub enum Effect {
     Answer(Response<String>),

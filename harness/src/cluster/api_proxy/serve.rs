@@ -95,6 +95,9 @@ async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shar
 
 impl Connection {
     async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Incoming, Full<Bytes>>>> {
+        if request.uri().path() == super::PROOF_PATH {
+            return Ok(Response::builder().status(StatusCode::IM_A_TEAPOT).body(Either::Right(Full::default()))?);
+        }
         let shared = &*self.shared;
         let call = match self.side {
             Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),

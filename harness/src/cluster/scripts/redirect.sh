@@ -1,41 +1,97 @@
 #!/bin/bash
-# Sends this node's API calls and image pulls to the harness.
-service=$1 host=$2 port=$3 hosts_toml=$4 pool=$5
+# Sends this node's API calls and image pulls to the harness, now and after a restart of the node.
+service=$1 subnet=$2 gateway=$3 host=$4 api_port=$5 pull_port=$6 pool=$7 relay=$8
 
-if ! timeout 5 bash -c ": >/dev/tcp/$host/$port" 2>/dev/null; then
-  echo "nodes cannot reach the harness at $host:$port: let the host's firewall accept connections from kind's network" >&2
+if ! command -v nft >/dev/null; then
+  echo "the node image has no nft: use one that was made for kind 0.23 or later" >&2
   exit 1
 fi
+mkdir -p /etc/unkind
+cd /etc/unkind || exit
 
-mkdir -p /etc/containerd/certs.d/_default
-printf '%s' "$hosts_toml" >/etc/containerd/certs.d/_default/hosts.toml
+to_proxy="ip daddr $service tcp dport 443 dnat to $host:$api_port"
+# On connections to the API server's own port that reach the proxy all the same.
+mark='ct mark set ct mark or 0x40'
+relay_port=61443
+# Above the ports that Linux picks by itself, so they tell the API server's node that the call was to the Service.
+service_ports=61000-65535
 
-# A table of our own at an earlier priority goes ahead of kube-proxy in any mode, whenever it starts.
-# Pods on the node's network pass through `output`. The host has no route to pods, hence the masquerade.
-nft -f - <<RULES
+# These go ahead of kube-proxy in any mode. Pods on the node's network pass through `output`.
+# Pulls are addressed to the gateway, which is in kind's NO_PROXY. The host has no route to pods, hence the masquerade.
+cat >rules.nft <<RULES
 table ip unkind
 delete table ip unkind
 table ip unkind {
-  chain pods {
-    type nat hook prerouting priority -110;
-    ip daddr $service tcp dport 443 dnat to $host:$port
-  }
   chain node {
     type nat hook output priority -110;
-    ip daddr $service tcp dport 443 dnat to $host:$port
+    $to_proxy
+    ip daddr $gateway tcp dport $pull_port dnat to $host
+  }
+  chain pods {
+    type nat hook prerouting priority -110;
   }
   chain leaving {
     type nat hook postrouting priority 90;
-    ip daddr $host tcp dport $port masquerade
+    ip daddr $host tcp dport $api_port masquerade
   }
 }
 RULES
 
+# A NetworkPolicy is judged after DNAT, and must see the API server's address and port as it does on plain kind.
+# So a pod's call is left to kube-proxy, and at the API server's node tproxy hands it, unchanged, to the relay.
+# That cannot work behind a bridge, which drops tproxy's choice, or under IPVS, whose DNAT comes later.
+# Nor in a kernel that was built without tproxy.
+trial='add table ip trial; add chain ip trial c; add rule ip trial c fib daddr type local tcp dport 1 tproxy to :1'
+if nft --check "$trial" 2>/dev/null; then
+  cat >>rules.nft <<RULES
+table ip unkind {
+  chain pods {
+    meta iifkind "bridge" $to_proxy
+    fib daddr type local $to_proxy
+  }
+  chain leaving {
+    ct original ip daddr $service tcp dport 6443 $mark masquerade to :$service_ports
+  }
+  chain arriving {
+    type filter hook prerouting priority -90;
+    ct state new tcp dport 6443 fib daddr type local jump calls
+  }
+  chain calls {
+    ct original ip daddr $service meta l4proto tcp tproxy to 127.0.0.1:$relay_port $mark
+    ip saddr $subnet ip saddr != $gateway tcp sport $service_ports tproxy to 127.0.0.1:$relay_port $mark
+  }
+}
+RULES
+else
+  echo "add rule ip unkind pods $to_proxy" >>rules.nft
+fi
+
 # kube-proxy learns of a load balancer's address a moment after its clients do. Until then the node would
 # refuse them; dropped instead, they try again and get through.
 if [ -n "$pool" ]; then
-  nft -f - <<RULES
+  cat >>rules.nft <<RULES
 add chain ip unkind early { type filter hook input priority 200; }
 add rule ip unkind early ip daddr $pool meta l4proto { tcp, udp } drop
 RULES
+fi
+
+echo "$relay" >relay.pl
+echo "RELAY=$relay_port $host $api_port" >environment
+cat >/etc/systemd/system/unkind.service <<'UNIT'
+[Unit]
+Description=The redirect of API calls and pulls to unkind
+Before=containerd.service kubelet.service
+
+[Service]
+Type=forking
+EnvironmentFile=/etc/unkind/environment
+ExecStartPre=nft -f /etc/unkind/rules.nft
+ExecStart=perl /etc/unkind/relay.pl $RELAY
+TasksMax=infinity
+UNIT
+# `systemctl enable` would reload every unit, which is slow.
+ln -sf ../unkind.service /etc/systemd/system/multi-user.target.wants/
+if ! systemctl restart unkind.service; then
+  journalctl --unit unkind.service --output cat --lines 10 >&2
+  exit 1
 fi

@@ -16,7 +16,9 @@ strays() {
   local file pod
   while IFS=: read -r file pod; do
     pod=${pod#pod}
-    [[ $keep == *" ${pod//_/-} "* ]] || echo "${file//[!0-9]/}"
+    [[ $keep != *" ${pod//_/-} "* ]] || continue
+    # On cgroup v2 a zombie keeps its path until its parent collects it. Its last thread holds nothing.
+    grep -qszP '(?s)State:\tZ.*Threads:\t1\n' "${file%cgroup}status" || echo "${file//[!0-9]/}"
   done < <(grep -sHoE -m1 'pod[0-9a-f]{8}([-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}' /proc/[0-9]*/cgroup)
 }
 

@@ -36,6 +36,9 @@ impl Shared {
             let message = "this proxy serves the manifests and blobs of the registry named in ?ns=";
             return reply::refusal(StatusCode::NOT_FOUND, "UNSUPPORTED", message);
         };
+        if let Some(refusal) = self.decline(&request, &route) {
+            return refusal;
+        }
 
         let part = self.pulls.join(node, &request.method, &route);
         if route.is_manifest {

@@ -3,6 +3,7 @@
 mod answer;
 mod auth;
 mod cache;
+pub mod hosts;
 mod login;
 mod pulls;
 mod reach;
@@ -43,12 +44,6 @@ use unkind_core::suite::SlowImagePull;
 
 /// A caller that cannot be told from the other nodes.
 const SOME_NODE: &str = "a node";
-
-/// The text of `/etc/containerd/certs.d/_default/hosts.toml` that sends every pull to the proxy at `HOST:PORT`.
-pub fn hosts_toml(address: &str) -> String {
-    // As the server, not as a mirror: containerd goes around a mirror that fails.
-    format!("server = \"http://{address}\"\ncapabilities = [\"pull\", \"resolve\"]\n\n[host]\n")
-}
 
 /// Stops, and closes its connections, when dropped.
 pub struct PullProxy {
