@@ -17,7 +17,7 @@ mod usable;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use futures::future::{select_all, try_join_all};
+use futures::future::select_all;
 
 pub use inventory::Inventory;
 pub use node::Node;
