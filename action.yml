@@ -137,6 +137,10 @@ runs:
         switch no-recovery "$INPUT_NO_RECOVERY"
         arguments+=(--)
         each_line "" "$INPUT_SUITES"
+        # A name may be uploaded once, and the calls of a reusable workflow share their job and matrix index. Not random:
+        # the upload of a job that is run again must replace the earlier one.
+        call=$(echo "$RUNNER_OS $RUNNER_ARCH $UNKIND_NODE_IMAGE ${arguments[*]}" | cksum)
+        echo "call=${call%% *}" >> "${GITHUB_OUTPUT:-/dev/null}"
         # A cancellation signals only this process. One stream keeps progress inside its log group.
         exec "$RUNNER_TEMP/unkind-bin/unkind" run "${arguments[@]}" 2>&1
 
@@ -164,7 +168,7 @@ runs:
       if: always()
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}', github.job, strategy.job-index) }}
+        name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}-{2}', github.job, strategy.job-index, steps.run.outputs.call) }}
         path: ${{ inputs.out }}
 
     - id: gc

@@ -20,6 +20,7 @@ fn step(root: &Path, id: &str, inputs: &[(&str, &str)]) -> (i32, String) {
     let mut bash = Command::new("bash");
     bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"].as_str().unwrap()]).current_dir(root);
     bash.env("RUNNER_TEMP", root).env("GITHUB_PATH", root.join("path")).env_remove("GITHUB_ACTIONS");
+    bash.env("GITHUB_OUTPUT", root.join("output"));
     for (variable, expression) in step["env"].as_object().into_iter().flatten() {
         let name = expression.as_str().unwrap().strip_prefix("${{ inputs.").unwrap().strip_suffix(" }}").unwrap();
         let default = action["inputs"].get(name).unwrap()["default"].as_str().unwrap_or_default();
@@ -47,6 +48,20 @@ fn inputs_become_arguments_and_stay_text() {
     let arguments = "run\n--scenario=*\n--scenario=$(exit 1)\n--shard=1/3\n--out=unkind-results\n--fresh\n--\nmy suite.yaml\n--keep\n";
     assert_eq!(step(root.path(), "run", &inputs), (0, arguments.into()));
     assert_eq!(step(root.path(), "gc", &[]), (0, "gc\n".into()));
+}
+
+#[test]
+fn calls_with_other_inputs_upload_under_other_names_and_a_rerun_under_the_same() {
+    let root = tempdir().unwrap();
+    save(root.path(), "nothing", "#!/bin/sh");
+    step(root.path(), "binary", &[("binary", "nothing")]);
+    for input in [("shard", "1/2"), ("shard", "2/2"), ("node-image", "kindest/node:v1.34.3"), ("shard", "1/2")] {
+        step(root.path(), "run", &[input]);
+    }
+    let output = std::fs::read_to_string(root.path().join("output")).unwrap();
+    let [first, second, third, rerun] = output.lines().collect::<Vec<_>>()[..] else { panic!("{output}") };
+    assert!(first != second && first != third && second != third && first == rerun, "{output}");
+    assert!(first.starts_with("call=") && action()["runs"].to_string().contains("steps.run.outputs.call"));
 }
 
 #[test]
