@@ -7,9 +7,12 @@ use std::sync::LazyLock;
 use crate::project::{Outcome, Project, binary};
 
 const START_REGISTRY: &str = r#"
-docker image inspect registry:2 busybox:1.37 nginx:1.27 curlimages/curl:8.11.1 >/dev/null ||
-  for image in registry:2 busybox:1.37 nginx:1.27 curlimages/curl:8.11.1; do docker pull $image; done >&2
+docker image inspect registry:2 busybox:1.37 curlimages/curl:8.11.1 >/dev/null ||
+  for image in registry:2 busybox:1.37 curlimages/curl:8.11.1; do docker pull $image; done >&2
 docker save curlimages/curl:8.11.1 -o curl.tar
+unpacked=$(docker create busybox:1.37 true)
+docker export "$unpacked" | docker import --change 'ENV PATH=/bin:/usr/bin' - example.test/loaded:1 >&2
+docker rm "$unpacked" >&2
 head -c 400M /dev/zero >filler
 tar -c filler | docker import - example.test/large:1 >&2
 docker save example.test/large:1 -o large.tar
@@ -31,7 +34,8 @@ struct Registry<'a>(&'a Project);
 
 impl Drop for Registry<'_> {
     fn drop(&mut self) {
-        let _ = self.0.command("bash").args(["-c", "docker rm --force --volumes $(cat container)"]).output();
+        let remove = "docker rm --force --volumes $(cat container); docker rmi example.test/loaded:1";
+        let _ = self.0.command("bash").args(["-c", remove]).output();
     }
 }
 
@@ -89,9 +93,14 @@ fn archived_preloaded_and_kind_loaded_images_run() {
 }
 
 #[test]
+fn localhost_in_an_images_name_is_the_node_when_a_registry_listens_there() {
+    RUN.0.assert_verdict("on-the-node", "baseline", "passed");
+}
+
+#[test]
 fn a_pull_fault_that_misses_names_the_images_that_were_loaded_beforehand() {
     let message = RUN.0.assert_verdict("loaded", "never-pulled", "inconclusive fault-not-hit")["message"].to_string();
-    assert!(message.contains("busybox:1.37") && message.contains("nginx:1.27"), "{message}");
+    assert!(message.contains("busybox:1.37") && message.contains("example.test/loaded:1"), "{message}");
 }
 
 #[test]
