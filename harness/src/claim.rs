@@ -216,7 +216,7 @@ impl Claim {
         for _ in 0..5 {
             let containers = self.containers(engine).await?;
             if containers.is_empty() {
-                return self.remove_folder().with_context(|| format!("could not remove {}", self.folder.display()));
+                return remove_all(&self.folder).with_context(|| format!("could not remove {}", self.folder.display()));
             }
             failure = join_all(containers.iter().map(|it| engine.remove(it))).await.into_iter().find_map(Result::err);
             if failure.is_some() {
@@ -237,17 +237,22 @@ impl Claim {
         }
         engine.settled().await;
     }
+}
 
-    fn remove_folder(&self) -> std::io::Result<()> {
-        fs::remove_dir_all(&self.folder).or_else(|_| {
-            // The steps' home is in here, and Go's module cache, for one, is made of read-only folders.
-            let entries = walkdir::WalkDir::new(&self.folder).into_iter().flatten();
-            for folder in entries.filter(|entry| entry.file_type().is_dir()) {
-                fs::set_permissions(folder.path(), Permissions::from_mode(0o700))?;
-            }
-            fs::remove_dir_all(&self.folder)
-        })
+/// Removes a file, a link, or a folder with all in it, if it is there.
+pub fn remove_all(path: &Path) -> std::io::Result<()> {
+    let Ok(found) = path.symlink_metadata() else { return Ok(()) };
+    if !found.is_dir() {
+        return fs::remove_file(path);
     }
+    fs::remove_dir_all(path).or_else(|_| {
+        // Steps make read-only folders in their home: Go's module cache, for one.
+        let entries = walkdir::WalkDir::new(path).into_iter().flatten();
+        for folder in entries.filter(|entry| entry.file_type().is_dir()) {
+            fs::set_permissions(folder.path(), Permissions::from_mode(0o700))?;
+        }
+        fs::remove_dir_all(path)
+    })
 }
 
 #[cfg(test)]

@@ -76,7 +76,7 @@ impl Running {
     async fn attach(engine: &Engine, claim: &Claim, suite: &Suite) -> Result<Self> {
         let name = claim.record().cluster.as_deref().context("the claim is not for a cluster")?;
         let cluster = Arc::new(Cluster::attach(engine, name, &kind::kubeconfig(claim), &suite.cluster).await?);
-        let home = Home::make(claim.folder().join("home"), std::env::home_dir().as_deref())?;
+        let home = Home::new(claim.folder().join("home"), std::env::home_dir());
         let (recipe, user) = Default::default();
         Ok(Self { cluster, condition: Condition::New, recipe, user, home, setup_shell: None })
     }
@@ -135,6 +135,7 @@ impl Running {
     pub async fn finish_setup(&mut self, suite: &Suite, catalog: &Catalog, shell: Shell) -> Result<()> {
         if !suite.setup.is_empty() {
             self.cluster.unless_lost(self.cluster.take_inventory()).await?;
+            self.home.keep_changes()?;
         }
         self.condition = Condition::Clean(AfterSetup {
             kubeconfig: fs::read_to_string(self.home.kubeconfig()).context("`setup` removed the kubeconfig")?,

@@ -63,8 +63,7 @@ impl Shell {
     pub fn new(folder: PathBuf, home: &Home, variables: BTreeMap<String, String>, mark: String) -> Self {
         let mut variables: BTreeMap<_, OsString> =
             variables.into_iter().map(|(name, value)| (name, value.into())).collect();
-        variables.insert("HOME".into(), home.0.clone().into());
-        variables.insert("KUBECONFIG".into(), home.kubeconfig().into());
+        variables.extend(home.variables());
         Self { folder, variables, mark, background: Mutex::default() }
     }
 
@@ -186,7 +185,7 @@ mod tests {
     const LONG: Duration = Duration::from_secs(600);
 
     fn shell() -> Shell {
-        Shell::new(".".into(), &Home("/nowhere".into()), BTreeMap::new(), crate::claim::unique())
+        Shell::new(".".into(), &Home::new("/nowhere".into(), None), BTreeMap::new(), crate::claim::unique())
     }
 
     #[tokio::test]
