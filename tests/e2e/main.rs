@@ -10,6 +10,7 @@ mod images;
 mod incidents;
 mod init;
 mod interruptions;
+mod leaks;
 mod machine;
 mod nodes;
 mod project;

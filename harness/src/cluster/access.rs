@@ -8,7 +8,7 @@ use kube::api::{Api, DeleteParams, DynamicObject, Patch, PatchParams, PostParams
 use kube::config::Kubeconfig;
 use kube::{Client, Config};
 use rustls::pki_types::CertificateDer;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::observe::Store;
 use unkind_core::evidence::Object;
@@ -71,8 +71,26 @@ impl Edit<'_> {
 
     pub async fn patch_status(&self, status: Value) -> Result<()> {
         // The uid keeps the patch off a successor of the same name.
-        let patch = Patch::Merge(serde_json::json!({"metadata": {"uid": self.object.uid()}, "status": status}));
+        let patch = Patch::Merge(json!({"metadata": {"uid": self.object.uid()}, "status": status}));
         self.call("patch", self.api.patch_status(self.object.name(), &PatchParams::default(), &patch)).await
+    }
+
+    /// Replaces the whole status, whether or not it is a subresource.
+    pub async fn set_status(&self, status: Value) -> Result<()> {
+        let change = if status.is_null() {
+            json!({"op": "remove", "path": "/status"})
+        } else {
+            json!({"op": "add", "path": "/status", "value": status})
+        };
+        let patch = Patch::<()>::Json(serde_json::from_value(json!([change]))?);
+        let (name, options) = (self.object.name(), PatchParams::default());
+        self.call("restore the status of", async {
+            match self.api.patch_status(name, &options, &patch).await {
+                Err(kube::Error::Api(status)) if status.is_not_found() => self.api.patch(name, &options, &patch).await,
+                outcome => outcome,
+            }
+        })
+        .await
     }
 
     /// At once: with no grace, and without waiting for dependents.
@@ -95,7 +113,7 @@ impl Edit<'_> {
     pub async fn finalize(&self) -> Result<()> {
         let name = self.object.name();
         let bare: DynamicObject = serde_json::from_value(
-            serde_json::json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}, "spec": {}}),
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}, "spec": {}}),
         )?;
         self.call("finalize", self.api.replace_subresource("finalize", name, &PostParams::default(), &bare)).await
     }

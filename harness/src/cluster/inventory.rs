@@ -19,6 +19,9 @@ pub struct Inventory {
     pub(super) nodes: BTreeMap<String, String>,
     /// Each node's image references.
     pub(super) images: BTreeMap<String, String>,
+    /// Whether `setup` itself left a type that cannot be listed.
+    #[serde(default)]
+    pub(super) had_unreadable: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -12,6 +12,7 @@ mod node_state;
 mod redirect;
 mod reset;
 mod scope;
+mod status;
 mod usable;
 
 use std::path::Path;

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::access::Refused;
 use super::inventory::Difference;
-use super::{Cluster, Inventory};
+use super::{Cluster, Inventory, status};
 use unkind_core::evidence::Object;
 use unkind_core::health;
 
@@ -44,6 +44,8 @@ impl Cluster {
         self.observer.sync().await?;
         let mut inventory = Inventory::default();
         (inventory.nodes, inventory.images) = tokio::try_join!(self.sweep_nodes(), self.image_references())?;
+        inventory.had_unreadable = !self.store().unreadable().is_empty();
+        self.api_proxy.status_writers().forget();
         inventory.set_objects(self.store().all());
         self.scope.set_inventory(inventory);
         Ok(())
@@ -58,6 +60,7 @@ impl Cluster {
         let verified = loop {
             let differences = self.differences(&inventory, &self.store().all());
             if !differences.is_empty() {
+                tracing::debug!(differences = differences.len(), first = %differences[0], "a round of the reset");
                 trouble = self.round(&differences).await.err().or(trouble);
             }
             // Events keep arriving for a while. They are deleted as they are found, and fail no reset.
@@ -65,6 +68,7 @@ impl Cluster {
                 |objects: &[Object]| self.differences(&inventory, objects).into_iter().find(|it| !is_event(it));
             let mut left = first_left(&self.store().all());
             if left.is_none() {
+                tracing::debug!("verifying the reset");
                 self.verify(&inventory, deadline).await?;
                 let objects = self.store().all();
                 left = first_left(&objects);
@@ -81,6 +85,7 @@ impl Cluster {
         let is_kept = |object: &Object| !object.is("", "Event") || inventory.counterpart(object).is_some();
         renewed.set_objects(verified.into_iter().filter(is_kept).collect());
         self.scope.set_inventory(renewed);
+        self.api_proxy.status_writers().forget();
         Ok(())
     }
 
@@ -101,6 +106,7 @@ impl Cluster {
                 bail!("node {node} has \"{is}\" where it had \"{was}\"");
             }
         }
+        let restored = self.restore_statuses(inventory).await?;
         let relapsed = || {
             self.store().all().into_iter().find_map(|object| {
                 let was_well = inventory.counterpart(&object).is_none_or(|was| health::problem(was).is_none());
@@ -110,7 +116,24 @@ impl Cluster {
         };
         let patience = deadline.saturating_duration_since(Instant::now());
         ensure!(self.store().until(patience, || relapsed().is_none()).await, relapsed().unwrap_or_default());
-        Ok(())
+        let unreadable = || self.store().unreadable().pop().filter(|_| !inventory.had_unreadable);
+        if restored || unreadable().is_some() {
+            self.observer.sync().await?;
+        }
+        unreadable().map_or(Ok(()), |problem| bail!(problem.message))
+    }
+
+    /// Once nothing of the attempt runs that could write them again. True if any had changed.
+    async fn restore_statuses(&self, inventory: &Inventory) -> Result<bool> {
+        let now = self.store().all();
+        let writer = |is: &Object| self.api_proxy.status_writers().of(is, &self.store().resource_of(is)?.api.plural);
+        let changed = status::to_restore(inventory, &now, writer);
+        for (was, is) in &changed {
+            let edit = self.access.edit(self.store(), is)?;
+            edit.set_status(status::recorded(was, is)).await?;
+            edit.patch(owners_of_fields(was)).await?;
+        }
+        Ok(!changed.is_empty())
     }
 
     /// One pass over the differences. It goes on past errors, since a later phase or round often mends their cause.
@@ -162,6 +185,8 @@ impl Cluster {
             Difference::Extra(is) if converts_by_webhook(is) => {
                 return edit.patch(json!({"spec": {"conversion": {"strategy": "None", "webhook": null}}})).await;
             }
+            // The API server is at work on it.
+            Difference::Extra(is) if is_crd(is) && is.terminating() => return self.strip(is).await,
             // In this order: no finalizer can be added to an object that is being deleted.
             Difference::Extra(is) => return edit.delete().await.and(self.strip(is).await),
             Difference::Changed { was, is } => {
@@ -176,8 +201,7 @@ impl Cluster {
             }
             Difference::Missing(was) => edit.create(content(was, None)).await.map(|()| was)?,
         };
-        // Or the harness would own the fields that it put back, and server-side apply would conflict with it.
-        edit.patch(json!({"metadata": {"managedFields": was["metadata"]["managedFields"]}})).await?;
+        edit.patch(owners_of_fields(was)).await?;
         self.restart_readers(was).await
     }
 
@@ -255,6 +279,11 @@ fn content(recorded: &Object, current: Option<&Object>) -> Value {
         content["metadata"][field] = current.map(|current| current["metadata"][field].clone()).unwrap_or_default();
     }
     content
+}
+
+/// Without this patch the harness would own the fields that it put back, and server-side apply would conflict with it.
+fn owners_of_fields(recorded: &Object) -> Value {
+    json!({"metadata": {"managedFields": recorded["metadata"]["managedFields"]}})
 }
 
 /// Whether a part of a pod's spec refers to this ConfigMap, Secret or ServiceAccount.

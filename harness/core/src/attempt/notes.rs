@@ -60,13 +60,10 @@ pub fn leftovers(objects: &[Observed]) -> String {
 /// How this object may have changed a node, which no reset can check.
 pub fn reach_into_node(object: &Object) -> Option<String> {
     let how = match (object.group(), object.kind()) {
-        ("", "Pod") if !object.text("/spec/nodeName").is_empty() => {
-            if object.containers().any(|container| container["securityContext"]["privileged"] == true) {
-                "was privileged".into()
-            } else {
-                format!("could write to the node's {}", writable_host_path(object)?)
-            }
-        }
+        ("", "Pod") if !object.text("/spec/nodeName").is_empty() => match power_over_node(object) {
+            Some(power) => power.into(),
+            None => format!("could write to the node's {}", writable_host_path(object)?),
+        },
         // A provisioned volume has a folder of its own, which no later claim gets.
         ("", "PersistentVolume") if object["metadata"]["annotations"]["pv.kubernetes.io/provisioned-by"].is_null() => {
             let path = object["spec"]["hostPath"]["path"].as_str().or(object["spec"]["local"]["path"].as_str())?;
@@ -75,6 +72,25 @@ pub fn reach_into_node(object: &Object) -> Option<String> {
         _ => return None,
     };
     Some(format!("{} {how}", object.reference()))
+}
+
+fn power_over_node(pod: &Object) -> Option<&'static str> {
+    let containers = pod.containers().chain(pod.list("/spec/ephemeralContainers"));
+    let contexts: Vec<_> = containers.map(|container| &container["securityContext"]).collect();
+    let added = contexts.iter().filter_map(|context| context["capabilities"]["add"].as_array()).flatten();
+    let added: HashSet<_> =
+        added.filter_map(Value::as_str).map(|name| name.to_uppercase().replace("CAP_", "")).collect();
+    let has = |capability| added.contains(capability) || added.contains("ALL");
+    let shares = |namespace| pod["spec"][namespace] == true;
+    if contexts.iter().any(|context| context["privileged"] == true) {
+        Some("was privileged")
+    } else if shares("hostNetwork") && has("NET_ADMIN") {
+        Some("could change the node's network, with hostNetwork and NET_ADMIN")
+    } else if shares("hostPID") && (has("SYS_ADMIN") || has("SYS_PTRACE")) {
+        Some("could enter the node's processes, with hostPID and SYS_ADMIN or SYS_PTRACE")
+    } else {
+        shares("hostIPC").then_some("could write to the node's shared memory, with hostIPC")
+    }
 }
 
 fn writable_host_path(pod: &Object) -> Option<&str> {
@@ -112,5 +128,22 @@ mod tests {
             "Pod p could write to the node's /etc/cni"
         );
         assert_eq!(reach(json!({"securityContext": {"privileged": true}})).unwrap(), "Pod p was privileged");
+    }
+
+    #[test]
+    fn a_capability_reaches_into_a_node_only_with_the_nodes_own_namespace() {
+        for (namespace, capability, reaches) in [
+            ("hostNetwork", "NET_ADMIN", true),
+            ("hostNetwork", "all", true),
+            ("hostNetwork", "NET_BIND_SERVICE", false),
+            ("hostPID", "NET_ADMIN", false),
+            ("hostPID", "SYS_PTRACE", true),
+            ("hostIPC", "CHOWN", true),
+        ] {
+            let containers = json!([{"securityContext": {"capabilities": {"add": [capability]}}}]);
+            let spec = json!({"nodeName": "n", namespace: true, "ephemeralContainers": containers});
+            let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": spec}).into();
+            assert_eq!(reach_into_node(&pod).is_some(), reaches, "{namespace} {capability}");
+        }
     }
 }

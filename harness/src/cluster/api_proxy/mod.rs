@@ -25,6 +25,7 @@ use self::serve::{Side, Upstream};
 use self::traffic::Traffic;
 use super::Scope;
 use super::access::Access;
+use super::status::Writers;
 use crate::observe::Clock;
 use unkind_core::evidence::ApiClient;
 
@@ -56,6 +57,7 @@ struct Shared {
     step: Mutex<Option<String>>,
     interferences: Mutex<Vec<(Interference, CancellationToken)>>,
     traffic: Mutex<Traffic>,
+    status_writers: Writers,
 }
 
 impl ApiProxy {
@@ -67,6 +69,7 @@ impl ApiProxy {
             scope,
             upstream: Upstream::new(access, &keys)?,
             step: Mutex::default(),
+            status_writers: Writers::default(),
             interferences: Mutex::default(),
             traffic: Mutex::new(Traffic::new(Clock::start())),
         });
@@ -74,6 +77,10 @@ impl ApiProxy {
             AbortOnDropHandle::new(tokio::spawn(serve::listen(listener, side, tls.clone(), shared.clone())))
         });
         Ok(Self { url, shared, _listeners })
+    }
+
+    pub(super) fn status_writers(&self) -> &Writers {
+        &self.shared.status_writers
     }
 
     pub fn set_step(&self, step: Option<&str>) {

@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use super::traffic::Entry;
 use super::{Call, Effect, Keys, Shared, keys, status};
 use crate::cluster::access::Access;
+use crate::cluster::status::Writer;
 
 const HANDSHAKE: Duration = Duration::from_secs(30);
 
@@ -103,6 +104,8 @@ impl Connection {
             Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),
             Side::Pods => Call::from_cluster(&shared.scope, request.method(), request.uri(), request.headers()),
         };
+        let writer = if call.is_none() && matches!(self.side, Side::Pods) { Writer::Resident } else { Writer::Attempt };
+        shared.status_writers.note(request.method(), request.uri().path(), writer);
         let Some(call) = call else { return Ok(self.forward(request).await?.map(Either::Left)) };
         let path = request.uri().path().to_owned();
         let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
