@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-soak test-classes record-classes test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-soak test-classes record-classes record-health test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -50,6 +50,11 @@ test-classes:
 # The same, and replaces the evidence that test-unit diagnoses.
 record-classes:
 	UNKIND_RECORD=1 $(MAKE) test-classes
+
+# The health check's suites on a real cluster, whose journals replace those that test-unit replays.
+record-health: build
+	tests/record-journals tests/suites/health tests/suites/health-recorded --no-recovery
+	cargo test --locked -p unkind-core --test journals
 
 # The lab's own tests, for whoever changes tests/lab.
 test-lab:

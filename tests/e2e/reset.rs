@@ -33,6 +33,9 @@ fn a_reused_cluster_follows_its_images_works_when_kept_and_is_replaced_when_setu
     };
 
     run("a", &["--reuse"]);
+    project.shell(
+        r#"[ -n "$(find ~ -name cluster.json)" ] && ! grep -rF "$(printf kept-SETUPSECRET | base64)" ~ "$TMPDIR""#,
+    );
     let said = run("b", &["--reuse", "--keep"]);
     assert_eq!((project.read("editions").as_str(), distinct_clusters(&project)), ("ab", 1), "{said}");
 

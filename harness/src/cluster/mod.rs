@@ -9,6 +9,7 @@ pub mod load_balancer;
 pub mod network;
 mod node;
 mod node_state;
+mod probe;
 mod redirect;
 mod reset;
 mod scope;

@@ -46,6 +46,12 @@ impl Node {
         bash(&self.engine, &self.name, script).args(args).output().await
     }
 
+    /// Writes a file that only root can read.
+    pub async fn write(&self, path: &str, content: Vec<u8>) -> Result<()> {
+        let command = ["exec", "--interactive", &self.name, "sh", "-c", r#"umask 077 && cat >"$0""#, path];
+        self.engine.docker().args(command).input(content).output().await.map(drop)
+    }
+
     pub(super) async fn stopped(&self) -> String {
         match self.engine.wait(&self.name).await {
             Ok(code) => format!("node {} stopped, with exit code {code}", self.name),

@@ -9,6 +9,7 @@ use unkind_core::suite::{FaultKind, Scenario, Suite, slug};
 
 use super::Session;
 use super::driver::Driver;
+use super::recorder::secrets_of;
 use crate::faults::Faults;
 use crate::report::{self, Event};
 
@@ -42,8 +43,9 @@ impl Session {
         let ready = self.make_ready(suite, scenario, number).await;
         self.learn_leg();
         let hopeless = ready.is_err();
-        let unbegun =
-            |saw, spec| (Journal { entries: vec![Entry { at: 0.0, saw }], ..Journal::new(spec) }, Mask::default());
+        let unbegun = |saw, spec| {
+            (Journal { entries: vec![Entry { at: 0.0, saw }], ..Journal::new(spec) }, secrets_of(suite).mask())
+        };
         let (journal, mask) = match ready {
             Ok(()) => self.drive(spec, suite, scenario, number).await,
             Err(NotReady::Cluster(error)) => {
@@ -88,7 +90,8 @@ impl Session {
             if !suite.setup.is_empty() {
                 let driver =
                     Driver { cluster: &running.cluster, images: &self.images, shell: &shell, report: &*self.report };
-                let (journal, mask) = driver.run(AttemptSpec::of_setup(suite), &mut Faults::default()).await;
+                let (journal, mask) =
+                    driver.run(AttemptSpec::of_setup(suite), &mut Faults::default(), secrets_of(suite)).await;
                 let result = conclusion_of(&journal).result;
                 if result.verdict != Verdict::Passed {
                     return Err(NotReady::Setup((journal, mask).into()));
@@ -114,7 +117,7 @@ impl Session {
         let shell = running.shell(suite, &scenario.name, number, &self.claim.record().id);
         self.faults = Faults::new(seed::derive(self.results.seed, &[&suite.name, &scenario.name, &number.to_string()]));
         let driver = Driver { cluster: &running.cluster, images: &self.images, shell: &shell, report: &*self.report };
-        let ended = driver.run(spec, &mut self.faults).await;
+        let ended = driver.run(spec, &mut self.faults, secrets_of(suite)).await;
         self.faults = Faults::default();
         ended
     }
@@ -125,6 +128,7 @@ impl Session {
         if let Some(why) = &decided.cluster_unfit {
             self.owner.mark_unfit(why);
         }
+        self.owner.mask = mask.clone();
         let journal = journal.masked(mask);
         let mut shown = attempt::as_shown(decided, &journal, mask);
         let path = self.options.out.join(&folder);

@@ -10,7 +10,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::{MissedTickBehavior, sleep_until};
 use unkind_core::attempt::{Command, StateMachine};
-use unkind_core::evidence::{Mask, StepEnd};
+use unkind_core::evidence::{Mask, Secrets, StepEnd};
 use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
 use unkind_core::suite::Step;
 
@@ -52,10 +52,11 @@ struct Underway<'a> {
 
 impl Driver<'_> {
     /// Gives a journal that reaches the attempt's end, and what hides the secrets in it.
-    pub async fn run(self, spec: AttemptSpec, faults: &mut Faults) -> (Journal, Mask) {
+    pub async fn run(self, spec: AttemptSpec, faults: &mut Faults, secrets: Secrets) -> (Journal, Mask) {
+        let dns = self.cluster.probe_dns().await;
         let (cluster, clock, echo) = (self.cluster, Clock::start(), Echo::new(self.report));
         cluster.api_proxy.begin_attempt(clock);
-        let recorder = Recorder::start(&cluster.scope, cluster.access.client.clone());
+        let recorder = Recorder::start(cluster, secrets, dns);
         let (queue, mut queued) = mpsc::unbounded_channel();
         let (answers, step) = Default::default();
         let mut attempt =
@@ -133,6 +134,7 @@ impl<'a> Underway<'a> {
                     Ok(Observation::HealthRunEnded { end: ran.end, output: ran.output })
                 });
             }
+            Command::Probe(probes) => self.answer(async move { Ok(Observation::Probed(cluster.probe(&probes).await)) }),
             Command::Collect { logs } => {
                 let (api_clients, pulls) = (cluster.api_proxy.clients(), cluster.pull_proxy.take_pulls(clock.0));
                 let logs = futures::future::OptionFuture::from(logs.then(|| self.recorder.logs()));

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use futures::future::join_all;
-use unkind_core::evidence::NodeLog;
+use unkind_core::evidence::{Mask, NodeLog};
 use unkind_core::span;
 use unkind_core::suite::Suite;
 
@@ -28,6 +28,8 @@ pub struct ClusterOwner {
     state: State,
     /// Those that could not be removed when their time came. The engine may be back later.
     leftovers: Vec<Claim>,
+    /// That of the last attempt, whose objects an error of the reset may quote.
+    pub mask: Mask,
 }
 
 /// A claim stays here until its cluster is gone or kept, so that an interruption at any point still finds it.
@@ -68,7 +70,7 @@ impl State {
 impl ClusterOwner {
     pub fn new(engine: Engine, kind_version: &str, options: Options, report: Arc<dyn Report>) -> Self {
         let tools = format!("{kind_version} {:?}", options.node_image);
-        Self { engine, options, report, tools, state: State::NoCluster, leftovers: Vec::new() }
+        Self { engine, options, report, tools, state: State::NoCluster, leftovers: Vec::new(), mask: Mask::default() }
     }
 
     pub fn running(&mut self) -> Result<&mut Running> {
@@ -229,6 +231,6 @@ impl ClusterOwner {
     }
 
     fn notice(&self, text: &str) {
-        self.report.on(Event::Notice(text));
+        self.report.on(Event::Notice(&self.mask.text(text)));
     }
 }

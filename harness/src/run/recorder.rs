@@ -1,15 +1,18 @@
 //! A cluster's changes during one attempt, as observations.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::time::Instant;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use unkind_core::evidence::{ContainerLog, Mask, Object, Secrets};
 use unkind_core::health;
+use unkind_core::health::probe::Answers;
 use unkind_core::journal::Observation;
+use unkind_core::suite::Suite;
 
-use crate::cluster::Scope;
+use crate::cluster::api_proxy::SecretWrites;
+use crate::cluster::{Cluster, Scope};
 use crate::observe::{Change, Changes, Logs};
 
 pub struct Recorder {
@@ -22,17 +25,21 @@ pub struct Recorder {
     noted: HashSet<String>,
     logs: Logs,
     secrets: Secrets,
+    secret_writes: SecretWrites,
     /// Never stored, so that the digest of a Secret's value gives nothing away.
     salt: u128,
 }
 
 impl Recorder {
-    /// Its first observations are the objects that are there now, and then [`Observation::Began`].
-    pub fn start(scope: &Scope, client: kube::Client) -> Self {
+    /// Its first observations are `dns`, the objects that are there now, and then [`Observation::Began`].
+    pub fn start(cluster: &Cluster, secrets: Secrets, dns: Answers) -> Self {
+        let (scope, client) = (&cluster.scope, cluster.access.client.clone());
         let (present, changes) = scope.store.subscribe();
-        let (ready, types, noted, secrets) = Default::default();
+        let (ready, types, noted) = Default::default();
         let (scope, logs, salt, now) = (scope.clone(), Logs::new(client), fastrand::u128(..), Instant::now());
-        let mut recorder = Self { scope, changes, ready, types, noted, logs, secrets, salt };
+        let secret_writes = cluster.api_proxy.secret_writes();
+        let mut recorder = Self { scope, changes, ready, types, noted, logs, secrets, secret_writes, salt };
+        recorder.ready.push_back((now, Observation::Probed(dns)));
         for object in present {
             let object = recorder.admit(now, object);
             recorder.ready.push_back((now, Observation::Present(object)));
@@ -79,6 +86,7 @@ impl Recorder {
         if !object.is("", "Secret") {
             return object;
         }
+        self.learn_writes();
         let mut secret = Value::clone(&object);
         for value in secret["data"].as_object_mut().into_iter().flat_map(|data| data.values_mut()) {
             let digest =
@@ -100,6 +108,21 @@ impl Recorder {
 
     /// Hides every Secret value seen so far.
     pub fn mask(&mut self) -> Mask {
+        self.learn_writes();
         self.secrets.mask()
     }
+
+    fn learn_writes(&mut self) {
+        self.secret_writes.take().iter().for_each(|body| self.secrets.learn_request(body));
+    }
+}
+
+/// The secrets among the variables that a suite's steps get.
+pub fn secrets_of(suite: &Suite) -> Secrets {
+    let inherited: BTreeMap<_, _> = std::env::vars_os().collect();
+    let inherited = inherited.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+    let own = suite.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+    let mut secrets = Secrets::default();
+    secrets.learn_variables(own.chain(inherited), &suite.secrets);
+    secrets
 }

@@ -11,13 +11,15 @@ use unkind_core::suite::Suite;
 use super::home::Home;
 use super::shell::Shell;
 use crate::claim::{Claim, Kept};
-use crate::cluster::{Cluster, Inventory, kind};
+use crate::cluster::{Cluster, kind};
 use crate::engine::Engine;
 use crate::images::Catalog;
 
 const SAVED: &str = "cluster.json";
 /// A kept cluster from another version is not adopted, and is replaced.
-const SAVED_VERSION: u32 = 2;
+const SAVED_VERSION: u32 = 3;
+/// It holds `setup`'s Secrets, so it is kept on the first node, which has them anyway.
+const SAVED_INVENTORY: &str = "/kind/unkind-inventory.json";
 
 pub struct Running {
     pub cluster: Arc<Cluster>,
@@ -65,10 +67,11 @@ impl Running {
     pub async fn adopt(engine: &Engine, claim: &mut Claim, suite: &Suite) -> Result<Self> {
         claim.update(|record| record.kept = None)?;
         let saved = fs::read(claim.folder().join(SAVED))?;
-        let (version, after_setup, inventory): (u32, AfterSetup, Inventory) = serde_json::from_slice(&saved)?;
+        let (version, after_setup): (u32, AfterSetup) = serde_json::from_slice(&saved)?;
         ensure!(version == SAVED_VERSION, "another version of unkind kept it");
         let (mut running, ()) = tokio::try_join!(Self::attach(engine, claim, suite), claim.check_node_image(engine))?;
-        running.cluster.scope.set_inventory(inventory);
+        let inventory = running.cluster.nodes[0].run(r#"cat "$1""#, &[SAVED_INVENTORY]).await?;
+        running.cluster.scope.set_inventory(serde_json::from_str(&inventory)?);
         running.condition = Condition::Used(after_setup);
         Ok(running)
     }
@@ -87,7 +90,8 @@ impl Running {
         self.cluster.detach().await?;
         let mut kept = Kept::ToInspect;
         if let (true, Condition::Clean(after_setup) | Condition::Used(after_setup)) = (for_reuse, &self.condition) {
-            let saved = serde_json::to_vec(&(SAVED_VERSION, after_setup, self.cluster.scope.inventory()))?;
+            self.cluster.nodes[0].write(SAVED_INVENTORY, serde_json::to_vec(&self.cluster.scope.inventory())?).await?;
+            let saved = serde_json::to_vec(&(SAVED_VERSION, after_setup))?;
             fs::write(claim.folder().join(SAVED), saved)?;
             kept = Kept::ToReuse { recipe: self.recipe.clone(), suite: self.user.clone() };
         }

@@ -6,6 +6,7 @@ images: [alpine/kubectl:1.34.1, '${APP}']
 env: {APP: '${APP}'}
 setup:
   - kubectl apply -f settings.yaml
+  - kubectl create secret generic login --from-literal "password=$(printf kept-%s SETUPSECRET)"
   - kubectl run resident --image alpine/kubectl:1.34.1 --command -- sleep 3600
 steps:
   - name: install

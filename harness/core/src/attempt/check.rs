@@ -3,9 +3,12 @@
 use std::time::Duration;
 
 use super::Command;
+use super::closing::{self, AGAIN, LONGEST_WATCH, Look, Tries, View};
 use super::objects::Objects;
+use crate::class::Class;
 use crate::evidence::{Object, Problem, StepEnd, owners};
-use crate::health::{self, Tally};
+use crate::health::probe::Answers;
+use crate::health::{self, Tally, Warning, ignore, runs};
 use crate::journal::AttemptSpec;
 use crate::span;
 
@@ -13,6 +16,8 @@ use crate::span;
 const RETRY: f64 = 1.0;
 /// `healthy.run` gets at least this long, even when the objects became healthy at the last moment.
 const LEAST_RUN: f64 = 5.0;
+/// The probes go out this long before `stable_for` is over, so that they cost no time.
+const AHEAD: f64 = 1.0;
 
 /// What one check asks for.
 #[derive(Clone, Copy)]
@@ -38,6 +43,7 @@ pub enum Health {
         /// There was nothing to judge.
         vacuous: bool,
         since: f64,
+        warnings: Vec<Warning>,
     },
     Unhealthy {
         problems: Vec<Problem>,
@@ -63,6 +69,20 @@ pub struct Check<'a> {
     unreadable: Vec<Problem>,
     /// When to try listing those again. `None` while that is under way.
     sync_at: Option<f64>,
+    closing: Closing,
+    /// How much time has been added to the deadline, for watching containers that had crashed.
+    watched: f64,
+    /// By a liveness probe that was being waited for.
+    killed: Option<Problem>,
+}
+
+/// The looks of one healthy spell.
+#[derive(Default)]
+struct Closing {
+    last: Look,
+    next_at: f64,
+    tries: Tries,
+    is_probing: bool,
 }
 
 /// The state of `healthy.run`.
@@ -92,6 +112,9 @@ impl<'a> Check<'a> {
             unreadable: Vec::new(),
             sync_at: None,
             run: if goal.installed && spec.healthy.run.is_some() { Run::Due } else { Run::NotAsked },
+            closing: Closing::default(),
+            watched: 0.0,
+            killed: None,
         };
         check.recount(objects);
         check.synced(now, &objects.unreadable);
@@ -104,12 +127,18 @@ impl<'a> Check<'a> {
     }
 
     pub fn changed(&mut self, object: &Object, objects: &Objects) {
+        if let Some((uid, container)) = runs::about(object, "Killing", "failed liveness probe")
+            && let Some(pod) = objects.index.by_uid(&uid).filter(|_| self.closing.last.failing_liveness.contains(&uid))
+        {
+            let message = format!("had its container {container} killed by its liveness probe");
+            self.killed = Some(Problem::of(pod.reference(), message).classed(Class::ProbeFailing));
+        }
         if is_ignored(self.spec, object, objects) {
             return self.tally.forget(object);
         }
         let in_scope = objects.is_touched(object) || (self.pod_network && owners::needs_pod_network(object));
         let is_a = |name: &str| objects.type_of(object).is_some_and(|resource| resource.is_called(name));
-        if let Some(restart) = self.tally.see(object, in_scope, is_a) {
+        if let Some(restart) = self.tally.see(&objects.index, object, in_scope, is_a) {
             (self.healthy_since, self.last_restart) = (None, Some(restart));
         }
     }
@@ -123,8 +152,8 @@ impl<'a> Check<'a> {
         self.sync_at = (!unreadable.is_empty()).then_some(at + RETRY);
     }
 
-    fn is_healthy(&self) -> bool {
-        self.tally.is_healthy() && self.unreadable.is_empty()
+    fn is_healthy(&self, objects: &Objects) -> bool {
+        self.tally.is_healthy(&objects.index) && self.unreadable.is_empty()
     }
 
     pub fn is_running_command(&self) -> bool {
@@ -138,8 +167,17 @@ impl<'a> Check<'a> {
         }
     }
 
-    pub fn problems(&self) -> Vec<Problem> {
-        [self.tally.problems(), self.unreadable.clone()].concat()
+    pub fn probed(&mut self, at: f64, answers: &Answers) {
+        if std::mem::take(&mut self.closing.is_probing) {
+            self.closing.tries.add(at, answers);
+            self.closing.next_at = at;
+        }
+    }
+
+    /// What the statuses show, and a DNS that has gone, which may be why.
+    pub fn problems(&self, objects: &Objects) -> Vec<Problem> {
+        let dns = closing::dns_gone(objects, &|object| !is_ignored(self.spec, object, objects));
+        in_order([self.tally.problems(&objects.index), Vec::from_iter(dns), self.unreadable.clone()].concat())
     }
 
     /// Gives the result once there is one.
@@ -151,10 +189,10 @@ impl<'a> Check<'a> {
             self.recount(objects);
         }
         commands.extend(self.sync_at.take_if(|at| *at <= now).map(|_| Command::Sync));
-        if !self.is_healthy() {
+        if !self.is_healthy(objects) {
             self.start_over();
         } else if self.healthy_since.is_none() && (!overdue || self.last_restart.is_none()) {
-            self.healthy_since = Some(now);
+            (self.healthy_since, self.closing) = (Some(now), Closing::default());
         }
 
         let is_due = match &self.run {
@@ -162,39 +200,78 @@ impl<'a> Check<'a> {
             Run::Running => return None,
             _ if hold == Hold::Verdict => return None,
             Run::Failed { at, end, output } if overdue && *at >= self.deadline => {
-                let problems = [self.problems(), vec![run_problem(*end)]].concat();
+                let found = self
+                    .healthy_since
+                    .map_or_else(|| self.problems(objects), |since| self.look(since, objects).problems);
+                let problems = in_order([found, vec![run_problem(*end)]].concat());
                 return Some(Health::Unhealthy { problems, output: Some(output.clone()) });
             }
             Run::Failed { at, .. } => overdue || now >= at + RETRY,
             Run::Due => self.healthy_since.is_some(),
             Run::NotAsked | Run::Passed => false,
         };
+        if let Some(killed) = self.killed.take() {
+            return Some(Health::Unhealthy { problems: vec![killed], output: None });
+        }
         if is_due {
             self.run = Run::Running;
             commands.push(Command::RunHealth { limit: Duration::from_secs_f64((self.deadline - now).max(LEAST_RUN)) });
             return None;
         }
         match self.healthy_since {
-            Some(since) if self.stable_at().is_some_and(|stable| stable <= now) => {
-                Some(Health::Healthy { vacuous: self.tally.is_vacuous() && matches!(self.run, Run::NotAsked), since })
-            }
+            Some(since) if self.look_at().is_some_and(|at| at <= now) => self.close(since, overdue, objects, commands),
             None if overdue => {
-                let problems =
-                    if self.is_healthy() { Vec::from_iter(self.last_restart.take()) } else { self.problems() };
+                let problems = if self.is_healthy(objects) {
+                    Vec::from_iter(self.last_restart.take())
+                } else {
+                    self.problems(objects)
+                };
                 Some(Health::Unhealthy { problems, output: None })
             }
             _ => None,
         }
     }
 
+    fn look(&self, healthy_since: f64, objects: &Objects) -> Look {
+        let counts = &|object: &Object| !is_ignored(self.spec, object, objects);
+        let (tries, strict) = (&self.closing.tries, self.goal.installed && self.spec.healthy.strict);
+        View { objects, counts, tries, check_began: self.began, healthy_since, now: self.now, strict }.look()
+    }
+
+    fn close(&mut self, since: f64, overdue: bool, objects: &Objects, commands: &mut Vec<Command>) -> Option<Health> {
+        let (look, stable_at) = (self.look(since, objects), self.stable_at()?);
+        if self.now >= stable_at && !look.awaits_answer {
+            if look.problems.is_empty() && look.undecided.is_none() {
+                let vacuous = self.tally.is_vacuous() && matches!(self.run, Run::NotAsked);
+                return Some(Health::Healthy { vacuous, since, warnings: look.warnings });
+            } else if !look.problems.is_empty() && overdue {
+                return Some(Health::Unhealthy { problems: in_order(look.problems), output: None });
+            }
+        }
+        self.closing.is_probing = !look.probes.is_empty();
+        commands.extend(self.closing.is_probing.then(|| Command::Probe(look.probes.clone())));
+        let coming = [stable_at, self.deadline].into_iter().filter(|at| *at > self.now && *at >= stable_at);
+        self.closing.next_at = coming.fold(self.now + AGAIN, f64::min);
+        self.closing.last = look;
+        None
+    }
+
+    fn look_at(&self) -> Option<f64> {
+        let first = self.stable_at()? - AHEAD;
+        (!self.closing.is_probing).then_some(first.max(self.closing.next_at))
+    }
+
     fn pass_time(&mut self, now: f64, hold: Hold) {
         if self.hold != Hold::Nothing {
             self.deadline += now - self.now;
+        } else if self.closing.last.watches_crash && self.stable_at().is_some_and(|stable| stable <= self.now) {
+            let more = (now - self.now).min(LONGEST_WATCH - self.watched);
+            (self.deadline, self.watched) = (self.deadline + more, self.watched + more);
         }
         if self.hold == Hold::Verdict {
             // Health has to hold after the fault, whatever was seen during it.
             self.start_over();
-            self.last_restart = None;
+            (self.last_restart, self.killed) = (None, None);
         }
         (self.now, self.hold) = (now, hold);
     }
@@ -218,17 +295,22 @@ impl<'a> Check<'a> {
             Run::Running => None,
             _ if self.hold == Hold::Verdict => None,
             Run::Failed { at, .. } => Some(deadline.map_or(at + RETRY, |deadline| deadline.min(at + RETRY))),
-            _ => self.stable_at().or(deadline),
+            _ if self.stable_at().is_some() => self.look_at(),
+            _ => deadline,
         };
         own.into_iter().chain(self.sync_at).reduce(f64::min)
     }
 
-    pub fn waiting_for(&self) -> String {
+    pub fn waiting_for(&self, objects: &Objects) -> String {
         match (self.healthy_since, &self.run) {
             (_, Run::Running | Run::Failed { .. }) => "healthy.run to pass".into(),
-            (None, _) => health::summary(&self.problems()),
+            (None, _) => health::summary(&self.problems(objects)),
             _ if self.hold == Hold::Verdict => "a fault to last as long as its `for`".into(),
-            _ => format!("health to hold for {}", span::seconds(self.goal.stable_for)),
+            _ if !self.closing.last.problems.is_empty() => health::summary(&self.closing.last.problems),
+            _ => match &self.closing.last.undecided {
+                Some(undecided) => undecided.clone(),
+                None => format!("health to hold for {}", span::seconds(self.goal.stable_for)),
+            },
         }
     }
 }
@@ -236,8 +318,23 @@ impl<'a> Check<'a> {
 /// Ignoring a workload ignores its pods.
 pub fn is_ignored(spec: &AttemptSpec, object: &Object, objects: &Objects) -> bool {
     let ignore = &spec.healthy.ignore;
-    let named = || objects.lineage(object).iter().any(|owner| health::is_ignored(ignore, &owner.reference()));
+    let is_named = |owner: &Object| ignore.iter().any(|pattern| ignore::names(pattern, owner, objects.type_of(owner)));
+    let named = || objects.lineage(object).iter().any(is_named);
     objects.is_of_health_run(object) || (!ignore.is_empty() && named())
+}
+
+/// A note for each pattern of `healthy.ignore` that no object of the attempt has matched.
+pub fn unmatched(spec: &AttemptSpec, objects: &Objects) -> Vec<String> {
+    let matches =
+        |pattern| objects.all().any(|seen| ignore::names(pattern, &seen.object, objects.type_of(&seen.object)));
+    let unmatched = spec.healthy.ignore.iter().filter(|pattern| !matches(pattern));
+    unmatched.map(|pattern| format!("{pattern} in healthy.ignore matched no object")).collect()
+}
+
+/// By their objects' names, and those with no object last.
+fn in_order(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems.sort_by(|a, b| (a.object.is_none(), &a.object).cmp(&(b.object.is_none(), &b.object)));
+    problems
 }
 
 fn run_problem(end: StepEnd) -> Problem {

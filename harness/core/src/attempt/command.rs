@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::health::probe::Probe;
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Command {
     /// `FaultArmed`, or `Broke` and `FaultLifted`.
@@ -16,6 +18,8 @@ pub enum Command {
     RunHealth { limit: Duration },
     /// `Synced`
     Sync,
+    /// `Probed`
+    Probe(Vec<Probe>),
     /// `Collected`
     Collect { logs: bool },
     /// `MachineChecked`

@@ -5,6 +5,7 @@
 
 mod blame;
 mod check;
+mod closing;
 mod command;
 mod ending;
 mod fault;
@@ -27,6 +28,8 @@ use self::fault::FaultState;
 use self::objects::Objects;
 use self::steps::{End, Steps};
 use crate::evidence::{self, Evidence, Failure, Moment, Problem, StepRecord};
+use crate::health::Warning;
+use crate::health::probe::{Answer, Probe};
 use crate::journal::{AttemptSpec, Defect, Entry, Observation};
 
 pub struct StateMachine<'a> {
@@ -53,6 +56,7 @@ struct Known<'a> {
     /// The health checks.
     moments: Vec<Moment>,
     notes: Vec<String>,
+    warnings: Vec<Warning>,
     /// Not yet handed out.
     commands: Vec<Command>,
 }
@@ -60,9 +64,20 @@ struct Known<'a> {
 impl<'a> StateMachine<'a> {
     pub fn new(spec: &'a AttemptSpec) -> Self {
         let faults = spec.faults.iter().enumerate().map(|(index, fault)| FaultState::new(index, fault)).collect();
-        let (objects, steps, defects, moments, notes, commands) = Default::default();
-        let known =
-            Known { spec, now: 0.0, objects, faults, steps, defects, lift_error: None, moments, notes, commands };
+        let (objects, steps, defects, moments, notes, warnings, commands) = Default::default();
+        let known = Known {
+            spec,
+            now: 0.0,
+            objects,
+            faults,
+            steps,
+            defects,
+            lift_error: None,
+            moments,
+            notes,
+            warnings,
+            commands,
+        };
         Self { known, phase: Phase::New }
     }
 
@@ -87,7 +102,7 @@ impl<'a> StateMachine<'a> {
 
     /// What the health check is waiting for, in words that are not masked.
     pub fn waiting_for(&mut self) -> Option<String> {
-        self.phase.check().map(|check| check.waiting_for())
+        self.phase.check().map(|check| check.waiting_for(&self.known.objects))
     }
 
     pub fn conclusion(&self) -> Option<&Conclusion> {
@@ -119,6 +134,10 @@ impl<'a> StateMachine<'a> {
             Observation::HealthRunEnded { end, output } => {
                 check.iter_mut().for_each(|check| check.command_ended(now, *end, output));
             }
+            Observation::Probed(answers) if known.objects.dns_worked.is_none() => {
+                known.objects.dns_worked = Some(answers.get(Probe::DNS) == Some(&Answer::Passed));
+            }
+            Observation::Probed(answers) => check.iter_mut().for_each(|check| check.probed(now, answers)),
             Observation::FaultArmed { fault } => known.with_fault(*fault, |it| it.armed(now)),
             Observation::FaultHit { fault, workload, times } => {
                 known.with_fault(*fault, |it| it.hit(now, workload, *times))

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::evidence::{ClusterEvent, Object, ObjectRef, Observed, Problem, ResourceType, Snapshot, owners};
-use crate::health;
+use crate::health::runs::Runs;
+use crate::health::{self, Index, Overlap};
 
 /// Of a long history, the first few versions and the latest are kept.
 const HISTORY_HEAD: usize = 8;
@@ -37,6 +38,14 @@ pub struct Objects {
     /// What `healthy.run` made, which is its own to judge.
     of_health_run: HashSet<String>,
     events: BTreeMap<String, ClusterEvent>,
+    /// Those that exist now, and those that did when the attempt began.
+    pub index: Index,
+    pub before: Index,
+    pub runs: Runs,
+    /// In the order in which they were seen.
+    pub overlaps: Vec<Overlap>,
+    /// Whether cluster DNS answered before the first step. `None` in a journal that has no probes.
+    pub dns_worked: Option<bool>,
     /// The types whose objects may be out of date here, as of the last sync.
     pub unreadable: Vec<Problem>,
 }
@@ -50,13 +59,19 @@ impl Objects {
         self.at_start.insert(object.uid().into(), object.clone());
         if !object.is("", "Event") {
             self.by_uid.insert(object.uid().into(), observed(object, None));
+            self.index.put(object);
+            self.before.put(object);
+            self.runs.add_present(object);
         }
     }
 
     pub fn change(&mut self, at: f64, object: &Object, edited: bool, in_health_run: bool) {
+        self.runs.see(at, object, &self.index);
         if object.is("", "Event") {
             return self.take_event(at, object);
         }
+        self.index.put(object);
+        Overlap::note(&mut self.overlaps, at, object, &self.index);
         if edited {
             self.edited.insert(object.uid().into());
         }
@@ -82,6 +97,7 @@ impl Objects {
         if !object.is("", "Event") {
             self.change(at, object, true, false);
             self.by_uid.entry(object.uid().into()).and_modify(|seen| seen.deleted_at = Some(at));
+            self.index.remove(object);
         }
     }
 

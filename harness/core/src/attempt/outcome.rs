@@ -1,7 +1,7 @@
 //! How an attempt ended, and that as a result.
 
 use super::recovery::Recovered;
-use super::{Known, notes};
+use super::{Known, check, notes};
 use crate::diagnose::Diagnosis;
 use crate::evidence::{self, Evidence, Failure, Moment};
 use crate::journal::{Defect, Part};
@@ -74,7 +74,11 @@ impl Conclusion {
         }
         result.seconds = evidence.ended_at;
         result.faults = known.faults.iter().map(|fault| fault.result()).collect();
+        result.warnings = known.warnings.clone();
         result.notes = known.notes.clone();
+        if !known.spec.is_setup && matches!(evidence.failure, None | Some(Failure::Unhealthy { .. })) {
+            result.notes.extend(check::unmatched(known.spec, &known.objects));
+        }
         if evidence.failure.is_none() && !known.spec.teardown.is_empty() {
             result.notes.push(notes::leftovers(&evidence.objects));
         }

@@ -72,7 +72,7 @@ impl<'a> Recovering<'a> {
             self.stage = match &mut self.stage {
                 Stage::Waiting(check) => {
                     let health = check.advance(known.now, Hold::Nothing, &known.objects, &mut known.commands)?;
-                    if let Health::Healthy { since, vacuous: false } = health {
+                    if let Health::Healthy { since, vacuous: false, .. } = health {
                         let (seconds, who) = (since - check.began, self.waiter);
                         let sentence =
                             format!("healthy {} after {after}; {who} only had to wait.", span::seconds(seconds));

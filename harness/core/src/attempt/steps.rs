@@ -3,7 +3,7 @@
 use super::check::{Check, Goal, Health, Hold, is_ignored};
 use super::{Command, Known, notes};
 use crate::evidence::{Failure, Moment, Problem, Source, StepEnd, StepRecord};
-use crate::health;
+use crate::health::{self, Warning};
 use crate::journal::Observation;
 use crate::suite::Step;
 
@@ -80,7 +80,8 @@ impl<'a> Steps<'a> {
                 Stage::Ended(StepEnd::Exit(0)) if step.healthy => Stage::Checking(known.check(known.goal(self.index))),
                 Stage::Ended(StepEnd::Exit(0)) => Stage::Outlasting,
                 Stage::Ended(_) => {
-                    let problems = known.check(Goal { installed: false, ..known.goal(self.index) }).problems();
+                    let problems =
+                        known.check(Goal { installed: false, ..known.goal(self.index) }).problems(&known.objects);
                     return Some(End::Failed { step: self.index, failure: Failure::Step, problems });
                 }
                 Stage::Checking(check) => {
@@ -121,7 +122,11 @@ impl<'a> Steps<'a> {
         let (spec, goal) = (known.spec, known.goal(self.index));
         let (problems, output) = match health {
             Health::Unhealthy { problems, output } => (problems, output),
-            Health::Healthy { vacuous, .. } => {
+            Health::Healthy { vacuous, mut warnings, .. } => {
+                let is_known =
+                    |it: &Warning| known.warnings.iter().any(|old| (old.class, &old.object) == (it.class, &it.object));
+                warnings.retain(|warning| goal.installed && !is_known(warning));
+                known.warnings.extend(warnings);
                 if vacuous && goal.installed {
                     known.notes.push(format!("the health check after \"{}\" had nothing to judge", step.name));
                 }

@@ -13,7 +13,7 @@ use super::log::judge_text;
 use super::rules::wording;
 use super::{Class, Diagnosis};
 use crate::evidence::{Object, ObjectRef, Secrets};
-use crate::health::{self, Finding, Objects, Unhealthy};
+use crate::health::{self, Finding, Index, Unhealthy};
 
 #[derive(Serialize)]
 pub struct DumpDiagnosis {
@@ -91,7 +91,7 @@ fn open(mut document: Value, objects: &mut Vec<Object>) -> Result<(), String> {
 }
 
 pub fn diagnose_dump(dumped: &[Object]) -> DumpDiagnosis {
-    let objects: Objects = dumped.iter().collect();
+    let objects: Index = dumped.iter().collect();
     let kinds: HashSet<_> = dumped.iter().map(|object| (object.kind(), object.namespace())).collect();
     let has_endpoints = kinds.iter().any(|(kind, _)| *kind == "EndpointSlice");
     let mut secrets = Secrets::default();

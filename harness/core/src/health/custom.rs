@@ -11,6 +11,15 @@ const READY: [&str; 2] = ["Ready", "Available"];
 const FAILED: [&str; 3] = ["Degraded", "Stalled", "Failed"];
 /// The last word of a field that sums up a status.
 const STATES: [&str; 4] = ["phase", "state", "status", "health"];
+/// Fields that count what is there, each beside the field that counts what should be.
+const COUNTS: [(&str, &str); 6] = [
+    ("readyReplicas", "replicas"),
+    ("availableReplicas", "replicas"),
+    ("updatedReplicas", "replicas"),
+    ("readyInstances", "instances"),
+    ("availableNodes", "expectedNodes"),
+    ("ready", "size"),
+];
 
 /// A custom resource, with what its CRD says of its version.
 pub struct Custom<'a> {
@@ -55,8 +64,7 @@ impl<'a> Custom<'a> {
         if self.is_untouched() {
             return self.has_status().then(|| Progressing("has no status: no controller has acted on it".into()));
         }
-        let mut conditions = self.conditions.clone();
-        conditions.extend(parts(self.status).flat_map(Condition::all));
+        let conditions = self.all_conditions();
         // One of an earlier generation was left behind when its controller moved on.
         let newest = conditions.iter().filter_map(|condition| condition.generation()).max();
         let conditions = conditions.into_iter().filter(|it| it.generation().is_none() || it.generation() == newest);
@@ -67,8 +75,19 @@ impl<'a> Custom<'a> {
             _ => None,
         }));
         doubts.extend([self.error(), self.not_ready(), self.short_of_replicas(), self.behind()].into_iter().flatten());
+        doubts.retain(|doubt| !(matches!(doubt, Progressing(_)) && self.is_held()));
         // Of equals, the first.
         doubts.into_iter().min_by_key(|doubt| matches!(doubt, Progressing(_)))
+    }
+
+    fn all_conditions(&self) -> Vec<Condition<'a>> {
+        self.conditions.iter().copied().chain(parts(self.status).flat_map(Condition::all)).collect()
+    }
+
+    /// Whether it says that it is paused, or waits for someone's approval.
+    fn is_held(&self) -> bool {
+        let says_so = |it: &Condition| tone(it.name()) == Tone::Resting || it.reason().contains("Approval");
+        self.conditions.iter().any(|condition| condition.is_true() && says_so(condition))
     }
 
     fn is_ready(&self) -> bool {
@@ -119,21 +138,22 @@ impl<'a> Custom<'a> {
     }
 
     fn not_ready(&self) -> Option<Unhealthy> {
-        let field = ["ready", "available", "healthy"].into_iter().find(|field| self.status[field] == false)?;
+        let field =
+            ["ready", "readyToUse", "available", "healthy"].into_iter().find(|field| self.status[field] == false)?;
         Some(Progressing(self.field(field, "false")))
     }
 
     fn short_of_replicas(&self) -> Option<Unhealthy> {
-        let wanted = self.object.number("/spec/replicas").or(self.status["replicas"].as_i64())?;
-        ["ready", "available", "updated"].into_iter().filter(|_| !self.is_ready()).find_map(|what| {
-            let has = self.status[format!("{what}Replicas")].as_i64().filter(|has| *has < wanted)?;
-            Some(Progressing(format!("has {has} of {wanted} replicas {what}")))
+        COUNTS.into_iter().filter(|_| !self.is_ready()).find_map(|(field, whole)| {
+            let wanted = self.object["spec"][whole].as_i64().or(self.status[whole].as_i64())?;
+            let has = self.status[field].as_i64().filter(|has| *has < wanted)?;
+            Some(Progressing(format!("has {field} {has} of {wanted}")))
         })
     }
 
     fn behind(&self) -> Option<Unhealthy> {
         let generation = self.object.number("/metadata/generation").filter(|_| self.counts_generations())?;
-        let in_conditions = || self.conditions.iter().filter_map(|condition| condition.generation()).max();
+        let in_conditions = || self.all_conditions().iter().filter_map(|condition| condition.generation()).max();
         let as_text = || self.status["observedGeneration"].as_str()?.parse().ok();
         let observed = observed_generation(self.status).or_else(in_conditions).or_else(as_text)?;
         (observed < generation)

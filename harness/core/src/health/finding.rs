@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::custom::Custom;
-use super::objects::Objects;
+use super::index::Index;
 use super::{Unhealthy, job, service, status, webhook};
 use crate::class::Class;
-use crate::evidence::{Object, ObjectRef, Problem};
+use crate::evidence::{Object, ObjectRef, Problem, owners};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Finding {
@@ -32,6 +32,13 @@ impl std::fmt::Display for Warning {
     }
 }
 
+impl Warning {
+    /// What it is under `healthy.strict`.
+    pub fn problem(self) -> Problem {
+        Problem::of(self.object, self.message).classed(self.class)
+    }
+}
+
 impl Finding {
     pub(super) fn failure(class: Class, unhealthy: Unhealthy) -> Self {
         Self { unhealthy, class: Some(class), fails: true }
@@ -51,7 +58,7 @@ impl Finding {
 }
 
 /// The gravest thing that the objects show to be wrong with this one.
-pub fn assess(objects: &Objects, object: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, object: &Object) -> Option<Finding> {
     if object.terminating() {
         return None;
     }
@@ -69,9 +76,18 @@ pub fn assess(objects: &Objects, object: &Object) -> Option<Finding> {
 }
 
 /// Whether an object that is not ready is so for a good reason.
-fn is_excused(objects: &Objects, object: &Object) -> bool {
+fn is_excused(objects: &Index, object: &Object) -> bool {
     if object.is("", "PersistentVolumeClaim") {
         return waits_for_first_consumer(objects, object);
+    }
+    let is_spoken_for = match object.list("/metadata/ownerReferences").first() {
+        // By its Job, whose own watch is a moment behind.
+        Some(owner) => owner["kind"] == "Job" && job::job_of(objects, object).is_none(),
+        // By the PVC for which the provisioner started it.
+        None => owners::is_kinds_own(object),
+    };
+    if object.is("", "Pod") && is_spoken_for {
+        return job::is_only_under_way(object);
     }
     job::job_of(objects, object).is_some_and(|job| {
         let mut others = objects.in_namespace("batch", "Job", job.namespace());
@@ -80,7 +96,7 @@ fn is_excused(objects: &Objects, object: &Object) -> bool {
     })
 }
 
-fn waits_for_first_consumer(objects: &Objects, claim: &Object) -> bool {
+fn waits_for_first_consumer(objects: &Index, claim: &Object) -> bool {
     let class = objects.find("storage.k8s.io", "StorageClass", "", claim.text("/spec/storageClassName"));
     let needs_it = |pod: &Object| {
         let mut volumes = pod.list("/spec/volumes").iter();

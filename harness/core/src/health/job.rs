@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::objects::{Objects, text};
+use super::index::{Index, text};
 use super::status;
 use crate::evidence::Object;
 
 /// The Job that this is, or whose pod it is.
-pub fn job_of<'a>(objects: &'a Objects, object: &'a Object) -> Option<&'a Object> {
+pub fn job_of<'a>(objects: &'a Index, object: &'a Object) -> Option<&'a Object> {
     objects.lineage(object).take(2).find(|owner| owner.is("batch", "Job"))
 }
 

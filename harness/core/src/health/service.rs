@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::custom::is_at_rest;
-use super::objects::{Objects, items, text};
+use super::index::{Index, items, text};
 use super::{Finding, Unhealthy, status};
 use crate::class::Class;
 use crate::evidence::Object;
@@ -13,7 +13,7 @@ const METRICS: [&str; 5] = ["metric", "prom", "telemetry", "monitor", "exporter"
 /// The controller adds these to a StatefulSet's pods, so its template lacks them.
 const ORDINALS: [&str; 2] = ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
 
-pub fn assess(objects: &Objects, service: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, service: &Object) -> Option<Finding> {
     leads_nowhere(objects, service).or_else(|| unserved_class(service))
 }
 
@@ -23,7 +23,7 @@ fn unserved_class(service: &Object) -> Option<Finding> {
     Some(Finding::warning(Class::LoadBalancerPending, Unhealthy::Progressing(message)))
 }
 
-fn leads_nowhere(objects: &Objects, service: &Object) -> Option<Finding> {
+fn leads_nowhere(objects: &Index, service: &Object) -> Option<Finding> {
     let selector = selector(service)?;
     let pods = pods(objects, service);
     if pods.is_empty() {
@@ -70,7 +70,7 @@ fn selector(service: &Object) -> Option<&serde_json::Map<String, Value>> {
 }
 
 /// The pods that it selects, less those that have ended or are leaving.
-pub fn pods<'a>(objects: &'a Objects, service: &Object) -> Vec<&'a Object> {
+pub fn pods<'a>(objects: &'a Index, service: &Object) -> Vec<&'a Object> {
     let Some(selector) = selector(service) else { return Vec::new() };
     let selected = |pod: &&Object| selector.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value);
     let pods = objects.in_namespace("", "Pod", service.namespace());
@@ -78,7 +78,7 @@ pub fn pods<'a>(objects: &'a Objects, service: &Object) -> Vec<&'a Object> {
 }
 
 /// A workload that wants pods and has none is unhealthy by itself, so any that fits the selector will do.
-fn has_idle_workload(objects: &Objects, service: &Object) -> bool {
+fn has_idle_workload(objects: &Index, service: &Object) -> bool {
     let fits = |labels: &Value| {
         let mut wanted = selector(service).into_iter().flatten();
         wanted.all(|(key, value)| labels[key] == *value || ORDINALS.contains(&key.as_str()))
@@ -97,12 +97,16 @@ fn has_idle_workload(objects: &Objects, service: &Object) -> bool {
     templates.into_iter().any(has_one) || objects.lineage(service).any(is_at_rest)
 }
 
-/// The ready endpoints behind one of a Service's ports.
-pub fn endpoints<'a>(objects: &'a Objects, service: &Object, port: &Value) -> Vec<&'a Value> {
-    let serves = |slice: &&Object| {
-        slice["metadata"]["labels"]["kubernetes.io/service-name"] == service.name()
-            && slice.list("/ports").iter().any(|served| text(&served["name"]) == text(&port["name"]))
-    };
-    let slices = objects.in_namespace("discovery.k8s.io", "EndpointSlice", service.namespace()).filter(serves);
-    slices.flat_map(|slice| slice.list("/endpoints")).filter(|it| it["conditions"]["ready"] != false).collect()
+/// The ready endpoints behind one of a Service's ports, each with the number of its own port.
+pub fn endpoints<'a>(objects: &'a Index, service: &Object, port: &Value) -> Vec<(&'a Value, &'a Value)> {
+    let mut ready = Vec::new();
+    for slice in objects.in_namespace("discovery.k8s.io", "EndpointSlice", service.namespace()) {
+        if slice["metadata"]["labels"]["kubernetes.io/service-name"] == service.name()
+            && let Some(served) = slice.list("/ports").iter().find(|it| text(&it["name"]) == text(&port["name"]))
+        {
+            let endpoints = slice.list("/endpoints").iter().filter(|it| it["conditions"]["ready"] != false);
+            ready.extend(endpoints.map(|endpoint| (endpoint, &served["port"])));
+        }
+    }
+    ready
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::condition::{Condition, explanation};
 use super::custom::Custom;
-use super::objects::text;
+use super::index::text;
 use crate::evidence::Object;
 
 /// Kubernetes' own groups that end in `.k8s.io`. CRDs have such groups too.

@@ -1,6 +1,8 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::evidence::{Object, ResourceType};
+use crate::suite::Condition;
 
 fn object(version: &str, kind: &str, spec: Value, status: Value) -> Object {
     let metadata = json!({"name": "x", "namespace": "ns", "uid": kind, "generation": 2});
@@ -53,43 +55,184 @@ fn succeeded_and_terminating_pods_are_exempt_and_failed_ones_are_not() {
     assert_eq!(problem(&terminating.into()), None);
 }
 
+/// `fails`, `warns` or `sound`, among these other objects.
+fn verdict(object: &Object, others: &[&Object]) -> &'static str {
+    let index: Index = others.iter().copied().chain([object]).collect();
+    assess(&index, object).map_or("sound", |finding| if finding.fails { "fails" } else { "warns" })
+}
+
+fn with_metadata(object: &Object, more: Value) -> Object {
+    let mut value = Value::clone(object);
+    value["metadata"].as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    value.into()
+}
+
+fn owned(object: &Object, owner: &Object) -> Object {
+    with_metadata(object, json!({"ownerReferences": [{"kind": owner.kind(), "uid": owner.uid()}]}))
+}
+
+fn conditions(all: &[(&str, &str, &str)]) -> Value {
+    let all = all.iter().map(|(name, status, reason)| json!({"type": name, "status": status, "reason": reason}));
+    json!({"conditions": all.collect::<Value>()})
+}
+
+/// It shares its name with a built-in kind.
+fn custom(status: Value) -> Object {
+    object("example.test/v1", "Job", json!({}), status)
+}
+
+fn crd(version: Value) -> Object {
+    let spec = json!({"group": "example.test", "names": {"kind": "Job"}, "versions": [version]});
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", spec, json!({}))
+}
+
 #[test]
-fn a_custom_resource_is_judged_by_its_conditions_even_when_it_shares_a_built_in_name() {
-    let judge = |r#type, status| {
-        let conditions = json!({"conditions": [{"type": r#type, "status": status, "reason": "Why"}]});
-        problem(&object("example.test/v1", "Job", json!({}), conditions))
+fn a_custom_resource_fails_on_the_few_sure_conventions_and_warns_on_the_rest() {
+    let cases = [
+        ("fails", conditions(&[("Ready", "Unknown", "Progressing")])),
+        ("fails", conditions(&[("Available", "False", "")])),
+        ("fails", conditions(&[("Ready", "True", ""), ("Stalled", "True", "")])),
+        ("fails", json!({"phase": "failed"})),
+        ("fails", json!({"observedGeneration": 1})),
+        ("fails", json!({"conditions": [{"type": "Ready", "status": true, "observedGeneration": 1}]})),
+        ("warns", conditions(&[("Ready", "True", ""), ("Synced", "False", "ReconcileError")])),
+        ("warns", conditions(&[("InvalidSpec", "True", "")])),
+        ("warns", json!({"parents": [conditions(&[("Accepted", "False", "NoMatchingParent")])]})),
+        ("warns", json!({"state": "Provisioning"})),
+        ("warns", json!({"replicas": 3, "readyReplicas": 2})),
+        ("warns", json!({"observedGeneration": -1})),
+        ("sound", conditions(&[("Ready", "False", ""), ("Ready", "True", "")])),
+        ("sound", conditions(&[("Degraded", "False", "NoError"), ("Progressing", "True", "NewReplicaSetAvailable")])),
+        ("sound", conditions(&[("Ready", "True", ""), ("Active", "False", "ScalerNotActive")])),
+        ("sound", conditions(&[("BackupReady", "False", "BackupDisabled")])),
+        ("sound", json!({"observedGeneration": "c45557fd9", "phase": "Running"})),
+    ];
+    for (expected, status) in cases {
+        assert_eq!(verdict(&custom(status.clone()), &[]), expected, "{status}");
+    }
+}
+
+#[test]
+fn a_crd_tells_whether_a_status_is_expected_untouched_or_behind() {
+    let default = conditions(&[("Ready", "Unknown", "Pending")]);
+    let schema = json!({"openAPIV3Schema": {"properties": {"status": {"default": default, "properties": {"a": {}}}}}});
+    let with_status = crd(json!({"name": "v1", "subresources": {"status": {}}, "schema": schema}));
+    let without = crd(json!({"name": "v1"}));
+    for (status, expected) in [
+        (Value::Null, ["warns", "sound"]),
+        (default, ["warns", "fails"]),
+        (json!({"observedGeneration": 1}), ["fails", "sound"]),
+    ] {
+        assert_eq!([&with_status, &without].map(|crd| verdict(&custom(status.clone()), &[crd])), expected, "{status}");
+    }
+}
+
+#[test]
+fn the_conventions_are_not_applied_to_kubernetes_own_kinds() {
+    let no_metrics = conditions(&[("ScalingActive", "False", "FailedGetResourceMetric")]);
+    assert_eq!(verdict(&object("autoscaling/v2", "HorizontalPodAutoscaler", json!({}), no_metrics), &[]), "sound");
+}
+
+#[test]
+fn a_service_fails_only_when_no_port_can_work_and_someone_needs_one() {
+    let spec = json!({"containers": [{"ports": [{"name": "http"}]}]});
+    let pod =
+        with_metadata(&object("v1", "Pod", spec, ready_pod(0)["status"].clone()), json!({"labels": {"app": "a"}}));
+    let judge = |ports, address| {
+        let spec = json!({"selector": {"app": "a"}, "ports": ports, "clusterIP": address});
+        verdict(&object("v1", "Service", spec, json!({})), &[&pod])
     };
-    assert_eq!(judge("Ready", "True"), None);
-    assert_eq!(judge("Degraded", "False"), None);
-    assert_eq!(judge("Available", "False").unwrap(), "has Available=False (Why)");
-    assert_eq!(judge("Degraded", "True").unwrap(), "has Degraded=True (Why)");
+    assert_eq!(judge(json!([{"targetPort": "http"}]), "10.0.0.1"), "sound");
+    assert_eq!(judge(json!([{"targetPort": "htpp"}]), "10.0.0.1"), "fails");
+    assert_eq!(judge(json!([{"targetPort": "htpp"}]), "None"), "warns");
+    assert_eq!(judge(json!([{"targetPort": "htpp"}, {"targetPort": 80}]), "10.0.0.1"), "warns");
+    assert_eq!(judge(json!([{"name": "http-metrics", "targetPort": "stats"}]), "10.0.0.1"), "warns");
+}
+
+#[test]
+fn a_scheduled_run_is_not_waited_for_unless_it_is_stuck_or_a_step_started_it() {
+    let cron = object("batch/v1", "CronJob", json!({}), json!({}));
+    let job = owned(&object("batch/v1", "Job", json!({}), json!({})), &cron);
+    let pod = |reason| {
+        let status = json!({"phase": "Pending", "containerStatuses": [{"state": {"waiting": {"reason": reason}}}]});
+        owned(&object("v1", "Pod", json!({}), status), &job)
+    };
+    assert_eq!(verdict(&job, &[]), "sound");
+    assert_eq!(verdict(&pod("ContainerCreating"), &[&job]), "sound");
+    assert_eq!(verdict(&pod("ContainerCreating"), &[]), "sound");
+    assert_eq!(verdict(&pod("ImagePullBackOff"), &[&job]), "fails");
+    let manual = with_metadata(&job, json!({"annotations": {"cronjob.kubernetes.io/instantiate": "manual"}}));
+    assert_eq!(verdict(&manual, &[]), "fails");
+}
+
+#[test]
+fn a_failed_job_is_made_good_only_by_a_later_one_of_its_owner() {
+    let job = |name, minute, end| {
+        let metadata = json!({"name": name, "uid": name, "creationTimestamp": format!("2026-01-01T00:0{minute}:00Z")});
+        with_metadata(&object("batch/v1", "Job", json!({}), conditions(&[(end, "True", "")])), metadata)
+    };
+    let owner = custom(json!({}));
+    let failed = owned(&job("a", 1, "Failed"), &owner);
+    assert_eq!(verdict(&failed, &[&owned(&job("b", 2, "Complete"), &owner)]), "sound");
+    assert_eq!(verdict(&failed, &[&owned(&job("b", 0, "Complete"), &owner)]), "fails");
+    assert_eq!(verdict(&failed, &[&job("b", 2, "Complete")]), "fails");
+}
+
+#[test]
+fn a_webhook_that_is_never_called_or_may_fail_needs_no_service() {
+    let judge = |policy, rules| {
+        let webhook = json!({"failurePolicy": policy, "rules": rules, "clientConfig": {"service": {"name": "absent"}}});
+        let (version, kind) = ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration");
+        verdict(&json!({"apiVersion": version, "kind": kind, "webhooks": [webhook]}).into(), &[])
+    };
+    assert_eq!(
+        [judge("Fail", json!([{}])), judge("Fail", json!([])), judge("Ignore", json!([{}]))],
+        ["fails", "sound", "sound"]
+    );
+}
+
+#[test]
+fn ignore_takes_a_type_by_any_of_its_names_and_a_glob_only_by_its_kind() {
+    let [group, version, kind, plural] = ["apps", "v1", "Deployment", "deployments"].map(String::from);
+    let resource = ResourceType { group, version, kind, plural, short_names: vec!["deploy".into()] };
+    let deployment = object("apps/v1", "Deployment", json!({}), json!({}));
+    let names = |pattern: &str| ignore::names(&pattern.parse().unwrap(), &deployment, Some(&resource));
+    for pattern in ["deployment/ns/x", "deploy/x", "deployments/n*/*", "deployment.apps/x", "*/ns/x", "*/x"] {
+        assert!(names(pattern), "{pattern}");
+    }
+    for pattern in ["deploy/ns", "deploy/other/x", "pod/x", "*app*"] {
+        assert!(!names(pattern), "{pattern}");
+    }
 }
 
 #[test]
 fn a_restart_is_a_break_but_an_earlier_one_is_not() {
-    let mut tally = Tally::new(&[]);
-    assert_eq!(tally.see(&ready_pod(1), true, |_| false), None);
-    assert_eq!(tally.see(&ready_pod(2), true, |_| false).unwrap().message, "restarted");
-    assert!(tally.is_healthy());
+    let (mut tally, index) = (Tally::new(&[]), Index::default());
+    assert_eq!(tally.see(&index, &ready_pod(1), true, |_| false), None);
+    assert_eq!(tally.see(&index, &ready_pod(2), true, |_| false).unwrap().message, "restarted");
+    assert!(tally.is_healthy(&index));
 }
 
 #[test]
-fn a_condition_needs_an_object_and_covers_those_that_the_steps_did_not_touch() {
-    let conditions = [Condition { resource: "ledgers".into(), r#type: "Synced".into() }];
-    let mut tally = Tally::new(&conditions);
-    assert_eq!(summary(&tally.problems()), "there is no ledgers to have the condition Synced");
-    tally.see(&object("example.test/v1", "Ledger", json!({}), json!({})), false, |_| true);
-    assert_eq!(summary(&tally.problems()), "Ledger ns/x has no Synced condition");
-    let synced = json!({"conditions": [{"type": "Synced", "status": "True"}]});
-    tally.see(&object("example.test/v1", "Ledger", json!({}), synced), false, |_| true);
-    assert!(tally.is_healthy());
+fn a_condition_needs_an_object_and_its_present_generation_even_if_the_steps_did_not_touch_it() {
+    let wanted = [Condition { resource: "jobs".into(), r#type: "Synced".into() }];
+    let (mut tally, index) = (Tally::new(&wanted), Index::default());
+    assert_eq!(summary(&tally.problems(&index)), "there is no jobs to have the condition Synced");
+    let mut after = |status| {
+        tally.see(&index, &custom(status), false, |_| true);
+        summary(&tally.problems(&index))
+    };
+    let synced = |at| json!({"conditions": [{"type": "Synced", "status": "True", "observedGeneration": at}]});
+    assert_eq!(after(json!({})), "Job ns/x has no Synced condition");
+    assert_eq!(after(synced(1)), "Job ns/x is at generation 2, and its Synced=True is of generation 1");
+    assert_eq!(after(synced(2)), "");
 }
 
 #[test]
 fn objects_with_no_state_leave_nothing_to_judge() {
-    let mut tally = Tally::new(&[]);
-    tally.see(&object("v1", "ConfigMap", json!({}), Value::Null), true, |_| false);
+    let (mut tally, index) = (Tally::new(&[]), Index::default());
+    tally.see(&index, &object("v1", "ConfigMap", json!({}), Value::Null), true, |_| false);
     assert!(tally.is_vacuous());
-    tally.see(&ready_pod(0), true, |_| false);
+    tally.see(&index, &ready_pod(0), true, |_| false);
     assert!(!tally.is_vacuous());
 }

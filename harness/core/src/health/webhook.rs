@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::objects::{Objects, items, text};
+use super::index::{Index, items, text};
 use super::{Finding, Unhealthy, service};
 use crate::class::Class;
 use crate::evidence::Object;
@@ -33,7 +33,7 @@ pub fn required(configuration: &Object) -> impl Iterator<Item = Webhook<'_>> {
     })
 }
 
-pub fn assess(objects: &Objects, configuration: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, configuration: &Object) -> Option<Finding> {
     required(configuration).find_map(|webhook| {
         let why = match objects.find("", "Service", webhook.namespace, webhook.service) {
             None => "does not exist".into(),

@@ -17,9 +17,9 @@ const FAILURE: &str = "aborted backoff blocked broken conflict conflicted crash 
     forbidden inconclusive insufficient invalid lost misconfigured missing offline orphan orphaned red refused \
     rejected stalled stuck timedout timeout unable unauthorized unavailable unhealthy unreachable unschedulable \
     unsupported";
-const UNFINISHED: &str = "incomplete init outdated partial progress queued submitted unknown unready unsynced warn \
+const UNFINISHED: &str = "incomplete init new outdated partial progress queued submitted unknown unready unsynced warn \
     warning yellow";
-const RESTING: &str = "approval disabled halted hibernated hibernating idle manual paused skipped stopped suspended";
+const RESTING: &str = "disabled halted hibernated hibernating idle manual paused skipped stopped suspended";
 const SUCCESS: &str = "accepted active admitted applied available bound complete completed configured connected \
     created deployed done established finished found green health healthy initialized installed ok online \
     programmed provisioned ready reconciled registered released resolved running succeeded success successful \

@@ -36,6 +36,7 @@ impl Journal {
                 }
                 Observation::Type(_)
                 | Observation::Began
+                | Observation::Probed(_)
                 | Observation::FaultArmed { .. }
                 | Observation::FaultHit { .. }
                 | Observation::WrongArchitecture { .. }

@@ -7,6 +7,7 @@ mod mask;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, Problem, Pull, ResourceType, StepEnd};
+use crate::health::probe::Answers;
 use crate::suite::{Fault, HealthSpec, Step, Suite};
 
 /// The version of `journal.json`.
@@ -73,6 +74,8 @@ pub enum Observation {
         end: StepEnd,
         output: String,
     },
+    /// What was tried from the nodes. Cluster DNS is also tried before [`Observation::Began`].
+    Probed(Answers),
     FaultArmed {
         fault: usize,
     },

@@ -69,6 +69,7 @@ struct HealthOutline<'a> {
     ignore: Vec<String>,
     run: Option<&'a str>,
     max_restarts: Option<u32>,
+    strict: bool,
 }
 
 #[derive(Serialize)]
@@ -155,6 +156,7 @@ fn health(spec: &HealthSpec) -> HealthOutline<'_> {
         ignore: spec.ignore.iter().map(ToString::to_string).collect(),
         run: spec.run.as_deref(),
         max_restarts: spec.max_restarts,
+        strict: spec.strict,
     }
 }
 

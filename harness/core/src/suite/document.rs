@@ -30,6 +30,9 @@ struct Document {
     matrix: Option<Later<BTreeMap<String, Vec<String>>>>,
     /// Variables for the steps. A value may hold ${NAME}.
     env: Option<Later<BTreeMap<String, Option<String>>>>,
+    /// Variables whose values are masked in every output, besides those whose names look secret.
+    #[serde(default)]
+    secrets: Vec<String>,
     cluster: Option<Later<cluster::Cluster>>,
     /// Images from the local engine, which the nodes pull by these names.
     images: Option<Later<Vec<TextOr<images::Image>>>>,
@@ -110,6 +113,11 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
     let folder = host.folder_of(file);
     let steps = Steps::check(document.steps, top);
     document.healthy.check(top.get("healthy"));
+    for (name, item) in document.secrets.iter().zip(top.get("secrets").items()) {
+        if name.is_empty() || !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+            item.flag("write only the variable's name, as in API_TOKEN");
+        }
+    }
     let baseline = Scenario {
         name: BASELINE.to_owned(),
         line: top.get("steps").key_at.line,
@@ -139,6 +147,7 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
             folder: folder.clone(),
             variant: variant.values(),
             env: variables.into_env(),
+            secrets: document.secrets.clone(),
             cluster,
             images,
             setup: steps.setup.clone(),

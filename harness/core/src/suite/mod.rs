@@ -48,6 +48,8 @@ pub struct Suite {
     pub variant: BTreeMap<String, String>,
     /// What steps see besides the harness's own variables: `env` and the matrix values.
     pub env: BTreeMap<String, String>,
+    /// The names of variables to mask.
+    pub secrets: Vec<String>,
     pub cluster: ClusterSpec,
     pub images: Vec<Image>,
     pub setup: Vec<Step>,

@@ -51,7 +51,7 @@ pub struct HealthSpec {
     #[serde(with = "Span")]
     pub stable_for: Duration,
     pub conditions: Vec<Condition>,
-    /// Objects not to judge, as globs over kind/namespace/name, or kind/name at cluster scope.
+    /// Objects not to judge, as globs over type/namespace/name or type/name, with any name that kubectl takes for the type.
     pub ignore: Vec<Pattern>,
     /// A command that must succeed, retried until `within`.
     #[serde(with = "Command")]
@@ -59,12 +59,22 @@ pub struct HealthSpec {
     /// Fail on more container restarts than this. Default: no limit.
     #[serde(with = "Restarts")]
     pub max_restarts: Option<u32>,
+    /// Fail on what would only warn.
+    pub strict: bool,
 }
 
 impl Default for HealthSpec {
     fn default() -> Self {
         let (within, stable_for) = (Duration::from_secs(120), Duration::from_secs(5));
-        Self { within, stable_for, conditions: Vec::new(), ignore: Vec::new(), run: None, max_restarts: None }
+        Self {
+            within,
+            stable_for,
+            conditions: Vec::new(),
+            ignore: Vec::new(),
+            run: None,
+            max_restarts: None,
+            strict: false,
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod call;
 mod keys;
+mod secret_writes;
 mod serve;
 mod status;
 mod traffic;
@@ -20,6 +21,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use call::Call;
 pub(super) use keys::Keys;
+pub use secret_writes::SecretWrites;
 
 use self::serve::{Side, Upstream};
 use self::traffic::Traffic;
@@ -58,6 +60,7 @@ struct Shared {
     interferences: Mutex<Vec<(Interference, CancellationToken)>>,
     traffic: Mutex<Traffic>,
     status_writers: Writers,
+    secret_writes: SecretWrites,
 }
 
 impl ApiProxy {
@@ -70,6 +73,7 @@ impl ApiProxy {
             upstream: Upstream::new(access, &keys)?,
             step: Mutex::default(),
             status_writers: Writers::default(),
+            secret_writes: SecretWrites::default(),
             interferences: Mutex::default(),
             traffic: Mutex::new(Traffic::new(Clock::start())),
         });
@@ -81,6 +85,10 @@ impl ApiProxy {
 
     pub(super) fn status_writers(&self) -> &Writers {
         &self.shared.status_writers
+    }
+
+    pub fn secret_writes(&self) -> SecretWrites {
+        self.shared.secret_writes.clone()
     }
 
     pub fn set_step(&self, step: Option<&str>) {

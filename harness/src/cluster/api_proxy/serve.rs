@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bytes::Bytes;
 use http::header::HOST;
 use http::{HeaderMap, Request, Response, StatusCode, Uri, Version};
 use http_body_util::{BodyExt, Either, Full};
@@ -20,6 +19,7 @@ use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use super::secret_writes::Body;
 use super::traffic::Entry;
 use super::{Call, Effect, Keys, Shared, keys, status};
 use crate::cluster::access::Access;
@@ -39,9 +39,9 @@ pub(super) enum Side {
 pub(super) struct Upstream {
     server: Uri,
     /// For callers with a token, or nothing.
-    plain: Client<HttpsConnector<HttpConnector>, Incoming>,
+    plain: Client<HttpsConnector<HttpConnector>, Body>,
     /// Only for callers whose certificate was verified.
-    vouching: Client<HttpsConnector<HttpConnector>, Incoming>,
+    vouching: Client<HttpsConnector<HttpConnector>, Body>,
 }
 
 struct Connection {
@@ -95,11 +95,12 @@ async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shar
 }
 
 impl Connection {
-    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Incoming, Full<Bytes>>>> {
+    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>> {
         if request.uri().path() == super::PROOF_PATH {
             return Ok(Response::builder().status(StatusCode::IM_A_TEAPOT).body(Either::Right(Full::default()))?);
         }
         let shared = &*self.shared;
+        let request = shared.secret_writes.note(request).await?;
         let call = match self.side {
             Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),
             Side::Pods => Call::from_cluster(&shared.scope, request.method(), request.uri(), request.headers()),
@@ -144,7 +145,7 @@ impl Connection {
         Ok(Response::from_parts(head, Either::Right(body.into())))
     }
 
-    async fn forward(&self, mut request: Request<Incoming>) -> Result<Response<Incoming>> {
+    async fn forward(&self, mut request: Request<Body>) -> Result<Response<Incoming>> {
         let upstream = &self.shared.upstream;
         let downstream = hyper::upgrade::on(&mut request);
         if let Some(authority) = request.uri().authority().cloned() {

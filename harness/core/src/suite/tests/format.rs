@@ -69,6 +69,7 @@ scenarios:
     assert_eq!(suite.steps[1], Step { retry: Some("c".into()), healthy: true, ..step("upgrade", "b") });
     assert_eq!(suite.teardown, [step("teardown-1", "d"), step("purge", "e")]);
     let healthy = HealthSpec {
+        strict: false,
         within: 60 * SECOND,
         stable_for: Duration::ZERO,
         conditions: vec![Condition { resource: "ledgers.example.test".into(), r#type: "Available".into() }],

@@ -10,13 +10,13 @@ use crate::evidence::Object;
 const MAX_OWNERS: usize = 16;
 
 #[derive(Default)]
-pub struct Objects {
+pub struct Index {
     /// By `group/kind/namespace/name`, so that a kind, and a kind in a namespace, are ranges.
     by_name: BTreeMap<String, Object>,
     by_uid: HashMap<String, Object>,
 }
 
-impl Objects {
+impl Index {
     pub fn put(&mut self, object: &Object) {
         self.by_name.insert(key(object), object.clone());
         self.by_uid.insert(object.uid().into(), object.clone());
@@ -65,13 +65,16 @@ impl Objects {
     }
 
     pub fn crd_of(&self, object: &Object) -> Option<&Object> {
+        if !object.group().contains('.') {
+            return None;
+        }
         let defines =
             |crd: &&Object| crd["spec"]["group"] == object.group() && crd["spec"]["names"]["kind"] == object.kind();
         self.of_kind("apiextensions.k8s.io", "CustomResourceDefinition").find(defines)
     }
 }
 
-impl<'a> FromIterator<&'a Object> for Objects {
+impl<'a> FromIterator<&'a Object> for Index {
     fn from_iter<I: IntoIterator<Item = &'a Object>>(all: I) -> Self {
         let mut objects = Self::default();
         all.into_iter().for_each(|object| objects.put(object));

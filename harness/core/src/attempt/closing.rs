@@ -1,0 +1,272 @@
+//! The last part of a health check. Once every status is healthy, it looks for what no status shows.
+
+use std::collections::HashMap;
+
+use super::objects::Objects;
+use crate::class::Class;
+use crate::evidence::{Object, Observed, Problem};
+use crate::health::probe::{self, Answer, Answers, Probe};
+use crate::health::runs::{Container, Run};
+use crate::health::{self, Warning, config, job, service, webhook};
+
+/// The pause between two tries of a probe that fails, and between two looks at the objects.
+pub const AGAIN: f64 = 1.0;
+/// The longest that a container is watched after a crash.
+pub const LONGEST_WATCH: f64 = 60.0;
+/// A server with no readiness probe gets this long to start listening, before its Service is warned of.
+const TO_LISTEN: f64 = 3.0;
+/// What begins to go this soon after a step was deleted by it, through the garbage collector.
+const CASCADE: f64 = 2.0;
+
+/// What a look is given.
+pub struct View<'a> {
+    pub objects: &'a Objects,
+    /// Whether the suite has left it to be judged.
+    pub counts: &'a dyn Fn(&Object) -> bool,
+    pub tries: &'a Tries,
+    pub check_began: f64,
+    pub healthy_since: f64,
+    pub now: f64,
+    /// Whether what would warn is a problem.
+    pub strict: bool,
+}
+
+/// What a look finds.
+#[derive(Default)]
+pub struct Look {
+    /// These fail the check if they are still there after `within`.
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<Warning>,
+    /// What is to be tried now.
+    pub probes: Vec<Probe>,
+    /// Whether one of those has not been tried before.
+    pub awaits_answer: bool,
+    /// What has yet to show whether it is sound. It is waited for, whatever `within` is.
+    pub undecided: Option<String>,
+    /// Whether that is a container that has crashed.
+    pub watches_crash: bool,
+    /// The uids of the pods whose liveness probes are failing.
+    pub failing_liveness: Vec<String>,
+}
+
+/// The answers to this check's probes.
+#[derive(Default)]
+pub struct Tries(HashMap<String, Try>);
+
+struct Try {
+    answer: Answer,
+    at: f64,
+    /// When it first had this answer.
+    since: f64,
+}
+
+impl Tries {
+    pub fn add(&mut self, at: f64, answers: &Answers) {
+        for (key, &answer) in answers {
+            let passed = |answer| answer == Answer::Passed;
+            let since =
+                self.0.get(key).filter(|last| passed(last.answer) == passed(answer)).map_or(at, |last| last.since);
+            self.0.insert(key.clone(), Try { answer, at, since });
+        }
+    }
+}
+
+impl<'a> View<'a> {
+    pub fn look(&self) -> Look {
+        let mut look = Look::default();
+        for seen in self.objects.all().filter(|seen| (self.counts)(&seen.object)) {
+            let object = &seen.object;
+            if seen.deleted_at.is_some() {
+                self.removed_job(seen, &mut look);
+            } else if object.terminating() {
+                look.problems.extend(self.stuck(seen));
+            } else if object.is("", "Pod") {
+                self.pod(object, &mut look);
+            } else if object.is("", "Service") {
+                self.service(object, &mut look);
+            } else if webhook::is_configuration(object) {
+                self.webhooks(object, &mut look);
+            } else if self.objects.is_touched(object) {
+                self.assess(object, &mut look);
+            }
+        }
+        self.dns(&mut look);
+        let overlaps = self.objects.overlaps.iter().filter(|overlap| (self.counts)(&overlap.workload));
+        look.warnings.extend(overlaps.map(health::Overlap::warning));
+        look.warnings.sort_by(|a, b| (&a.object, a.class, &a.message).cmp(&(&b.object, b.class, &b.message)));
+        look.warnings.dedup_by(|a, b| (&a.object, a.class) == (&b.object, b.class));
+        if self.strict {
+            look.problems.extend(look.warnings.drain(..).map(Warning::problem));
+        }
+        look
+    }
+
+    fn assess(&self, object: &Object, look: &mut Look) {
+        match health::assess(&self.objects.index, object) {
+            Some(finding) if finding.fails => look.problems.push(finding.problem(object)),
+            Some(health::Finding { class: Some(class), unhealthy, .. }) => {
+                look.warnings.push(Warning { class, object: object.reference(), message: unhealthy.to_string() });
+            }
+            _ => {}
+        }
+    }
+
+    /// The probe's last answer. It is asked for if there is none, or if `again` says so of it.
+    fn ask(&self, probe: Probe, look: &mut Look, again: impl Fn(&Try) -> bool) -> Option<&'a Try> {
+        self.objects.dns_worked?;
+        let last = self.tries.0.get(&probe.key);
+        look.awaits_answer |= last.is_none();
+        if last.is_none_or(|last| self.now >= last.at + AGAIN && again(last)) && !look.probes.contains(&probe) {
+            look.probes.push(probe);
+        }
+        last
+    }
+
+    fn removed_job(&self, seen: &Observed, look: &mut Look) {
+        let failed = &seen.object;
+        if !failed.is("batch", "Job") || !self.objects.is_touched(failed) {
+            return;
+        }
+        let Some(unhealthy @ health::Unhealthy::Ended { .. }) = health::judge(failed) else { return };
+        let was_left_by_setup =
+            self.objects.as_it_was(failed).is_some_and(|was| health::judge(was) == health::judge(failed));
+        let mut jobs = self.objects.all().map(|seen| &seen.object).filter(|it| it.is("batch", "Job"));
+        if was_left_by_setup || jobs.any(|other| job::makes_good(other, failed)) {
+            return;
+        }
+        let message = format!("{unhealthy}, and was then removed");
+        let warning = Warning { class: Class::FailedPodsLeft, object: failed.reference(), message };
+        // An owner that clears a failure away may well have dealt with it.
+        if failed.owner_uid().is_some() { look.warnings.push(warning) } else { look.problems.push(warning.problem()) }
+    }
+
+    fn stuck(&self, seen: &Observed) -> Option<Problem> {
+        let object = &seen.object;
+        let began = seen.history.iter().find(|snapshot| snapshot.terminating)?.at;
+        let by_a_step =
+            began <= self.check_began + CASCADE && !self.objects.as_it_was(object).is_some_and(Object::terminating);
+        (by_a_step && !object.is("", "Pod")).then(|| health::still_terminating(object).problem(object))
+    }
+
+    fn pod(&self, pod: &Object, look: &mut Look) {
+        let Objects { index, before, runs, .. } = self.objects;
+        // A Job's pod either ends or is on a schedule of its own.
+        if job::job_of(index, pod).is_some() {
+            return;
+        }
+        for container in Container::running_in(pod) {
+            let Some(run) = runs.of(container) else { continue };
+            look.warnings.extend(config::stale(container, run, before, index));
+            if self.objects.is_touched(pod) {
+                self.crashed(container, run, look);
+                self.liveness(container, run, look);
+            }
+        }
+    }
+
+    fn crashed(&self, container: Container, run: &Run, look: &mut Look) {
+        let Some(lived) = run.crashed_after else { return };
+        // Its times are in whole seconds, and no two runs are quite alike.
+        let outlived_at = run.began + lived * 1.25 + 2.0;
+        if self.now < outlived_at.min(self.healthy_since + LONGEST_WATCH) {
+            look.watches_crash = true;
+            look.undecided = Some(format!("{} to outlive its last crash", container.pod.reference()));
+        }
+    }
+
+    /// The kill itself is seen by the check.
+    fn liveness(&self, container: Container, run: &Run, look: &mut Look) {
+        let spec = &container.spec["livenessProbe"];
+        let setting = |field, default| spec[field].as_f64().unwrap_or(default);
+        let round = setting("periodSeconds", 10.0) + setting("timeoutSeconds", 1.0);
+        // By then the kubelet would have killed it, so its own tries must be passing.
+        let first_try = run.began + setting("initialDelaySeconds", 0.0);
+        let spared_at = |since: f64| since.max(first_try) + (setting("failureThreshold", 3.0) + 1.0) * round;
+        let fails = |it: &Try| matches!(it.answer, Answer::Failed | Answer::TimedOut) && self.now < spared_at(it.since);
+
+        let reported = run.probe_failures.last().copied().filter(|at| self.now < at + round + AGAIN);
+        let is_news = |it: &Try| reported.is_some_and(|at| at > it.at);
+        let own = Probe::of_liveness(container).and_then(|probe| self.ask(probe, look, |it| fails(it) || is_news(it)));
+        // A pass of our own answers a report, unless the kubelet has since shown that it sees something else.
+        let answers = |own: &Try| own.answer == Answer::Passed && !is_news(own) && !spec["grpc"].is_object();
+        let contradicts = |own: &Try| reported.is_some_and(|at| at > own.since + AGAIN);
+        if own.is_some_and(fails) || (reported.is_some() && !own.is_some_and(|own| answers(own) && !contradicts(own))) {
+            look.failing_liveness.push(container.pod.uid().into());
+            look.undecided = Some(format!("the liveness probe of {} to pass", container.pod.reference()));
+        }
+    }
+
+    fn service(&self, service: &Object, look: &mut Look) {
+        let index = &self.objects.index;
+        let (pods, counts) = (service::pods(index, service), |pod: &&Object| (self.counts)(pod));
+        let is_in_scope = self.objects.is_touched(service)
+            || (service.namespace() != "kube-system" && pods.iter().any(|pod| self.objects.is_touched(pod)));
+        if !is_in_scope || (!pods.is_empty() && !pods.iter().any(counts)) {
+            return;
+        }
+        self.assess(service, look);
+        for port in service.list("/spec/ports") {
+            let may_yet_listen = |it: &Try| it.answer == Answer::Failed && it.at < it.since + TO_LISTEN;
+            let again = |it: &Try| it.answer == Answer::Failed;
+            let last = Probe::of_service(index, service, port).and_then(|probe| self.ask(probe, look, again));
+            if last.is_some_and(may_yet_listen) {
+                look.undecided = Some(format!("{} to accept a connection", service.reference()));
+            } else if last.is_some_and(|last| last.answer == Answer::Failed) {
+                let (port, target) = (&port["port"], port["targetPort"].to_string().replace('"', ""));
+                let message = format!("refuses connections on port {port}: nothing listens on its targetPort {target}");
+                look.warnings.push(Warning { class: Class::ServiceUnreachable, object: service.reference(), message });
+            }
+        }
+    }
+
+    fn webhooks(&self, configuration: &Object, look: &mut Look) {
+        let Objects { index, before, .. } = self.objects;
+        let was_unserved =
+            || self.objects.as_it_was(configuration).is_some_and(|was| health::assess(before, was).is_some());
+        if !self.objects.is_touched(configuration) && was_unserved() {
+            return;
+        }
+        let mut refused = |webhook: &webhook::Webhook| {
+            let service = index.find("", "Service", webhook.namespace, webhook.service)?;
+            let port = service.list("/spec/ports").iter().find(|port| port["port"] == webhook.port)?;
+            let last = self.ask(Probe::of_service(index, service, port)?, look, |it| it.answer == Answer::Failed)?;
+            (last.answer == Answer::Failed).then(|| webhook.unserved("refuses connections"))
+        };
+        let finding = health::assess(index, configuration)
+            .or_else(|| webhook::required(configuration).find_map(|it| refused(&it)));
+        look.problems.extend(finding.map(|finding| finding.problem(configuration)));
+    }
+
+    fn dns(&self, look: &mut Look) {
+        let Some(service) = dns_that_worked(self.objects).filter(|service| (self.counts)(service)) else { return };
+        let fails = |it: &Try| matches!(it.answer, Answer::Failed | Answer::TimedOut);
+        let Some(probe) = Probe::of_dns(&self.objects.index) else {
+            return look.problems.extend(dns_gone(self.objects, self.counts));
+        };
+        match self.ask(probe, look, fails).filter(|last| fails(last)) {
+            // One lost datagram is no verdict, however short `within` is.
+            Some(last) if last.at < last.since + TO_LISTEN => look.undecided = Some("cluster DNS to answer".into()),
+            Some(_) => {
+                let message = "no longer resolves the cluster's names, as it did before the steps";
+                look.problems.push(Problem::of(service.reference(), message).classed(Class::DnsFailure));
+            }
+            None => {}
+        }
+    }
+}
+
+fn dns_that_worked(objects: &Objects) -> Option<&Object> {
+    probe::dns_service(&objects.before).filter(|_| objects.dns_worked == Some(true))
+}
+
+/// What the objects alone show to have become of a DNS that worked.
+pub fn dns_gone(objects: &Objects, counts: &dyn Fn(&Object) -> bool) -> Option<Problem> {
+    let was = dns_that_worked(objects).filter(|service| counts(service))?;
+    let what = match probe::dns_service(&objects.index) {
+        None => "was deleted",
+        Some(_) if Probe::of_dns(&objects.index).is_none() => "has no ready pod left",
+        Some(_) => return None,
+    };
+    let message = format!("{what}, so cluster DNS, which worked before the steps, no longer does");
+    Some(Problem::of(was.reference(), message).classed(Class::DnsFailure))
+}
