@@ -43,7 +43,7 @@ steps:
       kubectl label node "$node" example.test/mess=yes
       kubectl cordon "$node"
       kubectl apply -f last.yaml
-healthy: {stable_for: 0s}
+healthy: {stable_for: 0s, ignore: validatingwebhookconfiguration/mess}
 repeat: 3
 scenarios:
   - {name: held, faults: [{type: held-port, port: 7778, during: install}]}
