@@ -87,6 +87,75 @@ fn input_that_cannot_be_read_is_a_usage_error_that_says_why() {
     assert!(refusal(folder.path()).contains("damaged"));
 }
 
+/// The same as `explain`, of a file with these bytes.
+fn explain_bytes(bytes: &[u8]) -> (i32, String, String) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    explain(&[file.path().to_str().unwrap()], "")
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(bytes).unwrap();
+    packed.finish().unwrap()
+}
+
+fn zip(files: &[(&str, &str)]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut archive = rawzip::ZipArchiveWriter::new(&mut bytes);
+    for &(name, text) in files {
+        let (mut entry, config) =
+            archive.new_file(name).compression_method(rawzip::CompressionMethod::DEFLATE).start().unwrap();
+        let mut writer = config.wrap(flate2::write::DeflateEncoder::new(&mut entry, flate2::Compression::fast()));
+        writer.write_all(text.as_bytes()).unwrap();
+        let (encoder, descriptor) = writer.finish().unwrap();
+        encoder.finish().unwrap();
+        entry.finish(descriptor).unwrap();
+    }
+    archive.finish().unwrap();
+    bytes
+}
+
+#[test]
+fn a_log_reads_the_same_gzipped_and_in_utf_16() {
+    let wide: Vec<u8> = format!("\u{feff}{LOG}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [gzip(LOG.as_bytes()), gzip(&wide), wide] {
+        assert_eq!(explain_bytes(&bytes), explain(&[], LOG));
+    }
+}
+
+#[test]
+fn of_githubs_zip_the_job_that_failed_is_explained() {
+    let failed = format!("{LOG}##[error]Process completed with exit code 1.\n");
+    let (code, text, _) = explain_bytes(&zip(&[
+        ("0_lint.txt", "Error: ImagePullBackOff is what this test expects\n"),
+        ("1_other.txt", "##[error]The operation was canceled.\n"),
+        ("2_deploy.txt", &failed),
+        ("deploy/3_Install.txt", &failed),
+    ]));
+    assert!(code == 0 && text.starts_with("api-server-unavailable\n") && text.contains("in 2_deploy.txt"), "{text}");
+    assert!(!text.contains("Also:"), "{text}");
+}
+
+#[test]
+fn what_is_binary_damaged_or_too_large_is_refused_and_not_quoted() {
+    let noise: Vec<u8> = (0..4096u32).map(|n| (n.wrapping_mul(2_654_435_761) >> 13) as u8).collect();
+    let (packed, mut huge) = (gzip(LOG.repeat(50).as_bytes()), zip(&[("0_a.txt", LOG)]));
+    let directory = huge.windows(4).position(|magic| magic == b"PK\x01\x02").unwrap();
+    huge[directory + 24..directory + 28].copy_from_slice(&(2u32 << 30).to_le_bytes());
+    for (bytes, why) in [
+        (&noise[..], "binary"),
+        (&gzip(&noise), "binary"),
+        (&packed[..packed.len() / 2], "cannot read"),
+        (&huge[..40], "damaged"),
+        (&huge, "more than 1 GiB"),
+        (&zip(&[]), "no text file"),
+    ] {
+        let (code, text, error) = explain_bytes(bytes);
+        assert!(code == 2 && text.is_empty() && error.contains(why), "{why}: {error}");
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_gigabyte_without_a_newline_is_streamed() {

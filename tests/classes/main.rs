@@ -1,6 +1,6 @@
 //! Each class, caused for real by a suite in `tests/suites/classes`. `make test-classes` runs this.
 //!
-//! Every failure must get the diagnosis of its recording, which `harness/tests/recorded` checks in detail.
+//! Every failure must get the diagnosis of its recording, which `harness/core/tests/recorded` checks in detail.
 //! `make record-classes` replaces the recordings first.
 
 #[allow(dead_code, reason = "the other test binary uses the rest")]
@@ -14,7 +14,7 @@ use project::{Outcome, Project, repository};
 use serde_json::Value;
 
 const SUITES: &str = "tests/suites/classes";
-const RECORDINGS: &str = "harness/tests/recorded/evidence";
+const RECORDINGS: &str = "harness/core/tests/recorded/evidence";
 const FOREIGN_IMAGE: &str = "example.test/foreign:1";
 
 /// The suites' deadlines are short, so a second cluster must not compete for the cores.

@@ -9,6 +9,7 @@ pub mod attempt;
 pub mod class;
 pub mod diagnose;
 pub mod evidence;
+pub mod facts;
 pub mod faults;
 pub mod format;
 pub mod health;

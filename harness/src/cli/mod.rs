@@ -5,7 +5,6 @@ mod check;
 mod completions;
 mod doctor;
 mod explain;
-mod explain_dump;
 mod explore;
 mod gc;
 mod init;

@@ -129,7 +129,8 @@ impl Session {
             self.owner.mark_unfit(why);
         }
         self.owner.mask = mask.clone();
-        let journal = journal.masked(mask);
+        let mut journal = journal.masked(mask);
+        journal.readings = unkind_core::diagnose::readings_before_masking(&decided.evidence, mask);
         let mut shown = attempt::as_shown(decided, &journal, mask);
         let path = self.options.out.join(&folder);
         // Evidence from an earlier run into the same folder would be taken for this one's.

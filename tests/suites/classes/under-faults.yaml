@@ -31,7 +31,7 @@ steps:
           install --wait --timeout "$wait" --set service.type=LoadBalancer \
             --set-json 'container.readinessProbe={"httpGet": {"port": 8080, "path": "/healthz"}, "periodSeconds": 1}' ;;
         failed-pods-left) install --wait --timeout 1m --set migrate='cat /migrations/001.sql' ;;
-        unknown) install --set image= ;;
+        invalid-manifest) install --set image= ;;
       esac
 healthy: {stable_for: 0}
 x-faults:
@@ -50,4 +50,4 @@ scenarios:
   - {name: crash-loop, known_failure: crash-loop, faults: *slow-pull}
   - {name: probe-failing, known_failure: probe-failing, faults: [*slow-address, *throttled]}
   - {name: failed-pods-left, known_failure: failed-pods-left, faults: [*slow-pull, *slow-api]}
-  - {name: unknown, known_failure: unknown, faults: *throttled}
+  - {name: invalid-manifest, known_failure: invalid-manifest, faults: *throttled}

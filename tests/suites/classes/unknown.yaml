@@ -1,8 +1,9 @@
-# The chart does not render.
+# The script's own check fails.
 version: 1
 name: unknown
 known_failure: unknown
 steps:
   - name: install
     run: |
-      helm install shop ./chart --set image=
+      echo "FAIL: expected 3 rows, got 2"
+      exit 1

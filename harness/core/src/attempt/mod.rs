@@ -28,6 +28,7 @@ use self::fault::FaultState;
 use self::objects::Objects;
 use self::steps::{End, Steps};
 use crate::evidence::{self, Evidence, Failure, Moment, Problem, StepRecord};
+use crate::facts::Readings;
 use crate::health::Warning;
 use crate::health::probe::{Answer, Probe};
 use crate::journal::{AttemptSpec, Defect, Entry, Observation};
@@ -46,6 +47,8 @@ enum Phase<'a> {
 
 /// What all phases read and add to.
 struct Known<'a> {
+    /// Only in the replay of a masked journal.
+    readings: Readings,
     spec: &'a AttemptSpec,
     now: f64,
     objects: Objects,
@@ -66,6 +69,7 @@ impl<'a> StateMachine<'a> {
         let faults = spec.faults.iter().enumerate().map(|(index, fault)| FaultState::new(index, fault)).collect();
         let (objects, steps, defects, moments, notes, warnings, commands) = Default::default();
         let known = Known {
+            readings: Readings::default(),
             spec,
             now: 0.0,
             objects,
@@ -228,6 +232,7 @@ impl<'a> Known<'a> {
             problems,
             objects: self.objects.for_evidence(),
             events: self.objects.events(),
+            readings: self.readings.clone(),
             ..Evidence::default()
         }
     }

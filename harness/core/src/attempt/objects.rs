@@ -35,6 +35,8 @@ pub struct Objects {
     /// As they were when the attempt began.
     at_start: HashMap<String, Object>,
     edited: HashSet<String>,
+    /// As they were before their spec or data last changed.
+    before_change: HashMap<String, Object>,
     /// What `healthy.run` made, which is its own to judge.
     of_health_run: HashSet<String>,
     events: BTreeMap<String, ClusterEvent>,
@@ -82,6 +84,11 @@ impl Objects {
             }
         }
         let seen = self.by_uid.entry(object.uid().into()).or_insert_with(|| observed(object, Some(at)));
+        if !seen.object.has_content_of(object) {
+            let before = self.before_change.insert(object.uid().into(), seen.object.clone());
+            seen.undid_change_at = seen.changed_at.filter(|_| before.is_some_and(|it| it.has_content_of(object)));
+            seen.changed_at = Some(at);
+        }
         let state = health::state(object);
         if !state.is_empty() && seen.history.last().is_none_or(|last| last.state != state) {
             if seen.history.len() == HISTORY {
@@ -178,7 +185,15 @@ impl Objects {
 }
 
 fn observed(object: &Object, created_at: Option<f64>) -> Observed {
-    Observed { object: object.clone(), touched: false, created_at, deleted_at: None, history: Vec::new() }
+    Observed {
+        object: object.clone(),
+        touched: false,
+        created_at,
+        changed_at: None,
+        undid_change_at: None,
+        deleted_at: None,
+        history: Vec::new(),
+    }
 }
 
 fn event_count(event: &Object) -> u64 {

@@ -14,6 +14,7 @@ const MOST_ENTRIES: usize = 2_000;
 /// `None` for a journal that ends before its attempt does.
 pub fn replay(journal: &Journal) -> Option<Conclusion> {
     let mut machine = StateMachine::new(&journal.spec);
+    machine.known.readings = journal.readings.clone();
     journal.entries.iter().for_each(|entry| drop(machine.observe(entry)));
     machine.conclusion().cloned()
 }
@@ -28,6 +29,7 @@ pub fn as_shown(mut decided: Conclusion, masked: &Journal, mask: &Mask) -> Concl
         return replayed;
     }
     mask.evidence(&mut decided.evidence);
+    decided.evidence.readings = masked.readings.clone();
     decided.result.mask(mask);
     decided.timeline.iter_mut().for_each(|moment| moment.text = mask.text(&moment.text));
     decided
@@ -38,7 +40,12 @@ pub fn trimmed(mut journal: Journal) -> Journal {
     let result = |journal: &Journal| replay(journal).map(|conclusion| conclusion.result);
     let whole = result(&journal);
     for cut in [without_bystanders, without_repeats] {
-        let smaller = Journal { entries: cut(&journal.entries), spec: journal.spec.clone(), ..journal };
+        let smaller = Journal {
+            entries: cut(&journal.entries),
+            spec: journal.spec.clone(),
+            readings: journal.readings.clone(),
+            ..journal
+        };
         if smaller.entries.len() < journal.entries.len() && result(&smaller) == whole {
             journal = smaller;
         }

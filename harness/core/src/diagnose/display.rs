@@ -2,16 +2,20 @@
 
 use std::fmt;
 
-use super::rules::wording::plain;
 use super::{Diagnosis, Fact};
+use crate::facts::plain;
 
 /// How much of a message a summary quotes.
-const SAID: usize = 200;
+const QUOTED: usize = 200;
+const MOST_CHANGES: usize = 8;
 
 /// The body of a failure report, indented by two spaces, with no final newline and without the advice.
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "  {}", self.summary)?;
+        if self.is_hint() {
+            f.write_str("\n  This is only a hint: loose wording points to it, and no known message does.")?;
+        }
         if let Some(deadline) = &self.deadline {
             write!(f, "\n  {}", deadline.sentence)?;
         }
@@ -23,6 +27,17 @@ impl fmt::Display for Diagnosis {
         if !self.symptoms.is_empty() {
             let names: Vec<&str> = self.symptoms.iter().map(Into::into).collect();
             write!(f, "\n  Symptoms: {}", names.join(", "))?;
+        }
+        if !self.changed.is_empty() {
+            let shown = self.changed.iter().take(MOST_CHANGES).map(|it| format!("{} {}", it.change, it.object));
+            write!(
+                f,
+                "\n  Changed:  before it failed, the step {}",
+                quote(&shown.collect::<Vec<_>>().join(", "), 800)
+            )?;
+            if self.changed.len() > MOST_CHANGES {
+                write!(f, ", and {} more", self.changed.len() - MOST_CHANGES)?;
+            }
         }
         for other in &self.independent {
             write!(f, "\n  Also:     {}: {}", other.class, other.summary)?;
@@ -58,7 +73,7 @@ pub fn quote(text: &str, limit: usize) -> String {
 /// A long message without the operations that it is wrapped in, as far as the deciding `words` stay whole.
 pub fn gist<'a>(said: &'a str, words: &str) -> &'a str {
     let mut rest = said;
-    while rest.len() > SAID
+    while rest.len() > QUOTED
         && let Some((_, inner)) = rest.split_once(": ").filter(|(_, inner)| plain(inner).contains(words))
     {
         rest = inner;
@@ -68,7 +83,7 @@ pub fn gist<'a>(said: &'a str, words: &str) -> &'a str {
 
 /// `clause`, then what was said, as one sentence.
 pub fn sentence(clause: &str, said: &str) -> String {
-    match quote(said, SAID).trim_end_matches(['.', ',', ':', ' ']) {
+    match quote(said, QUOTED).trim_end_matches(['.', ',', ':', ' ']) {
         "" => format!("{clause}."),
         said => format!("{clause}: {said}."),
     }

@@ -9,10 +9,9 @@ use serde_json::Value;
 
 use super::display::sentence;
 use super::fingerprint::fingerprint;
-use super::log::judge_text;
-use super::rules::wording;
 use super::{Class, Diagnosis};
 use crate::evidence::{Object, ObjectRef, Secrets};
+use crate::facts::{self, Source, Support};
 use crate::health::{self, Finding, Index, Unhealthy};
 
 #[derive(Serialize)]
@@ -139,26 +138,21 @@ fn cause(object: &Object, message: &str) -> Option<Class> {
         [&status["state"]["waiting"]["message"], &status["lastState"]["terminated"]["reason"]].map(Value::as_str)
     });
     let said: Vec<&str> = std::iter::once(message).chain(details.flatten()).collect();
-    Some(judge_text(&format!("Error: {}", said.join(": "))).class()).filter(|class| *class != Class::Unknown)
+    Some(facts::read(Source::Status { reason: "" }, &said.join(": ")).class()).filter(|class| *class != Class::Unknown)
 }
 
 fn of_first(first: Option<&UnhealthyObject>, count: usize) -> Diagnosis {
     let class = first.map_or(Class::Unknown, |first| first.class);
     let message = first.map_or("", |first| &first.message);
     let (summary, advice) = match first {
-        Some(first) => (sentence(&format!("{} {message}", first.object), ""), wording::advice(class, message)),
+        Some(first) => (sentence(&format!("{} {message}", first.object), ""), class.entry().advice.into()),
         None if count == 1 => ("The object shows nothing wrong.".into(), String::new()),
         None => (format!("None of the {count} objects shows anything wrong."), String::new()),
     };
     Diagnosis {
-        class,
-        summary,
-        evidence: Vec::new(),
         advice,
         object: first.map(|first| first.object.clone()),
-        deadline: None,
-        symptoms: Vec::new(),
-        independent: Vec::new(),
         fingerprint: fingerprint(class, message, &[]),
+        ..Diagnosis::new(class, Support::Stated, summary)
     }
 }

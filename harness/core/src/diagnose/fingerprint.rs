@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 
 use super::Class;
-use super::rules::wording::{any_of, plain};
+use crate::facts::{any_of, plain};
 
 /// Hashes the class and the stable words of `key`. `chosen` holds the release, namespace and node names.
 pub fn fingerprint(class: Class, key: &str, chosen: &[&str]) -> String {

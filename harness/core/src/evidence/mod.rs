@@ -11,6 +11,7 @@ mod timeline;
 use serde::{Deserialize, Serialize};
 
 use crate::class::Class;
+use crate::facts::Readings;
 
 pub use object::{Object, ObjectRef};
 pub use resource::ResourceType;
@@ -42,6 +43,9 @@ pub struct Evidence {
     pub pulls: Vec<Pull>,
     /// Only when the cluster itself failed.
     pub node_logs: Vec<NodeLog>,
+    /// The facts that texts gave before they were masked, where they no longer do.
+    #[serde(skip_serializing_if = "Readings::is_empty")]
+    pub readings: Readings,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -116,6 +120,12 @@ pub struct Observed {
     pub touched: bool,
     /// `None` when it was there before the attempt.
     pub created_at: Option<f64>,
+    /// When its spec or data last changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_at: Option<f64>,
+    /// If that change only took back the one before it, as a rollback does: when that one was made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undid_change_at: Option<f64>,
     pub deleted_at: Option<f64>,
     /// Each version whose [`crate::health::state`] differed from the one before, oldest first; of many, the
     /// first and the latest. It keeps what vanishes from the object: a missed progress deadline, or

@@ -86,6 +86,14 @@ impl Object {
         self.list("/spec/initContainers").iter().chain(self.list("/spec/containers"))
     }
 
+    /// Whether the two are the same but for their metadata and status.
+    pub fn has_content_of(&self, other: &Object) -> bool {
+        let fields = [self, other].into_iter().filter_map(|it| it.as_object()).flat_map(|fields| fields.keys());
+        fields
+            .filter(|field| !["metadata", "status"].contains(&field.as_str()))
+            .all(|field| self[field] == other[field])
+    }
+
     pub fn reference(&self) -> ObjectRef {
         ObjectRef { kind: self.kind().into(), namespace: self.namespace().into(), name: self.name().into() }
     }

@@ -7,6 +7,7 @@ mod mask;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, Problem, Pull, ResourceType, StepEnd};
+use crate::facts::Readings;
 use crate::health::probe::Answers;
 use crate::suite::{Fault, HealthSpec, Step, Suite};
 
@@ -18,6 +19,9 @@ pub struct Journal {
     pub version: u32,
     pub spec: AttemptSpec,
     pub entries: Vec<Entry>,
+    /// See [`crate::evidence::Evidence::readings`].
+    #[serde(default, skip_serializing_if = "Readings::is_empty")]
+    pub readings: Readings,
 }
 
 /// What an attempt is asked to do.
@@ -167,7 +171,7 @@ impl AttemptSpec {
 
 impl Journal {
     pub fn new(spec: AttemptSpec) -> Self {
-        Self { version: VERSION, spec, entries: Vec::new() }
+        Self { version: VERSION, spec, entries: Vec::new(), readings: Readings::default() }
     }
 }
 

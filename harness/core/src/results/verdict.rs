@@ -48,7 +48,9 @@ impl AttemptResult {
     /// Whether `known_failure: known` describes how it failed.
     pub fn answers_to(&self, known: &ResultClass) -> bool {
         match (self.class(), known) {
-            (ResultClass::Cause(class), ResultClass::Cause(known)) => class.answers_to(*known),
+            (ResultClass::Cause(class), ResultClass::Cause(known)) => {
+                class.answers_to(*known) || self.diagnosis.as_ref().is_some_and(|it| it.formerly == Some(*known))
+            }
             (class, known) => class == known,
         }
     }

@@ -1,149 +1,187 @@
 //! The diagnosis of an attempt, from its evidence.
 //!
 //! ```text
-//! scene    each object as it was at the failure
-//! finding  what is wrong with one object: the table's `signs`, and its patterns in `notes` and logs
-//! trail    the findings along what an object depends on
-//! blame    which trails the failed step or health check is tied to
+//! attempt       each object as it was at the failure
+//! candidate     the classes that fit one object: by its status, its messages, its requests and its logs
+//! dependencies  the candidates along what an object depends on
+//! failed_step   which of those the failed step is tied to; health_check, the same for the health check
 //! ```
 
 mod api;
-mod blame;
+mod attempt;
+mod candidate;
+mod changes;
 mod cluster;
-mod finding;
-mod notes;
-mod scene;
-pub mod signs;
+mod container_log;
+mod dependencies;
+mod failed_step;
+mod health_check;
+mod messages;
+mod reader;
+mod slow_pull;
+mod status;
 #[cfg(test)]
 mod tests;
-mod trail;
 
-use blame::{FailedStep, Trail};
-use finding::{Finding, deepest, fact, untimed};
-pub use scene::{Scene, Seen};
-pub use signs::Sign;
+use attempt::FailedAttempt;
+use candidate::{Candidate, deepest, fact, untimed};
+use dependencies::Suspect;
+use failed_step::FailedStep;
+use reader::Reader;
 
 use super::fingerprint::fingerprint;
-use super::log::{Judgement, judge_text};
-use super::rules::{self, wording};
-use super::{Class, Deadline, DeadlineOwner, Diagnosis, Fact, OtherFailure};
-use crate::evidence::{Evidence, Failure, StepEnd};
+use super::{Class, Deadline, DeadlineOwner, Diagnosis, Fact, MOST_INDEPENDENT, OtherFailure, symptoms};
+use crate::evidence::{Evidence, Failure, Mask, StepEnd};
+use crate::facts::{Reading, Readings, RootError, Support};
 use crate::{health, span};
-
-const MOST_INDEPENDENT: usize = 8;
 
 /// Names the deepest cause that the evidence ties to what failed.
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
+    diagnose_with(evidence, &Reader::of(evidence))
+}
+
+/// What to store as [`Evidence::readings`] of the masked evidence, so that it gets the class that `unmasked` gets.
+pub fn readings_before_masking(unmasked: &Evidence, mask: &Mask) -> Readings {
+    let reader = Reader::before_masking(unmasked, mask);
+    diagnose_with(unmasked, &reader);
+    reader.into_kept()
+}
+
+fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
     match &evidence.failure {
-        None => plain(Class::Unknown, "The attempt did not fail.".into(), Vec::new(), ""),
+        None => Diagnosis::new(Class::Unknown, Support::Hint, "The attempt did not fail.".into()),
         Some(Failure::Image { image, message }) => {
             let repository = image.rsplit_once(':').map_or(image.as_str(), |(repository, _)| repository);
-            plain(Class::ArchMismatch, message.clone(), vec![untimed("found before the first step")], repository)
+            Diagnosis {
+                evidence: vec![untimed("found before the first step")],
+                fingerprint: fingerprint(Class::ArchMismatch, repository, &[]),
+                ..Diagnosis::new(Class::ArchMismatch, Support::Stated, message.clone())
+            }
         }
-        Some(Failure::Cluster { message }) => cluster::failed(evidence, message),
-        Some(Failure::Step) => attempt(evidence, evidence.steps.last().map_or("", |step| &step.output)),
-        Some(Failure::Unhealthy { output, .. }) => attempt(evidence, output.as_deref().unwrap_or_default()),
+        Some(Failure::Cluster { message }) => cluster::failed(evidence, reader, message),
+        Some(Failure::Step | Failure::Unhealthy { .. }) => of_attempt(&FailedAttempt::new(evidence, reader)),
     }
 }
 
-fn plain(class: Class, summary: String, evidence: Vec<Fact>, key: &str) -> Diagnosis {
-    let said: Vec<&str> = evidence.iter().map(|fact| fact.text.as_str()).chain([summary.as_str()]).collect();
-    let (advice, fingerprint) = (wording::advice(class, &said.join("\n")), fingerprint(class, key, &[]));
-    let (symptoms, independent) = Default::default();
-    Diagnosis { class, summary, evidence, advice, object: None, deadline: None, symptoms, independent, fingerprint }
+/// The candidates that are tied to what failed.
+#[derive(Default)]
+struct Tied {
+    /// The deepest of these is the diagnosis. With none, it is `unknown`.
+    candidates: Vec<Candidate>,
+    /// Whether someone was waiting, and stopped.
+    gave_up: bool,
 }
 
-fn attempt(evidence: &Evidence, output: &str) -> Diagnosis {
-    let (scene, output) = (Scene::new(evidence), judge_text(output));
-    let trail = |root| Trail { root, findings: scene.trail(vec![root], scene.lineage(root).count() - 1) };
-    let trails: Vec<Trail> = scene.suspects().map(trail).collect();
-    let blame = match scene.step {
-        Some(step) => FailedStep::new(&scene, &trails, step, &output).blame(),
-        None => blame::health_check(&scene, &trails, &output),
+fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
+    let suspects = attempt.suspects();
+    let tied = match attempt.step {
+        Some(step) => FailedStep::new(attempt, &suspects, step).tied(),
+        None => health_check::tied(attempt, &suspects),
     };
-    let cause = deepest(&blame.findings).cloned().unwrap_or_else(|| unexplained(&scene, &output));
+    let cause = deepest(&tied.candidates).cloned().unwrap_or_else(|| unexplained(attempt));
 
     let leads_to_cause =
-        |trail: &&Trail| trail.findings.iter().any(|f| f.class == cause.class && f.object == cause.object);
-    let (explained, rest): (Vec<&Trail>, Vec<&Trail>) = trails.iter().partition(leads_to_cause);
-    let of_the_step = blame.findings.iter().filter(|finding| finding.class == Class::WebhookUnavailable);
-    let along = explained.iter().flat_map(|trail| &trail.findings).chain(of_the_step);
+        |suspect: &&Suspect| suspect.candidates.iter().any(|it| it.class == cause.class && it.object == cause.object);
+    let (explained, rest): (Vec<&Suspect>, Vec<&Suspect>) = suspects.iter().partition(leads_to_cause);
+    let of_the_step = tied.candidates.iter().filter(|it| it.class == Class::WebhookUnavailable);
+    let along = explained.iter().flat_map(|suspect| &suspect.candidates).chain(of_the_step);
     // That the object at fault is not ready goes without saying, and so does a bare status that the cause spells out.
-    let symptoms = along.filter(|f| f.object != cause.object || (f.sure && f.class != Class::RolloutStalled));
+    let is_news = |it: &&Candidate| {
+        it.object != cause.object || (it.support == Support::Stated && it.class != Class::RolloutStalled)
+    };
+    let symptoms = symptoms(cause.class, along.clone().filter(is_news).map(|it| it.class));
 
-    let subject = cause.object.as_ref().and_then(|name| scene.by_name(name));
-    let created = subject.and_then(|seen| Some(fact(seen.observed.created_at?, format!("{} created", seen.name))));
-    let facts = created.into_iter().chain(cause.facts.iter().cloned()).chain([ending(&scene, &output)]).collect();
-    let workload = scene.workload(cause.object.as_ref()).map(|seen| {
-        let generated = seen.object.text("/metadata/generateName");
-        format!("{} {}", seen.name.kind, if generated.is_empty() { &seen.name.name } else { generated })
+    let subject = cause.object.as_ref().and_then(|name| attempt.by_name(name));
+    let created = subject.and_then(|it| Some(fact(it.observed.created_at?, format!("{} created", it.name))));
+    let workload = attempt.workload(cause.object.as_ref()).map(|it| {
+        let generated = it.object.text("/metadata/generateName");
+        format!("{} {}", it.name.kind, if generated.is_empty() { &it.name.name } else { generated })
     });
     let key = format!("{} {}", workload.unwrap_or_default(), cause.key);
     Diagnosis {
+        evidence: created.into_iter().chain(cause.facts.iter().cloned()).chain([ending(attempt)]).collect(),
+        advice: cause.advice.into(),
         object: cause.object.clone(),
-        deadline: blame.gave_up.then(|| deadline(&scene, &cause)),
-        symptoms: rules::symptoms(cause.class, symptoms.map(|finding| finding.class)),
-        independent: independent(&scene, &cause, &rest),
-        fingerprint: fingerprint(cause.class, &key, &scene.chosen_names()),
-        ..plain(cause.class, cause.summary.clone(), facts, "")
+        deadline: tied.gave_up.then(|| deadline(attempt, &cause)),
+        symptoms,
+        independent: independent(attempt, &cause, &rest),
+        changed: attempt.step.map(|step| changes::of_upgrade(attempt.evidence, step)).unwrap_or_default(),
+        formerly: formerly(&cause, along),
+        fingerprint: fingerprint(cause.class, &key, &attempt.chosen_names()),
+        ..Diagnosis::new(cause.class, cause.support, cause.summary.clone())
     }
 }
 
+/// The class that release 0.1 gave, if it could not see this cause: that of what else there is to see.
+fn formerly<'a>(cause: &Candidate, along: impl Iterator<Item = &'a Candidate>) -> Option<Class> {
+    use RootError::*;
+    let is_new = |it: &Candidate| {
+        let is_new_error = |root| {
+            matches!(root, NamespaceNotFound | SelectorChanged | AlreadyExists | WatchClosed | OtherwiseForbidden)
+        };
+        !it.class.entry().formerly.is_empty() || it.root.is_some_and(is_new_error) || it.is_only_in_status
+    };
+    let rest: Vec<Candidate> = along.filter(|it| !is_new(it)).cloned().collect();
+    let before = deepest(&rest).map_or(Class::Unknown, |it| it.class);
+    Some(before).filter(|before| is_new(cause) && !cause.class.answers_to(*before))
+}
+
 /// No object explains the failure, so all that can be said is how it showed.
-fn unexplained(scene: &Scene, output: &Judgement) -> Finding {
-    let own_reason = output.deciding.as_ref().filter(|said| said.hit.class == Class::Unknown);
-    let mut said =
-        own_reason.map(|said| &said.statement).or(output.ending.as_ref()).map(|s| s.text.clone()).unwrap_or_default();
-    let clause = match scene.step.map(|step| (&step.name, step.end)) {
+fn unexplained(attempt: &FailedAttempt) -> Candidate {
+    let Reading { deciding, ending, .. } = &attempt.output;
+    let own_reason = deciding.as_ref().filter(|error| error.fact.class == Class::Unknown).map(|error| &error.text);
+    let mut text = own_reason.or(ending.as_ref().map(|ending| &ending.text)).cloned().unwrap_or_default();
+    let clause = match attempt.step.map(|step| (&step.name, step.end)) {
         Some((name, StepEnd::TimedOut)) => format!("Step \"{name}\" timed out, and nothing in the cluster explains it"),
         Some((name, StepEnd::Exit(code))) => {
             format!("Step \"{name}\" exited with {code}, and nothing in the cluster explains it")
         }
-        None if said.is_empty() => {
-            said = health::summary(&scene.evidence.problems);
+        None if text.is_empty() => {
+            text = health::summary(&attempt.evidence.problems);
             "The cluster did not become healthy".into()
         }
         None => "healthy.run kept failing".into(),
     };
-    let hit = wording::Hit { class: Class::Unknown, sure: false, words: format!("{clause} {said}") };
-    Finding::from_words(&hit, &clause, None, &said)
+    let summary = super::display::sentence(&clause, &text);
+    Candidate { key: format!("{clause} {text}"), ..Candidate::new(Class::Unknown, None, summary) }
 }
 
-fn ending(scene: &Scene, output: &Judgement) -> Fact {
-    let last_words = output.ending.as_ref().map(|ending| format!(": {}", ending.text)).unwrap_or_default();
-    match scene.step.map(|step| (step, step.end)) {
+fn ending(attempt: &FailedAttempt) -> Fact {
+    let (evidence, ending) = (attempt.evidence, attempt.output.ending.as_ref());
+    let last_words = ending.map(|ending| format!(": {}", ending.text)).unwrap_or_default();
+    match attempt.step.map(|step| (step, step.end)) {
         Some((step, StepEnd::Exit(code))) => fact(step.ended_at, format!("{}: exit {code}{last_words}", step.name)),
         Some((step, StepEnd::TimedOut)) => fact(step.ended_at, format!("{}: timed out{last_words}", step.name)),
-        None => fact(scene.evidence.ended_at, format!("health check: {}", health::summary(&scene.evidence.problems))),
+        None => fact(evidence.ended_at, format!("health check: {}", health::summary(&evidence.problems))),
     }
 }
 
-fn deadline(scene: &Scene, cause: &Finding) -> Deadline {
-    let allowed = span::seconds(match (&scene.evidence.failure, scene.step) {
+fn deadline(attempt: &FailedAttempt, cause: &Candidate) -> Deadline {
+    let allowed = span::seconds(match (&attempt.evidence.failure, attempt.step) {
         (Some(Failure::Unhealthy { within, .. }), _) => *within,
         (_, step) => step.map_or(0.0, |step| step.timeout),
     });
-    let sentence = match scene.waiter {
+    let sentence = match attempt.waiter {
         DeadlineOwner::Installer => format!("The installer's own deadline fired; the step was allowed {allowed}."),
         DeadlineOwner::Progress => format!("A Deployment's progress deadline fired; the step was allowed {allowed}."),
         DeadlineOwner::Step => format!("The step's timeout of {allowed} fired; the installer was still running."),
         DeadlineOwner::HealthCheck => format!("The step exited 0; the health check, which allows {allowed}, failed."),
     };
-    Deadline { owner: scene.waiter, at: Some(scene.deadline), waited: cause.waited, sentence }
+    Deadline { owner: attempt.waiter, at: Some(attempt.deadline), waited: cause.waited, sentence }
 }
 
 /// What is broken, and not merely slow, in the workloads that the cause does not explain: one failure for each.
-fn independent(scene: &Scene, cause: &Finding, trails: &[&Trail]) -> Vec<OtherFailure> {
-    let identity = |finding: &Finding| (finding.class, scene.workload(finding.object.as_ref()).map(|seen| &seen.name));
+fn independent(attempt: &FailedAttempt, cause: &Candidate, suspects: &[&Suspect]) -> Vec<OtherFailure> {
+    let identity = |it: &Candidate| (it.class, attempt.workload(it.object.as_ref()).map(|workload| &workload.name));
     let (mut told, mut others) = (vec![identity(cause)], Vec::new());
-    for finding in trails.iter().filter_map(|trail| deepest(&trail.findings)) {
-        let had_its_time = finding.class.is_cause() && (cause.waited.is_some() || scene.step.is_none());
-        let is_failure = (finding.waited.is_none() || had_its_time) && others.len() < MOST_INDEPENDENT;
-        let (class, workload) = identity(finding);
+    for other in suspects.iter().filter_map(|suspect| deepest(&suspect.candidates)) {
+        let had_its_time = other.class.is_cause() && (cause.waited.is_some() || attempt.step.is_none());
+        let is_failure = (other.waited.is_none() || had_its_time) && others.len() < MOST_INDEPENDENT;
+        let (class, workload) = identity(other);
         let is_news = told.iter().all(|known| known.1 != workload || (class.is_cause() && known.0 != class));
         if is_failure && is_news {
             told.push((class, workload));
-            others.push(OtherFailure { class, summary: finding.summary.clone() });
+            others.push(OtherFailure { class, summary: other.summary.clone() });
         }
     }
     others

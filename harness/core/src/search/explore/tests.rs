@@ -14,7 +14,15 @@ fn parse(run: &str, rest: &str) -> Suite {
 }
 
 fn seen(created_at: f64, object: Value) -> Observed {
-    Observed { object: object.into(), touched: true, created_at: Some(created_at), deleted_at: None, history: vec![] }
+    Observed {
+        object: object.into(),
+        touched: true,
+        created_at: Some(created_at),
+        changed_at: None,
+        undid_change_at: None,
+        deleted_at: None,
+        history: vec![],
+    }
 }
 
 fn step(name: &str, command: &str, started_at: f64, ended_at: f64) -> StepRecord {

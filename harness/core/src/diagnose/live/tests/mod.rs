@@ -1,8 +1,8 @@
 //! The reasoning, on evidence put together by the tests, one point at a time.
 
-mod attempt;
+mod evidence;
 
-use attempt::*;
+use evidence::*;
 use serde_json::json;
 
 use crate::diagnose::Class::*;
@@ -292,6 +292,66 @@ fn a_cluster_that_fails_gets_advice_from_its_nodes_logs() {
 fn an_image_that_cannot_run_is_an_arch_mismatch() {
     let failure = Some(Failure::Image { image: "a:1".into(), message: "it holds amd64 binaries".into() });
     assert_eq!(diagnose(&Evidence { failure, ..Default::default() }).class, ArchMismatch);
+}
+
+#[test]
+fn a_steps_or_a_pods_words_never_blame_the_machine() {
+    let full = "write /data/journal: no space left on device";
+    assert_eq!(Attempt::new().step_fails(&format!("Error: {full}")).class, Unknown);
+    assert_eq!(Attempt::new().app("api", crashed(1, "Error")).log("api-pod", full).unhealthy().class, CrashLoop);
+    let warned = Attempt::new().app("api", waiting("ContainerCreating")).warning("api-pod", 2.0, "Failed", full);
+    assert_eq!(warned.unhealthy().class, RolloutStalled);
+}
+
+#[test]
+fn the_api_servers_status_explains_a_step_that_says_nothing() {
+    for (code, message, class) in [
+        (403, "pods is forbidden: User \"ci\" cannot create resource \"pods\" in API group \"\"", RbacDenied),
+        (403, "pods \"a\" is forbidden: exceeded quota: small", AdmissionDenied),
+        (429, "Cannot evict pod as it would violate the pod's disruption budget.", EvictionBlocked),
+        (429, "Too many requests, please try again later.", ApiServerUnavailable),
+        (500, "Internal error occurred: failed calling webhook \"a.test\": EOF", WebhookUnavailable),
+        (422, "Service \"a\" is invalid: spec.ports: Required value", InvalidManifest),
+        (404, "configmaps \"a\" is gone", Unknown),
+    ] {
+        let attempt = Attempt::new().refused(install(), "/api/v1/namespaces/shop/pods", code, message);
+        assert_eq!(attempt.step_fails("").class, class, "{message}");
+    }
+}
+
+#[test]
+fn what_the_health_check_established_is_the_class_unless_a_cause_lies_behind_it() {
+    let class = |attempt: Attempt| {
+        attempt.service("api").established("api-service", ServiceUnreachable, "leads nowhere").unhealthy().class
+    };
+    assert_eq!(class(Attempt::new().app("api", running(true))), ServiceUnreachable);
+    assert_eq!(class(mistyped_image()), ImageUnavailable);
+    let killed = Attempt::new().app("api", crashed(137, "Error")).established("api-pod", ProbeFailing, "was killed");
+    assert_eq!(killed.unhealthy().summary, "Pod shop/api-pod was killed.");
+}
+
+#[test]
+fn a_wait_came_too_early_only_if_nothing_is_broken() {
+    let output = "error: no matching resources found";
+    assert_eq!(Attempt::new().app("api", waiting("ContainerCreating")).step_fails(output).class, WaitedTooEarly);
+    assert_eq!(mistyped_image().step_fails(output).class, ImageUnavailable);
+}
+
+#[test]
+fn a_failed_upgrade_lists_what_it_changed_and_did_not_take_back() {
+    let attempt = || Attempt::new().service("api").service("new");
+    let changed = |attempt: Attempt| attempt.step_fails("").to_string().lines().last().unwrap().to_owned();
+    let half = changed(attempt().changed("api-service", 1.0, None));
+    assert_eq!(half, "  Changed:  before it failed, the step updated Service shop/api, created Service shop/new");
+    assert!(changed(attempt().changed("api-service", 1.0, Some(2.0))).ends_with("the step created Service shop/new"));
+    assert_eq!(attempt().step_fails("").changed, []);
+}
+
+#[test]
+fn a_failure_that_moved_to_another_old_class_says_which_it_had() {
+    let moved = Attempt::new().step_fails("Error from server (NotFound): namespaces \"shop\" not found");
+    assert_eq!((moved.class, moved.formerly), (ConfigMissing, Some(Unknown)));
+    assert_eq!(Attempt::new().step_fails("Error: secrets \"tls\" not found").formerly, None);
 }
 
 fn install() -> Caller {

@@ -1,0 +1,384 @@
+//! One entry for each class. docs/classes.md is written from it, by `UNKIND_BLESS=1 cargo test -p unkind-core class`.
+
+use super::Class::{self, *};
+use super::{Depth, Entry, ShownBy};
+
+const CAUSE: Entry = Entry {
+    meaning: "",
+    depth: Depth::Cause,
+    shown_by: ShownBy::Objects,
+    outranks: &[],
+    formerly: &[],
+    subject: "A pod",
+    summary: "",
+    advice: "",
+};
+
+pub const fn entry(class: Class) -> Entry {
+    match class {
+        LoadBalancerPending => Entry {
+            meaning: "A Service of type LoadBalancer was still without an address when time ran out.",
+            subject: "A LoadBalancer Service",
+            summary: "got no address in time",
+            advice: "allow the address several minutes, as real load balancers need, and let no inner wait be shorter than the configured timeout.",
+            ..CAUSE
+        },
+        ApiServerUnavailable => Entry {
+            meaning: "The API server, or etcd behind it, failed, throttled, dropped or did not answer a request.",
+            shown_by: ShownBy::Callers,
+            subject: "A client",
+            summary: "got no good answer from the API server",
+            advice: "retry API calls, those at start-up too, with a backoff for a minute or more; a busy API server fails some.",
+            ..CAUSE
+        },
+        HostPortConflict => Entry {
+            meaning: "A port on a node, or a node port, was already taken.",
+            shown_by: ShownBy::Containers,
+            outranks: &[Unschedulable, NetworkNotReady, ClusterSetup, ApiServerUnavailable, InvalidManifest],
+            summary: "needs a port on the node that is taken",
+            advice: "declare the port as a hostPort, so that the scheduler keeps its users apart, and make it configurable or optional.",
+            ..CAUSE
+        },
+        ImagePullSlow => Entry {
+            meaning: "An image pull was rate-limited, broke off, timed out, or used up most of a deadline.",
+            outranks: &[ImageUnavailable, ApiServerUnavailable, NetworkNotReady, WebhookUnavailable, ClusterSetup],
+            summary: "did not get its image in time",
+            advice: "allow for a cold pull in every deadline, or make the image smaller, or pull it ahead of time.",
+            ..CAUSE
+        },
+        ImageUnavailable => Entry {
+            meaning: "The image does not exist under that name, its registry cannot be reached, or it needs credentials.",
+            outranks: &[DnsFailure, NetworkNotReady, WebhookUnavailable, ApiServerUnavailable, ClusterSetup],
+            summary: "cannot get its image",
+            advice: "check the image's registry, name and tag, and that it was pushed.",
+            ..CAUSE
+        },
+        ArchMismatch => Entry {
+            meaning: "The image has no variant for the node's platform, or holds a binary for another one.",
+            shown_by: ShownBy::Containers,
+            outranks: &[ImageUnavailable, ImagePullSlow, ClusterSetup, NetworkNotReady, WebhookUnavailable],
+            subject: "An image",
+            summary: "is not built for the node's architecture",
+            advice: "publish the image for this platform too, and check that each variant holds binaries built for it.",
+            ..CAUSE
+        },
+        Unschedulable => Entry {
+            meaning: "No node has the resources, or satisfies the taints, selectors and affinities, of a pod.",
+            summary: "fits on no node",
+            advice: "lower the pod's requests, or change its tolerations, selectors or affinity, or add a node that fits.",
+            ..CAUSE
+        },
+        VolumeUnavailable => Entry {
+            meaning: "A claim was not bound, or a volume could not be attached or mounted.",
+            outranks: &[Unschedulable],
+            summary: "cannot get its volume",
+            advice: "check that the claim's StorageClass exists and can provide its size and access mode, and that no other node holds the volume.",
+            ..CAUSE
+        },
+        ConfigMissing => Entry {
+            meaning: "A Secret, a ConfigMap, a key of one, or a ServiceAccount does not exist.",
+            shown_by: ShownBy::Containers,
+            outranks: &[VolumeUnavailable, RbacDenied, AdmissionDenied, WebhookUnavailable, InvalidManifest],
+            summary: "needs configuration that does not exist",
+            advice: "create it before what uses it, in the same namespace, or correct the name or key that is asked for.",
+            ..CAUSE
+        },
+        WebhookUnavailable => Entry {
+            meaning: "The API server could not call an admission or conversion webhook.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable, DnsFailure, AdmissionDenied, ClusterAccess],
+            subject: "A request",
+            summary: "needed a webhook that could not be called",
+            advice: "wait until the webhook answers before creating what it checks, or retry; check its Service and CA bundle.",
+            ..CAUSE
+        },
+        CrdMissing => Entry {
+            meaning: "The cluster does not serve a kind or an API version.",
+            shown_by: ShownBy::Callers,
+            subject: "A request",
+            summary: "used a kind that the cluster does not serve",
+            advice: "install the CRD first and wait until it is Established, or use an API version that this Kubernetes serves.",
+            ..CAUSE
+        },
+        ImmutableField => Entry {
+            meaning: "An update changes a field that is fixed once the object exists.",
+            shown_by: ShownBy::Callers,
+            outranks: &[AdmissionDenied, RbacDenied, InvalidManifest],
+            subject: "An update",
+            summary: "changes a field that cannot change",
+            advice: "keep the field as the earlier release had it, or give the object a new name. Before you replace one, check what goes with it: a PVC's data, a CRD's objects.",
+            ..CAUSE
+        },
+        RbacDenied => Entry {
+            meaning: "RBAC does not allow the caller what it asked for.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable],
+            subject: "A caller",
+            summary: "lacks a permission",
+            advice: "grant that verb on that resource in a Role or ClusterRole, and bind it to the caller before it starts.",
+            ..CAUSE
+        },
+        AdmissionDenied => Entry {
+            meaning: "A webhook, an admission policy, Pod Security, a quota or a limit range refused a request.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable],
+            subject: "A request",
+            summary: "was refused at admission",
+            advice: "change the object to meet the policy or quota that the message names, or have the policy exempt it.",
+            ..CAUSE
+        },
+        ReleaseConflict => Entry {
+            meaning: "Helm's own records are in the way: an operation is pending, or a name or an object belongs to another release.",
+            shown_by: ShownBy::Callers,
+            subject: "Helm",
+            summary: "found an earlier release in the way",
+            advice: "when no other Helm run is under way, roll the release back to its last good revision (`helm history` shows it), then run `helm upgrade --install`.",
+            ..CAUSE
+        },
+        OomKilled => Entry {
+            meaning: "A container ran out of memory.",
+            shown_by: ShownBy::Containers,
+            outranks: &[WebhookUnavailable, NetworkNotReady],
+            subject: "A container",
+            summary: "ran out of memory",
+            advice: "raise the container's memory limit, or size its heap and caches to fit within it.",
+            ..CAUSE
+        },
+        DnsFailure => Entry {
+            meaning: "A name did not resolve inside the cluster.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable],
+            subject: "A client",
+            summary: "could not resolve a name",
+            advice: "check the name and its namespace, that CoreDNS is ready and that no NetworkPolicy blocks port 53; retry lookups at start-up.",
+            ..CAUSE
+        },
+        NetworkNotReady => Entry {
+            meaning: "The pod network is not up, or a pod's sandbox got no network.",
+            outranks: &[Unschedulable, ApiServerUnavailable, DnsFailure, RbacDenied, WebhookUnavailable, ClusterAccess],
+            summary: "has no pod network",
+            advice: "install the CNI and wait until every node is Ready before starting pods; check that it has addresses left.",
+            ..CAUSE
+        },
+        ClusterSetup => Entry {
+            meaning: "kind, kubeadm, the container engine or the machine failed.",
+            outranks: &[ApiServerUnavailable, Unschedulable, NetworkNotReady, DnsFailure, ClusterAccess],
+            subject: "The cluster",
+            summary: "could not be set up or kept running",
+            advice: "check the engine with `unkind doctor`, and read the node's logs; the software under test is not at fault.",
+            ..CAUSE
+        },
+        FieldManagerConflict => Entry {
+            meaning: "Server-side apply met a field that another manager owns.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ReleaseConflict, WriteConflict],
+            formerly: &[ReleaseConflict, Unknown],
+            subject: "An apply",
+            summary: "sets a field that another manager owns",
+            advice: "leave the field out of the manifest if the other manager should keep it; use `--force-conflicts` only if yours should win.",
+            ..CAUSE
+        },
+        WriteConflict => Entry {
+            meaning: "An update got a 409, \"the object has been modified\", and nobody retried it.",
+            shown_by: ShownBy::Callers,
+            formerly: &[CrashLoop, FailedPodsLeft, RolloutStalled, Unknown],
+            subject: "An update",
+            summary: "lost to another writer and was not retried",
+            advice: "on a 409, read the object again and retry, or use a patch that carries no resourceVersion.",
+            ..CAUSE
+        },
+        ObjectTooLarge => Entry {
+            meaning: "A release, an annotation or a request is over a size limit.",
+            shown_by: ShownBy::Callers,
+            outranks: &[CrdMissing, ApiServerUnavailable, InvalidManifest],
+            formerly: &[CrdMissing, ApiServerUnavailable, FailedPodsLeft, Unknown],
+            subject: "A request",
+            summary: "is over a size limit",
+            advice: "make the object smaller: keep large files out of the chart with .helmignore, or move large data to a volume.",
+            ..CAUSE
+        },
+        ChartUnavailable => Entry {
+            meaning: "A chart or its repository cannot be fetched.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ImageUnavailable, ImagePullSlow, DnsFailure, InvalidManifest],
+            formerly: &[DnsFailure, ImageUnavailable, ImagePullSlow, Unknown],
+            subject: "Helm",
+            summary: "could not fetch a chart",
+            advice: "check the chart's name, version and repository, and the credentials for it; retry a download that broke off.",
+            ..CAUSE
+        },
+        CrdStoredVersion => Entry {
+            meaning: "A CRD drops a version that is still stored.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ImmutableField, InvalidManifest, CrdMissing],
+            formerly: &[ImmutableField, Unknown],
+            subject: "An update",
+            summary: "drops a version of a CRD that is still stored",
+            advice: "keep the old version in the CRD until every object is rewritten in the new one, then take it out of status.storedVersions. Keep the CRD itself: its objects would go with it.",
+            ..CAUSE
+        },
+        InvalidManifest => Entry {
+            meaning: "A chart does not render, or an object does not parse or validate.",
+            shown_by: ShownBy::Callers,
+            outranks: &[CrdMissing],
+            formerly: &[Unknown],
+            subject: "A tool",
+            summary: "met a manifest that is not valid",
+            advice: "correct the template, value or field that the message names; `helm template` and `kubectl apply --dry-run=server` check it.",
+            ..CAUSE
+        },
+        StuckTerminating => Entry {
+            meaning: "A namespace or an object is still being deleted, or a finalizer holds it.",
+            shown_by: ShownBy::Callers,
+            outranks: &[AdmissionDenied, ReleaseConflict, VolumeUnavailable, RbacDenied],
+            subject: "A request",
+            summary: "met something that is still being deleted",
+            advice: "wait until it is gone before making it again, and keep the controller that owns its finalizer running until then.",
+            ..CAUSE
+        },
+        EvictionBlocked => Entry {
+            meaning: "A PodDisruptionBudget refuses an eviction.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable],
+            formerly: &[ApiServerUnavailable, RolloutStalled, Unknown],
+            subject: "A drain",
+            summary: "was refused an eviction by a disruption budget",
+            advice: "let the budget allow one disruption: run more replicas than minAvailable, or set maxUnavailable: 1.",
+            ..CAUSE
+        },
+        PodEvicted => Entry {
+            meaning: "The kubelet evicted a pod for disk, memory or the pod's own limit.",
+            outranks: &[OomKilled, ClusterSetup, Unschedulable],
+            formerly: &[OomKilled, ClusterSetup, FailedPodsLeft, RolloutStalled, Unknown],
+            subject: "A pod",
+            summary: "was evicted",
+            advice: "request the memory and ephemeral-storage that the pod really uses, or make it use less.",
+            ..CAUSE
+        },
+        SecurityContext => Entry {
+            meaning: "A container cannot start as its security context asks, as with runAsNonRoot.",
+            shown_by: ShownBy::Containers,
+            outranks: &[ConfigMissing],
+            formerly: &[ConfigMissing, CrashLoop, FailedPodsLeft, RolloutStalled, Unknown],
+            subject: "A container",
+            summary: "cannot start with its security context",
+            advice: "make the image and the securityContext agree: for runAsNonRoot, set a numeric runAsUser other than 0.",
+            ..CAUSE
+        },
+        ApiserviceUnavailable => Entry {
+            meaning: "One aggregated API is down, and the API server is not.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable, CrdMissing, StuckTerminating],
+            formerly: &[ApiServerUnavailable, CrdMissing, RolloutStalled, Unknown],
+            subject: "A request",
+            summary: "needed an aggregated API that is down",
+            advice: "find it with `kubectl get apiservices`, and fix or wait for the pods behind its Service.",
+            ..CAUSE
+        },
+        ClusterAccess => Entry {
+            meaning: "The client has no kubeconfig, or its credentials are refused.",
+            shown_by: ShownBy::Callers,
+            outranks: &[ApiServerUnavailable, RbacDenied, CrdMissing],
+            formerly: &[ApiServerUnavailable, RbacDenied, CrashLoop, FailedPodsLeft, Unknown],
+            subject: "A client",
+            summary: "has no working kubeconfig or credentials",
+            advice: "check KUBECONFIG, the context and its credentials with `kubectl auth whoami`; retrying will not help.",
+            ..CAUSE
+        },
+        WaitedTooEarly => Entry {
+            meaning: "A wait or a call came before its object existed.",
+            depth: Depth::Effect,
+            shown_by: ShownBy::Callers,
+            formerly: &[RolloutStalled, Unknown],
+            subject: "A command",
+            summary: "came before what it asked for was there",
+            advice: "wait for the object to exist first (`kubectl wait --for=create`), or wait on its workload with `kubectl rollout status`; check the name and selector too.",
+            ..CAUSE
+        },
+        ServiceUnreachable => Entry {
+            meaning: "A Service leads nowhere: it has no endpoints or a wrong port, or is not routed yet.",
+            depth: Depth::Effect,
+            shown_by: ShownBy::Callers,
+            formerly: &[CrashLoop, FailedPodsLeft, ProbeFailing, RolloutStalled, Unknown],
+            subject: "A client",
+            summary: "could not reach a Service",
+            advice: "check that the Service's selector and targetPort match its pods, and retry connections while they start.",
+            ..CAUSE
+        },
+        Downtime => Entry {
+            meaning: "A Service failed to answer for longer than a step's `max_downtime`.",
+            subject: "A Service",
+            summary: "was down for too long",
+            advice: "run two or more replicas with a readiness probe and maxUnavailable: 0, and keep serving for a few seconds after SIGTERM (a preStop sleep).",
+            ..CAUSE
+        },
+        NotIdempotent => Entry {
+            meaning: "A step with `no_changes` changed an object or replaced a pod.",
+            subject: "A step",
+            summary: "changed what should have stayed the same",
+            advice: "render the same manifests from the same values: keep generated passwords and certificates with `lookup`, and leave out timestamps.",
+            ..CAUSE
+        },
+        DataAtRisk => Entry {
+            meaning: "A workload lost a PVC that it had, or two of its revisions ran at once on one ReadWriteOnce PVC.",
+            subject: "A workload",
+            summary: "puts its data at risk",
+            advice: "keep each PVC's name, mount path and subPath across releases, and use strategy Recreate or a StatefulSet for a single writer.",
+            ..CAUSE
+        },
+        Leftovers => Entry {
+            meaning: "Objects are still there after a step with `no_leftovers`.",
+            subject: "An uninstall",
+            summary: "left objects behind",
+            advice: "give each an ownerReference or a hook-delete-policy, or mark it `helm.sh/resource-policy: keep` if it should stay.",
+            ..CAUSE
+        },
+        StaleConfig => Entry {
+            meaning: "A pod still runs with the old value of a ConfigMap or Secret that it reads only at its start.",
+            subject: "A pod",
+            summary: "still runs with old configuration",
+            advice: "put a checksum of the ConfigMap or Secret in the pod template's annotations, so that a change replaces the pods.",
+            ..CAUSE
+        },
+        CrashLoop => Entry {
+            meaning: "A container keeps exiting by itself, with any exit code.",
+            depth: Depth::Symptom(0),
+            subject: "A container",
+            summary: "keeps exiting",
+            advice: "read the log of the container's previous run, and fix what makes it exit; a server must stay in the foreground.",
+            ..CAUSE
+        },
+        ProbeFailing => Entry {
+            meaning: "A probe keeps failing, or restarts its container.",
+            depth: Depth::Symptom(1),
+            subject: "A container",
+            summary: "keeps failing a probe",
+            advice: "check the probe's port and path, and give a slow starter a startupProbe with room to spare.",
+            ..CAUSE
+        },
+        FailedPodsLeft => Entry {
+            meaning: "A Job failed, or a pod ended in failure and is still there, even if its Job succeeded later.",
+            depth: Depth::Symptom(2),
+            subject: "A pod or Job",
+            summary: "ended in failure",
+            advice: "read the failed pod's log; make it wait for what it needs instead of failing and being run again.",
+            ..CAUSE
+        },
+        RolloutStalled => Entry {
+            meaning: "A progress deadline, or a wait for something to become ready, ran out.",
+            depth: Depth::Stall,
+            subject: "A workload",
+            summary: "was not ready in time",
+            advice: "give the deadline room for a slow machine; if more time does not help, look at the pods that were not ready.",
+            ..CAUSE
+        },
+        Unknown => Entry {
+            meaning: "Nothing above fits: a failed assertion, a compile error, a lint rule.",
+            depth: Depth::Unknown,
+            subject: "The job",
+            summary: "failed for a reason that is none of the known classes",
+            advice: "read the lines quoted; nothing ties the failure to the state of the cluster.",
+            ..CAUSE
+        },
+    }
+}

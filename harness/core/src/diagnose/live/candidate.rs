@@ -1,0 +1,171 @@
+//! The classes that fit one object in itself: by its status, its messages, its requests and its logs.
+
+use std::cmp::Reverse;
+
+use super::attempt::{FailedAttempt, Tracked};
+use super::{api, messages, status};
+use crate::class::Depth;
+use crate::diagnose::advice::advice;
+use crate::diagnose::display::{gist, quote, sentence};
+use crate::diagnose::{Class, Fact};
+use crate::evidence::{ObjectRef, Problem};
+use crate::facts::rank::{self, Rank, Ranked};
+use crate::facts::{LoggedError, RootError, Support};
+
+/// One class that fits one object, or a step.
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub class: Class,
+    pub support: Support,
+    pub root: Option<RootError>,
+    pub object: Option<ObjectRef>,
+    pub summary: String,
+    pub facts: Vec<Fact>,
+    pub advice: &'static str,
+    /// For what more time might have cured: how long it had been waited for. `None` for what is broken.
+    pub waited: Option<f64>,
+    /// What tells this from another failure of the same class in the same workload.
+    pub key: String,
+    /// The message behind it, which may name the Service that is really at fault.
+    pub message: String,
+    /// Only the API server's `Status` tells of it; the caller said nothing.
+    pub is_only_in_status: bool,
+    /// How many links lie between it and what failed.
+    pub links: usize,
+}
+
+pub fn fact(at: f64, text: impl AsRef<str>) -> Fact {
+    Fact { at: Some(at), ..untimed(text) }
+}
+
+pub fn untimed(text: impl AsRef<str>) -> Fact {
+    Fact { at: None, line: None, text: quote(text.as_ref(), 400) }
+}
+
+impl Candidate {
+    pub fn new(class: Class, object: Option<ObjectRef>, summary: String) -> Self {
+        Self {
+            class,
+            support: Support::Stated,
+            root: None,
+            object,
+            summary,
+            facts: Vec::new(),
+            advice: advice(class, None),
+            waited: None,
+            key: String::new(),
+            message: String::new(),
+            is_only_in_status: false,
+            links: 0,
+        }
+    }
+
+    /// `predicate` reads on from `subject`.
+    pub fn saying(class: Class, subject: &str, predicate: &str) -> Self {
+        Self::new(class, None, format!("{subject} {}.", quote(predicate, 300).trim_end_matches('.')))
+    }
+
+    pub fn about(class: Class, object: &ObjectRef, predicate: &str) -> Self {
+        Self { object: Some(object.clone()), ..Self::saying(class, &object.to_string(), predicate) }
+    }
+
+    /// What the health check, or an expectation, has itself established.
+    pub fn established(problem: &Problem) -> Option<Self> {
+        Some(match &problem.object {
+            Some(object) => Self::about(problem.class?, object, &problem.message),
+            None => {
+                let mut letters = problem.message.chars();
+                let clause: String = letters.next()?.to_uppercase().chain(letters).collect();
+                Self::new(problem.class?, None, format!("{}.", quote(&clause, 300).trim_end_matches('.')))
+            }
+        })
+    }
+
+    pub fn from_error(error: &LoggedError, clause: &str, object: Option<ObjectRef>) -> Self {
+        let class = error.fact.class;
+        let key = match class {
+            Class::CrdMissing
+            | Class::ImmutableField
+            | Class::AdmissionDenied
+            | Class::ReleaseConflict
+            | Class::InvalidManifest
+            | Class::FieldManagerConflict => &error.text,
+            // These are worded differently from one retry, runtime or moment to the next.
+            Class::ApiServerUnavailable
+            | Class::WebhookUnavailable
+            | Class::ImageUnavailable
+            | Class::ImagePullSlow
+            | Class::ArchMismatch
+            | Class::ServiceUnreachable => "",
+            _ => &error.words,
+        };
+        let candidate = Self::new(class, object, sentence(clause, gist(&error.text, &error.words)));
+        Self { support: error.fact.support, key: key.into(), message: error.text.clone(), ..candidate }
+            .with_root(error.fact.root)
+    }
+
+    /// An error in the object's own messages or log.
+    pub fn of_object(tracked: &Tracked, error: &LoggedError, fact: Fact) -> Self {
+        let link = if error.fact.class == Class::ArchMismatch { "has an image that " } else { "" };
+        let clause = format!("{} {link}{}", tracked.name, error.fact.class.entry().summary);
+        Self { facts: vec![fact], ..Self::from_error(error, &clause, Some(tracked.name.clone())) }
+    }
+
+    pub fn with_root(self, root: RootError) -> Self {
+        Self { root: Some(root), advice: advice(self.class, Some(root)), ..self }
+    }
+
+    /// A symptom that any pod shows while it starts.
+    pub fn is_only_slow(&self) -> bool {
+        !self.class.is_cause() && self.waited.is_some()
+    }
+
+    /// Whether it is that something which pods serve does not answer.
+    pub fn has_backends(&self) -> bool {
+        use Class::*;
+        matches!(self.class, WebhookUnavailable | DnsFailure | ApiserviceUnavailable | ServiceUnreachable)
+    }
+}
+
+impl Ranked for Candidate {
+    fn rank(&self) -> Rank {
+        Rank { class: self.class, support: self.support, only_slow: self.waited.is_some() }
+    }
+
+    fn explains(&self, other: &Self) -> bool {
+        let is_cause = self.class.depth() == Depth::Cause && self.support != Support::Hint;
+        let is_backend = self.links > other.links && other.has_backends() && is_cause;
+        is_backend || (self.object == other.object && self.rank().outranks(other.rank()))
+    }
+}
+
+pub fn deepest(all: &[Candidate]) -> Option<&Candidate> {
+    // A stall is best told of the workload, and anything else of the pod.
+    rank::deepest(all, |one| {
+        Reverse(if one.class == Class::RolloutStalled { usize::MAX - one.links } else { one.links })
+    })
+}
+
+impl<'a> FailedAttempt<'a> {
+    /// Of a healthy object, only what its requests and its log show.
+    pub fn candidates<'s>(&'s self, tracked: &'s Tracked<'a>) -> &'s [Candidate] {
+        tracked.candidates.get_or_init(|| {
+            let mut found: Vec<Candidate> = status::CHECKS.iter().filter_map(|check| check(self, tracked)).collect();
+            found.extend(api::of_pod(self, tracked));
+            if tracked.problem.is_some() {
+                found.extend(messages::candidates(self.reader, tracked));
+            }
+            for established in tracked.established.iter().filter_map(|problem| Candidate::established(problem)) {
+                // The check watched for longer than one status shows: a probe's kill looks like a crash.
+                found.retain(|it| it.class.is_cause() || it.class == established.class);
+                if found.iter().all(|it| it.class != established.class || it.is_only_slow()) {
+                    found.push(established);
+                }
+            }
+            for status in tracked.suspect_containers() {
+                self.read_log(tracked, status, &mut found);
+            }
+            found
+        })
+    }
+}

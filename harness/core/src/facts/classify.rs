@@ -1,0 +1,208 @@
+//! From operation, peer and root error to a class.
+
+use super::fact::Operation::*;
+use super::fact::RootError::*;
+use super::fact::Support::*;
+use super::fact::{Operation, Peer, RootError, Setting, Support};
+use crate::class::Class;
+
+/// What is known of an error besides its root.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    pub operation: Option<Operation>,
+    pub peer: Option<Peer>,
+    pub setting: Setting,
+    /// Whether the text speaks, anywhere, of Helm; of waiting; of a security context.
+    pub of_helm: bool,
+    pub of_waiting: bool,
+    pub of_security_context: bool,
+    /// In an attempt, only what is observed of the machine says that it failed. No step's or pod's words do.
+    pub may_blame_the_machine: bool,
+}
+
+impl Circumstances {
+    fn is_of_a_cluster(self) -> bool {
+        matches!(self.setting, Setting::InCluster | Setting::Kubernetes)
+    }
+}
+
+type Meaning = Option<(Class, Support)>;
+
+pub fn classify(root: RootError, around: Circumstances) -> Meaning {
+    let meaning = match root {
+        BadProgram => Some((Class::Unknown, Stated)),
+        FailedAssertion => Some((Class::Unknown, Implied)),
+        _ if around.operation == Some(Build) => None,
+        Unspecified | Refused | BrokenOff | Cancelled | TimedOut | NoSuchHost | BadCertificate | Unauthorized
+        | Forbidden | NotFound | Conflict | TooLarge | Unprocessable | TooManyRequests | ServerError | EtcdFailed
+        | WaitRanOut => of_operation(root, around),
+        PortInUse | NoSpace | OutOfMemory | ExecFormat | ReadOnly | NotPermitted | OutOfWatches | Cgroups => {
+            of_system(root, around)
+        }
+        _ => of_message(root, around),
+    };
+    meaning
+        .filter(|(_, support)| *support != Hint || around.setting != Setting::Elsewhere)
+        .filter(|(class, _)| *class != Class::ClusterSetup || around.may_blame_the_machine)
+}
+
+/// Most operations have a class of their own, whatever stopped them.
+fn of_operation(root: RootError, around: Circumstances) -> Meaning {
+    let ran_out = matches!(root, TimedOut | WaitRanOut);
+    Some(match around.operation {
+        Some(FetchChart) => (Class::ChartUnavailable, Stated),
+        Some(CallWebhook) => (Class::WebhookUnavailable, Stated),
+        Some(PullImage) => of_pull(root),
+        Some(SetUpPodNetwork) if root == Unspecified && around.peer.is_none() => (Class::NetworkNotReady, Implied),
+        Some(SetUpPodNetwork) => (Class::NetworkNotReady, Stated),
+        Some(ProbeLiveness) => (Class::ProbeFailing, Stated),
+        Some(ProbeReadiness) => (Class::ProbeFailing, Implied),
+        Some(Schedule) => (Class::Unschedulable, Implied),
+        Some(ProvideVolume) => (Class::VolumeUnavailable, Implied),
+        Some(ProvideLoadBalancer) => (Class::LoadBalancerPending, Stated),
+        Some(CreateCluster) => (Class::ClusterSetup, Stated),
+        Some(RunContainer) => return None,
+        Some(Discover) => return of_peer(root, around).map(|(class, _)| (class, Hint)),
+        Some(Render) if root == Unspecified => (Class::InvalidManifest, Implied),
+        // To render, a tool fetches bases and schemas, and then the fault is not the manifest's.
+        Some(Render) => return of_peer(root, around),
+        Some(WaitForDeletion) if ran_out => (Class::StuckTerminating, Implied),
+        Some(WaitForAddress) if ran_out => (Class::LoadBalancerPending, Implied),
+        Some(WaitForAddress) if root == Unspecified => (Class::LoadBalancerPending, Hint),
+        _ if root == WaitRanOut => (Class::RolloutStalled, Implied),
+        Some(Release) if around.peer.is_none() && around.setting != Setting::Elsewhere => match root {
+            TimedOut => (Class::RolloutStalled, Implied),
+            // Helm talks to no one else while it applies a release.
+            BrokenOff | TooLarge => return of_api_server(root).map(|(class, _)| (class, Hint)),
+            _ => return of_peer(root, around),
+        },
+        _ => return of_peer(root, around),
+    })
+}
+
+fn of_pull(root: RootError) -> (Class, Support) {
+    match root {
+        TimedOut | WaitRanOut | BrokenOff | Cancelled | TooManyRequests => (Class::ImagePullSlow, Stated),
+        Unspecified => (Class::ImageUnavailable, Implied),
+        _ => (Class::ImageUnavailable, Stated),
+    }
+}
+
+fn of_peer(root: RootError, around: Circumstances) -> Meaning {
+    let unreached = matches!(root, Refused | TimedOut);
+    let in_cluster = around.is_of_a_cluster();
+    Some(match (around.peer, root) {
+        (_, Unspecified) => return None,
+        (Some(Peer::NoCluster), _) => (Class::ClusterAccess, Stated),
+        (Some(Peer::Webhook), _) => (Class::WebhookUnavailable, Stated),
+        (Some(Peer::ChartRepository), _) => (Class::ChartUnavailable, Implied),
+        (Some(Peer::Registry), _) if around.setting != Setting::Elsewhere => (of_pull(root).0, Implied),
+        (Some(Peer::ClusterDns | Peer::Service), NoSuchHost) => (Class::DnsFailure, Stated),
+        (_, NoSuchHost) if around.setting == Setting::InCluster => (Class::DnsFailure, Stated),
+        (Some(Peer::AggregatedApi), ServerError) => (Class::ApiserviceUnavailable, Stated),
+        (Some(Peer::AggregatedApi | Peer::ApiServer), _) => return of_api_server(root),
+        (Some(Peer::Service), _) if unreached => (Class::ServiceUnreachable, Implied),
+        (Some(Peer::LikelyService), _) if unreached && in_cluster => (Class::ServiceUnreachable, Hint),
+        (None | Some(Peer::LikelyService), NoSuchHost) => (Class::DnsFailure, if in_cluster { Implied } else { Hint }),
+        (Some(Peer::Internet), NoSuchHost) if in_cluster => (Class::DnsFailure, Hint),
+        // The API server passes on its etcd's words, and a client of the software's own etcd names an endpoint.
+        (None, EtcdFailed) if around.setting != Setting::Elsewhere => (Class::ApiServerUnavailable, Implied),
+        _ => return None,
+    })
+}
+
+fn of_api_server(root: RootError) -> Meaning {
+    Some(match root {
+        Refused | BrokenOff | TimedOut | TooManyRequests | ServerError | EtcdFailed => {
+            (Class::ApiServerUnavailable, Stated)
+        }
+        Unauthorized | BadCertificate => (Class::ClusterAccess, Stated),
+        // The kubeconfig names a cluster that is gone.
+        NoSuchHost => (Class::ClusterAccess, Hint),
+        Forbidden => (Class::RbacDenied, Implied),
+        TooLarge => (Class::ObjectTooLarge, Stated),
+        Unprocessable => (Class::InvalidManifest, Implied),
+        Conflict => (Class::WriteConflict, Hint),
+        _ => return None,
+    })
+}
+
+/// Any program on any machine can meet these.
+fn of_system(root: RootError, around: Circumstances) -> Meaning {
+    let class = match root {
+        PortInUse => Class::HostPortConflict,
+        OutOfMemory => Class::OomKilled,
+        ExecFormat => Class::ArchMismatch,
+        ReadOnly => return around.of_security_context.then_some((Class::SecurityContext, Implied)),
+        NotPermitted => return around.of_security_context.then_some((Class::SecurityContext, Hint)),
+        Cgroups if !around.is_of_a_cluster() => return None,
+        _ => Class::ClusterSetup,
+    };
+    let support = match around.setting {
+        Setting::InCluster | Setting::Kubernetes => Stated,
+        Setting::Elsewhere | Setting::Unclear => Hint,
+    };
+    Some((class, support))
+}
+
+/// The messages of Kubernetes and its installers say what is wrong wherever they appear.
+fn of_message(root: RootError, around: Circumstances) -> Meaning {
+    Some(match root {
+        NoAnswer | WatchClosed => (Class::ApiServerUnavailable, Stated),
+        NoKubeconfig | CredentialsRefused => (Class::ClusterAccess, Stated),
+        NoPermission => (Class::RbacDenied, Stated),
+        AdmissionRefused => (Class::AdmissionDenied, Stated),
+        OtherwiseForbidden => (Class::AdmissionDenied, Implied),
+        KindNotServed => (Class::CrdMissing, Stated),
+        Immutable | SelectorChanged => (Class::ImmutableField, Stated),
+        StoredVersionDropped => (Class::CrdStoredVersion, Stated),
+        Invalid => (Class::InvalidManifest, Stated),
+        OverSizeLimit | AnnotationsTooLong if around.peer != Some(Peer::Etcd) => (Class::ObjectTooLarge, Stated),
+        FieldOwned => (Class::FieldManagerConflict, Stated),
+        Modified => (Class::WriteConflict, Implied),
+        AlreadyExists if around.of_helm || around.operation == Some(Release) => (Class::ReleaseConflict, Implied),
+        BeingDeleted => (Class::StuckTerminating, Stated),
+        DisruptionBudget => (Class::EvictionBlocked, Stated),
+        NodePortTaken | NoFreePorts => (Class::HostPortConflict, Stated),
+        NoEndpoints => (Class::ServiceUnreachable, Stated),
+        ApiServiceDown => (Class::ApiserviceUnavailable, Stated),
+        ConfigNotFound | NamespaceNotFound if around.setting != Setting::Elsewhere => (Class::ConfigMissing, Stated),
+        ContainerConfig => (Class::ConfigMissing, Implied),
+        ObjectNotFound if around.of_waiting => (Class::WaitedTooEarly, Implied),
+        NothingMatches => (Class::WaitedTooEarly, Stated),
+        NoVolume => (Class::VolumeUnavailable, Stated),
+        NoAddress => (Class::LoadBalancerPending, Stated),
+        NoSuchImage | NeverPulled => (Class::ImageUnavailable, Stated),
+        PullTooSlow | PullRateLimit => (Class::ImagePullSlow, Stated),
+        WrongPlatform => (Class::ArchMismatch, Stated),
+        RunsAsRoot => (Class::SecurityContext, Stated),
+        OomKilled => (Class::OomKilled, Stated),
+        Evicted => (Class::PodEvicted, Stated),
+        Restarting => (Class::CrashLoop, Stated),
+        EndedInFailure if around.setting != Setting::Elsewhere => (Class::FailedPodsLeft, Stated),
+        ProgressDeadline => (Class::RolloutStalled, Stated),
+        ReleaseBusy | OwnedByAnother => (Class::ReleaseConflict, Stated),
+        EngineDown | ClusterExists | KindConfig => (Class::ClusterSetup, Stated),
+        SaysNoAddress => (Class::LoadBalancerPending, Hint),
+        SaysNotReady => (Class::RolloutStalled, Hint),
+        SaysNotStarted => (Class::WaitedTooEarly, Hint),
+        SaysTerminating => (Class::StuckTerminating, Hint),
+        SaysReleasePending => (Class::ReleaseConflict, Hint),
+        SaysUnauthorized if around.is_of_a_cluster() => (Class::ClusterAccess, Hint),
+        SaysMalformed if around.of_helm || around.operation == Some(Release) => (Class::InvalidManifest, Hint),
+        SaysLongPull => (Class::ImagePullSlow, Hint),
+        SaysNoBackend if around.is_of_a_cluster() => (Class::ServiceUnreachable, Hint),
+        SaysLeaseLost => (Class::ApiServerUnavailable, Hint),
+        _ => return None,
+    })
+}
+
+/// Whether it is a wrapper that many causes share, and so counts only when its message holds no other.
+pub fn is_wrapper(root: RootError, class: Class) -> bool {
+    matches!(
+        root,
+        Invalid | OtherwiseForbidden | Forbidden | Conflict | Unprocessable | AlreadyExists | ContainerConfig
+    ) && ![Class::ImageUnavailable, Class::ChartUnavailable, Class::NetworkNotReady, Class::WebhookUnavailable]
+        .contains(&class)
+        || class == Class::InvalidManifest
+}

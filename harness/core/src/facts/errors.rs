@@ -1,0 +1,368 @@
+//! How each root error is worded: by Go, libc and the clients of other languages, and by Kubernetes and its installers.
+//!
+//! A pattern ignores case, and sees one statement: unfolded, unescaped, without double quotes, and with single spaces.
+//! Each must match a text in `tests/texts`, so one that no real message needs cannot stay.
+
+use super::fact::RootError::{self, *};
+
+pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
+    (
+        Refused,
+        &[
+            r"connection refused|\bECONNREFUSED\b|\bwas refused\b|max retries exceeded",
+            r"no route to host|network is unreachable|\bEHOSTUNREACH\b",
+            r"(failed|unable|could ?n.?t|could not|cannot|can.t) (to )?(connect to|reach) ",
+        ],
+    ),
+    (
+        BrokenOff,
+        &[
+            r"connection reset|\bECONNRESET\b|broken pipe|socket hang up|connection aborted",
+            r"(: |unexpected )EOF\b",
+            r"client connection lost|server sent GOAWAY|stream error: ",
+        ],
+    ),
+    (Cancelled, &[r"context cancell?ed|request cancell?ed"]),
+    (
+        TimedOut,
+        &[
+            r"i/o timeout|handshake timeout|timeout exceeded|\bETIMEDOUT\b|TimeoutE(xception|rror)",
+            r"\btimed out\b|\(Timeout\)|^(error: )?timeout\b",
+            r"deadline ?exceeded",
+        ],
+    ),
+    (
+        NoSuchHost,
+        &[
+            r"no such host|lookup \S+( on \S+)? ?: .*(timeout|misbehaving|refused)|\b(read|write) udp \S+:53\b",
+            r"failure in name resolution|name or service not known|name does not resolve|failed to lookup address",
+            r"\bEAI_AGAIN\b|\bENOTFOUND\b|UnknownHostException|NameResolutionError",
+            r"(could not|couldn.t|cannot|can.t|unable to) (resolve|translate) (host|address|')",
+            r"\bNXDOMAIN\b|no servers could be reached|\bbad address '|host not found in upstream",
+            r"dns (resolution|lookup) failed|unknown (mysql server )?host '|plugin/loop: loop",
+        ],
+    ),
+    (BadCertificate, &[r"x509: |CERTIFICATE_VERIFY_FAILED|PKIX path|tls: (bad|expired) certificate"]),
+    (
+        Unauthorized,
+        &[r"\bunauthorized\b|(code|status)[:= ]+401\b|\(401\)|authentication required|failed to refresh token"],
+    ),
+    (Forbidden, &[r"\bforbidden\b|(code|status)[:= ]+403\b|\(403\)|\bdenied\b"]),
+    (NotFound, &[r"not ?found\b|(code|status)[:= ]+404\b"]),
+    (Conflict, &[r"(code|status)[:= ]+409\b|\(409\)"]),
+    (TooLarge, &[r"entity ?too ?large|(code|status)[:= ]+413\b"]),
+    (Unprocessable, &[r"unprocessable ?entity|(code|status)[:= ]+422\b|\(422\)"]),
+    (TooManyRequests, &[r"too ?many ?requests|(code|status)[:= ]+429\b|\(429\)|rate limit\b"]),
+    (
+        ServerError,
+        &[
+            r"service ?unavailable|internal ?(server )?error|bad gateway|gateway time-?out|(code|status)[:= ]+50[0234]\b|\(50[0234]\)",
+            r"currently unable to handle the request|stale GroupVersion discovery",
+        ],
+    ),
+    (EtcdFailed, &[r"etcdserver: (request timed out|leader changed|no leader|too many requests|mvcc: database space)"]),
+    (
+        PortInUse,
+        &[
+            r"address (already )?in use|EADDRINUSE",
+            r"port is already allocated|port \S+ (is|was) (already )?in use|cannot open hostport",
+        ],
+    ),
+    (NoSpace, &[r"no space left on device|\bENOSPC\b", r"kubelet has disk pressure"]),
+    (OutOfMemory, &[r"\bout of memory|OutOfMemory(Error|Exception)\b"]),
+    (ExecFormat, &[r"exec format error|cannot execute binary file"]),
+    (ReadOnly, &[r"read-only file system"]),
+    (NotPermitted, &[r"operation not permitted|permission denied"]),
+    (OutOfWatches, &[r"(inotify|fsnotify|watcher).*too many open files"]),
+    (Cgroups, &[r"failed to (mount|create|find|enable) .{0,30}cgroup|(requires|using) cgroup v[12]"]),
+];
+
+pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
+    (
+        NoAnswer,
+        &[
+            r"the server (is currently unable to handle|has received too many requests|was unable to return a response)",
+            r"an error on the server \(.*\) has prevented the request",
+            r"request did not complete within|storage is \(re\)initializing|apiserver (is shutting down|not ready)|\[-\]etcd failed",
+        ],
+    ),
+    (
+        NoKubeconfig,
+        &[
+            r"no configuration has been provided|current-context is not set|error loading config file",
+            r"context \S+ does not exist|no context exists with the name|context was not found for specified context",
+            r"unable to load in-cluster configuration|invalid kube-config file|service host/port is not set",
+            r"serviceaccount/(token|ca\.crt): no such file",
+            r"(kube/config|kubeconfig|k3s\.yaml): (no such file|permission denied)|cluster unreachable$",
+        ],
+    ),
+    (
+        CredentialsRefused,
+        &[
+            r"asked for the client to provide credentials|must be logged in to the server",
+            r"getting credentials: |exec plugin: invalid apiVersion|no auth provider found for name",
+            r"user system:anonymous cannot",
+        ],
+    ),
+    (
+        NoPermission,
+        &[
+            r"forbidden: user \S+|\buser \S+ cannot \w+ (resource|path) \S+",
+            r"attempt(ing)? to grant (rbac permissions|extra privileges)",
+            r"cannot set (blockOwnerDeletion|an ownerRef)|forbidden \(user=\S+ verb=",
+        ],
+    ),
+    (
+        AdmissionRefused,
+        &[
+            r"admission webhook \S+ does not support dry|\bdenied the request\b|ValidatingAdmissionPolicy .*denied",
+            r"\bviolates PodSecurity|unable to validate against any (security context constraint|pod security policy)",
+            r"exceeded quota: |failed quota: |(maximum|minimum) \S+ usage per \w+ is",
+        ],
+    ),
+    (OtherwiseForbidden, &[r"(?-i:\b[a-z.\d]+s) \S+ is forbidden: \S"]),
+    (
+        KindNotServed,
+        &[
+            r"no matches for (kind|\S+, (resource|kind)=)|resource mapping not found|ensure CRDs are installed",
+            r"the server (doesn.t have a resource type|could not find the requested resource)",
+            r"customresourcedefinitions?(\.apiextensions\.k8s\.io)? \S+ not found",
+            r"\bCRDs? (\S+ )?(is |are |may )?(not (be )?(found|installed|established)|missing)|(install|missing) (the |required )*CRDs?\b",
+            r"removed kubernetes api|could not find \S+/\S+ for requested resource|failed to find exact match for \S+ by",
+            r"Kind=\w+ not found on the cluster|if kind is a CRD|apiVersion \S+ in \S+ is not available",
+            r"did not recognize GroupVersionKind|cannot select exact GV|isn.t valid for cluster, check the APIVersion",
+        ],
+    ),
+    (
+        Immutable,
+        &[
+            r"field is immutable|(invalid value|forbidden|denied the request): .*\bimmutable\b",
+            r"may not change once set|cannot change roleRef",
+            r"updates to \S+ (spec for fields other than|are forbidden)|pod updates may not",
+            r"field can ?not be less than|only dynamically provisioned pvc can be resized",
+            r"(invalid value|forbidden|denied the request): .*(may not|can ?not|can.t) be (changed|updated|modified)",
+            // The reason follows the whole template, and is often cut off.
+            r"job\S* \S+ is invalid: spec\.template: invalid value: ",
+        ],
+    ),
+    (SelectorChanged, &[r"(cannot patch|upgrade failed|applying patch).*selector. does not match template"]),
+    (
+        StoredVersionDropped,
+        &[r"status\.storedVersions\[\d+\]: invalid|must appear in spec\.versions", r"listed as a stored version"],
+    ),
+    (
+        Invalid,
+        &[
+            r"(?-i:\b[A-Z]\w+)(\.[\w.-]+)? \S* ?is invalid:( (\* |\[+)?[\w<\[][^ ]*: (\w+ value|forbidden|not found|too many|too long)|$)",
+            r"\b(spec|metadata)\.\S+: (invalid|required|duplicate|unsupported) value",
+            r"the namespace (of|from) the provided object \S* ?does not match|resource name may not be empty",
+            r"cannot unmarshal \w+ into Go struct field \S*\b(spec|metadata|data)\b|\bunknown field (spec|metadata)\.",
+        ],
+    ),
+    (AnnotationsTooLong, &[r"metadata\.annotations: too long"]),
+    (
+        OverSizeLimit,
+        &[
+            r"too long: (must have at most|may not be more than) \d{6,}",
+            r"annotations size \d+ is larger than limit|decompressed chart .*is larger than the maximum",
+            r"etcdserver: request is too large|request entity too large: limit|message larger than max \(",
+        ],
+    ),
+    (FieldOwned, &[r"apply failed with \d+ conflicts?|field manager conflict"]),
+    (Modified, &[r"the object has been modified"]),
+    (AlreadyExists, &[r"(?-i:\b[a-z.\d]+s) \S+ already exists"]),
+    (
+        BeingDeleted,
+        &[
+            r"because it is being terminated|object is being deleted|persistentvolumeclaim \S+ is being deleted|custom resource definition is terminating",
+            r"finalizers remaining|some resources are remaining|ensuring all content is removed from this namespace",
+        ],
+    ),
+    (
+        DisruptionBudget,
+        &[
+            r"violate the pod.s disruption budget|more than one PodDisruptionBudget",
+            r"disruption budget \S+ needs|\bpdb \S+ prevents pod eviction|PodEvictionFailure",
+        ],
+    ),
+    (NodePortTaken, &[r"nodePort: invalid value: \d+: provided port is already allocated"]),
+    (NoFreePorts, &[r"didn.t have free ports|PodFitsHostPorts|predicate NodePorts failed"]),
+    (NoEndpoints, &[r"no endpoints available for service|does not have any active endpoint"]),
+    (ApiServiceDown, &[r"failing or missing response from|\bmetrics api not available"]),
+    (
+        ConfigNotFound,
+        &[
+            r"\b(secrets?|config ?maps?|service ?accounts?)[ /]\S+ (was |is )?(not found|does not exist)",
+            r"couldn.t find key \S+ in|references non-existent (config|secret) key",
+            r"(secret|config ?map) \S+ does not (contain|have) (the |a )?key",
+        ],
+    ),
+    (NamespaceNotFound, &[r"\bnamespaces \S+ not found"]),
+    (
+        ObjectNotFound,
+        &[
+            r"error from server \(NotFound\): \S+ \S+ not found",
+            r"message:(pods|deployments\.apps) \S+ not found,reason:NotFound",
+        ],
+    ),
+    (NothingMatches, &[r"no matching resources found|\.status\S* accessor error"]),
+    (
+        NoVolume,
+        &[
+            r"unbound (immediate )?PersistentVolumeClaims|PersistentVolumeClaim is not bound|no persistent volumes available",
+            r"(persistentvolumeclaims?|storageclass(\.storage\.k8s\.io)?) \S+ not found",
+            r"multi-attach error|volume node affinity conflict|didn.t find available persistent volumes|exceed max volume count",
+        ],
+    ),
+    (NoAddress, &[r"does not have load ?balancer ingress|service was not allocated an ip"]),
+    (
+        NoSuchImage,
+        &[
+            r"manifest unknown|manifest for \S+ not found|pull access denied",
+            r"daemon: (reference does not exist|no such image)|image: \S+ not present locally",
+            r"couldn.t parse image (reference|name)",
+        ],
+    ),
+    (NeverPulled, &[r"is not present with pull policy of never"]),
+    (PullTooSlow, &[r"pull qps exceeded|pulling image .* because of no progress"]),
+    (PullRateLimit, &[r"pull rate limit"]),
+    (
+        WrongPlatform,
+        &[
+            r"no match for platform|no matching manifest for|does not (match|provide) the specified platform|no image found in (manifest list|image index)",
+        ],
+    ),
+    (
+        RunsAsRoot,
+        &[
+            r"container has runAsNonRoot and|runAsUser breaks non-root policy",
+            r"cannot load seccomp profile|apparmor profile not found|cannot enforce AppArmor",
+        ],
+    ),
+    (OomKilled, &[r"memory cgroup out of memory|\boom-kill(er)?[: ]|\bOOM.killed\b"]),
+    (
+        Evicted,
+        &[
+            r"the node (was low on resource|had condition)",
+            r"ephemeral local storage usage exceeds|usage of emptydir volume",
+        ],
+    ),
+    (
+        Restarting,
+        &[
+            r"back-?off (\S+ )?restarting failed container|is backing off waiting to restart",
+            r"\bcontainer \S+ terminated with exit code [1-9]|\bcrash.?looping\b",
+        ],
+    ),
+    (
+        EndedInFailure,
+        &[
+            r"reached the specified backoff limit|job was active longer than specified deadline",
+            r"\bjob (\S+ )?failed: (BackoffLimit|Deadline)Exceeded|\bpod \S+ failed$",
+            r"kind: (Job|Pod), status: Failed|\b(Job|Pod)/\S+ .*status: '?Failed|message: Job Failed",
+        ],
+    ),
+    (ProgressDeadline, &[r"exceeded its progress deadline|has timed out progressing|progress deadline exceeded"]),
+    (WatchClosed, &[r"watch closed before \w+ timeout"]),
+    (
+        ReleaseBusy,
+        &[
+            r"another operation \(install/upgrade/rollback\) is in progress|has no deployed releases",
+            r"cannot re-?use a name that is still in use|release: already exists|a release named \S+ already exists",
+        ],
+    ),
+    (
+        OwnedByAnother,
+        &[
+            r"invalid ownership metadata|contains? a (new )?resource that already exists",
+            r"failed: no \w+ with the name \S+ found",
+        ],
+    ),
+    (
+        WaitRanOut,
+        &[
+            r"timed out waiting for the condition",
+            r"client rate limiter wait returned an error",
+            r"resource (\S+ )?not ready[,.]|timeout waiting for: \[|health check failed after|failed early due to stalled",
+            r"could not stabilize within|timed out \(\S+\) waiting for app|timed out waiting to be ready",
+        ],
+    ),
+    (EngineDown, &[r"cannot connect to the docker daemon|docker daemon socket|failed to connect to the docker api"]),
+    (ClusterExists, &[r"node\(s\) already exist for a cluster"]),
+    (
+        KindConfig,
+        &[r"failed to generate kubeadm config|^error: (networking|apiServer|nodeRegistration)\.\S+: invalid value"],
+    ),
+];
+
+pub const LOOSE: &[(RootError, &[&str])] = &[
+    (
+        SaysNoAddress,
+        &[
+            r"(load.?balancer|external[ -]?(ip|address)|ingress (ip|address))\b.{0,60}\b(not|never|no|hasn.t) .{0,30}\b(assigned|allocated|provisioned|given|ip|address|hostname)\b",
+            r"(load.?balancer|external[ -]?ip)\b.{0,40}\b(still|stuck( in)?|remains?) <?pending",
+            r"\bno (external|ingress|load.?balancer)[ -]?(ip|address|hostname)",
+        ],
+    ),
+    (
+        SaysNotReady,
+        &[
+            r"(timed? ?out|deadline exceeded|gave up|giving up)\b.{0,80}\b(pods?|deployments?|statefulsets?|daemonsets?|rollout|replicas)\b",
+            r"\b(pods?|deployments?|statefulsets?|daemonsets?|csv|operator)\b.{0,80}(timed out|deadline exceeded|(did not|didn.t|never|failed to) (become|became|reach) |not (ready|available) (after|within))",
+            r"waiting for (\S+ \S+ )?(rollout|roll out) to finish|(deployment|statefulset|daemonset) is not ready: |does not have minimum availability",
+            r"minimum number of (live )?pods",
+        ],
+    ),
+    (
+        SaysNotStarted,
+        &[
+            r"is waiting to start: (ContainerCreating|PodInitializing)|does not have a host assigned",
+            r"because pod is not running|unable to upgrade connection: container not found",
+            r"array index out of bounds: index 0, length 0",
+        ],
+    ),
+    (
+        SaysTerminating,
+        &[
+            r"\b(stuck|still|remains) (in )?(the )?terminating|^status: terminating \(lasts|^deletion ?timestamp: .?\d|waiting (for|on) finalizers?",
+            r"kubernetes_\w+\.\S+: still destroying",
+        ],
+    ),
+    (SaysUnauthorized, &[r"(^error|failed\b.*): unauthorized$"]),
+    (SaysMalformed, &[r"yaml: (line \d+|unmarshal errors)|json: (cannot unmarshal|unknown field)"]),
+    (SaysLongPull, &[r"successfully pulled image \S+ in (\d+h|([2-9]|\d\d)m\d)"]),
+    (SaysReleasePending, &[r"\bpending-(install|upgrade|rollback)\b"]),
+    (
+        SaysNoBackend,
+        &[
+            r"\bservice \S+ has no (ready |active )?endpoints|no healthy upstream|while connecting to upstream|^endpoints: <none>$",
+        ],
+    ),
+    (SaysLeaseLost, &[r"leader ?election lost|failed to renew lease"]),
+    (
+        BadProgram,
+        &[
+            r"unknown (flag|shorthand flag|command)\b|: command not found|syntax error|unbound variable|the path \S+ does not exist",
+            r"^error(\[E\d+\]|: could not compile)|^\S+\.go:\d+:\d+: |error TS\d+|compilation (failed|error)|\[build failed\]",
+            r"running error: context loading",
+        ],
+    ),
+    (
+        FailedAssertion,
+        &[
+            r"assert(ion)?(error| failed|failed)|^E? ?assert |\bnot equal:|\bexpected\b.{0,100}\b(got|but|actual|received)\b|\bgot\b.{0,100}\bwant(ed)?\b",
+            r"^to (equal|be|contain|match|have)\b|mismatch \(-want|^expected:",
+        ],
+    ),
+];
+
+/// A statement that has one of these does not have that root error, whatever else it says.
+pub const EXCEPTIONS: &[(RootError, &[&str])] = &[
+    (PortInUse, &[r"unable to (listen on port|create listener)|listen unix"]),
+    (OutOfMemory, &[r"(CUDA|GPU) out of memory|OnOutOfMemoryError"]),
+    (ConfigNotFound, &[r"sh\.helm\.release|pull secret"]),
+    (KindNotServed, &[r"requested resource \(get (pods|services|nodes)"]),
+    (NoAnswer, &[r"complete list of server APIs|resource list for|metrics\.k8s\.io"]),
+    // Helm saw a Job fail, and stopped waiting.
+    (WaitRanOut, &[r"message: Job Failed\. failed: \d+/\d+$"]),
+];

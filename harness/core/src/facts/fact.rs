@@ -1,0 +1,193 @@
+//! One error as a typed fact: what was being done, to whom, and what went wrong at the root.
+
+use serde::{Deserialize, Serialize};
+
+use crate::class::Class;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ErrorFact {
+    pub operation: Option<Operation>,
+    pub peer: Option<Peer>,
+    pub root: RootError,
+    /// What follows from the three, and from where the text came.
+    pub class: Class,
+    pub support: Support,
+}
+
+/// How firmly a fact bears out its class, from the firmest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Support {
+    /// A field or a known message spells out the cause.
+    Stated,
+    /// A status or an operation gives the class, and leaves room for a finer one: `ImagePullBackOff`.
+    Implied,
+    /// Only loose wording points to it.
+    Hint,
+}
+
+/// From the most exact to the most general.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    /// Fetching packages or source, or building or pushing an image.
+    Build,
+    FetchChart,
+    CallWebhook,
+    PullImage,
+    SetUpPodNetwork,
+    /// A probe that restarts its container: liveness or startup.
+    ProbeLiveness,
+    ProbeReadiness,
+    /// The runtime starting a container or a sandbox.
+    RunContainer,
+    Schedule,
+    ProvideVolume,
+    ProvideLoadBalancer,
+    CreateCluster,
+    /// A client's survey of all API groups, which goes on when one of them fails.
+    Discover,
+    /// Rendering, parsing or validating manifests.
+    Render,
+    WaitForDeletion,
+    WaitForAddress,
+    /// Helm's install, upgrade or rollback as a whole.
+    Release,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Peer {
+    /// Where a client goes when it has no kubeconfig.
+    NoCluster,
+    Kubelet,
+    ClusterDns,
+    AggregatedApi,
+    Webhook,
+    ChartRepository,
+    Registry,
+    /// A Service, by its name in the cluster's DNS.
+    Service,
+    ApiServer,
+    /// An etcd that is addressed directly, and so is the software's own.
+    Etcd,
+    Loopback,
+    Internet,
+    /// A short name, or an address in a usual range for Services.
+    LikelyService,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RootError {
+    /// The operation failed, and no reason is recognised.
+    Unspecified,
+
+    // Of the network and of HTTP. What these mean depends on the operation and the peer.
+    Refused,
+    BrokenOff,
+    Cancelled,
+    TimedOut,
+    NoSuchHost,
+    BadCertificate,
+    Unauthorized,
+    Forbidden,
+    NotFound,
+    Conflict,
+    TooLarge,
+    Unprocessable,
+    TooManyRequests,
+    ServerError,
+    EtcdFailed,
+
+    // Of the operating system.
+    PortInUse,
+    NoSpace,
+    OutOfMemory,
+    ExecFormat,
+    ReadOnly,
+    NotPermitted,
+    OutOfWatches,
+    Cgroups,
+
+    // Of the API server.
+    NoAnswer,
+    NoKubeconfig,
+    CredentialsRefused,
+    NoPermission,
+    AdmissionRefused,
+    OtherwiseForbidden,
+    KindNotServed,
+    Immutable,
+    SelectorChanged,
+    StoredVersionDropped,
+    Invalid,
+    AnnotationsTooLong,
+    OverSizeLimit,
+    FieldOwned,
+    Modified,
+    AlreadyExists,
+    BeingDeleted,
+    DisruptionBudget,
+    NodePortTaken,
+    NoEndpoints,
+    ApiServiceDown,
+    ConfigNotFound,
+    NamespaceNotFound,
+    ObjectNotFound,
+    NothingMatches,
+
+    // Of the scheduler, the kubelet and the controllers.
+    NoFreePorts,
+    NoVolume,
+    NoAddress,
+    NoSuchImage,
+    NeverPulled,
+    PullTooSlow,
+    PullRateLimit,
+    WrongPlatform,
+    ContainerConfig,
+    RunsAsRoot,
+    OomKilled,
+    Evicted,
+    Restarting,
+    EndedInFailure,
+    ProgressDeadline,
+
+    // Of installers and engines.
+    WatchClosed,
+    ReleaseBusy,
+    OwnedByAnother,
+    WaitRanOut,
+    EngineDown,
+    ClusterExists,
+    KindConfig,
+
+    // Loose wording.
+    SaysNoAddress,
+    SaysNotReady,
+    SaysNotStarted,
+    SaysTerminating,
+    SaysUnauthorized,
+    SaysMalformed,
+    SaysLongPull,
+    SaysReleasePending,
+    SaysNoBackend,
+    SaysLeaseLost,
+
+    // A reason of the program's own, which no state of the cluster explains.
+    BadProgram,
+    FailedAssertion,
+}
+
+/// Where a text comes from, as far as it shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// A container's log, or an object's status.
+    InCluster,
+    /// It speaks of Kubernetes.
+    Kubernetes,
+    /// It speaks of a build, unit tests or a cloud, and not of Kubernetes.
+    Elsewhere,
+    Unclear,
+}

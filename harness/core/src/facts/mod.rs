@@ -1,0 +1,62 @@
+//! From text to typed facts: what failed, at which peer, and with which root error.
+//!
+//! ```text
+//! excerpt     the parts of a log that can hold its ending
+//! statement   its messages, out of colour, timestamps, JSON lines and folds
+//! parse       each message's operation, peer and root errors, by the tables in operations, errors and reasons
+//! classify    the class that those three mean
+//! ending      which of a log's errors ended it, by their tone and their rank
+//! ```
+
+mod classify;
+mod ending;
+mod errors;
+mod excerpt;
+mod fact;
+mod operations;
+mod page;
+mod parse;
+pub mod rank;
+mod reading;
+mod reasons;
+mod statement;
+#[cfg(test)]
+mod tests;
+mod tone;
+
+use std::io::{self, Read};
+
+pub use fact::{ErrorFact, Operation, Peer, RootError, Support};
+pub use page::{any_of, plain};
+pub use reading::{Ending, LoggedError, Reading, Readings};
+
+/// Where a text comes from, with what is known of it from fields.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source<'a> {
+    /// Anywhere.
+    Log,
+    /// The output of a step or of `healthy.run`.
+    Step { command: &'a str },
+    /// A container's log.
+    Container { read_only_root: bool },
+    /// What kind printed, or a node's log.
+    Node,
+    /// The message of an event, a condition or a container's state.
+    Status { reason: &'a str },
+    /// The message of the API server's `Status`.
+    Refusal { code: u16 },
+}
+
+pub fn read(source: Source, text: &str) -> Reading {
+    match source {
+        Source::Status { .. } | Source::Refusal { .. } => ending::of_message(source, text),
+        _ => read_stream(source, text.as_bytes()).expect("reading from memory cannot fail"),
+    }
+}
+
+/// Reads a log of any size in bounded memory.
+pub fn read_stream(source: Source, input: impl Read) -> io::Result<Reading> {
+    let excerpt = excerpt::read(input)?;
+    let (failure, aftermath) = (statement::statements(&excerpt.failure), statement::statements(&excerpt.aftermath));
+    Ok(Reading { step_failed: excerpt.step_failed, ..ending::of_log(source, &failure, &aftermath) })
+}

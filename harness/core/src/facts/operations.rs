@@ -1,0 +1,218 @@
+//! How an error says what was being done, and to whom. In each table the first entry that matches decides.
+
+use super::fact::{Operation, Peer};
+
+/// The outer links of an error chain.
+pub const OPERATIONS: &[(Operation, &[&str])] = &[
+    (
+        Operation::Build,
+        &[
+            r"^npm (ERR!|error) |^fatal: unable to access|^go: |^(E|W|Err):\d* ",
+            r"failed to solve|(error|failed) (to )?push",
+        ],
+    ),
+    (
+        Operation::FetchChart,
+        &[
+            r"not a valid chart repository",
+            r"unable to get an update from the|failed to update the following repositories",
+            r"failed to download (\S+ (at version|\(hint)|[\w.-]+/[\w.-]+$|oci://)",
+            r"(could not|failed to) (download|fetch) (oci://|\S+(\.tgz|/index\.yaml))",
+            r"\b(failed|unable|error|could not|cannot) (to )?(download|fetch|pull|locat|find)\w* (the |helm |remote )*(chart|repository index)\b",
+            r"\bchart (\S+ )?((version|matching) \S* ?)?not found|no chart (name|version) found|chart with version matching",
+            r"(error|failed): (repo|path) \S+ not found|no cached repo|no repository definition for",
+            r"found in chart\.yaml, but missing",
+            r"failed to perform FetchReference|unable to locate any tags",
+            r"helm (pull|fetch|repo add|dependency \w+)\b.{0,300}failed",
+            r"can.t get a valid version for",
+        ],
+    ),
+    (Operation::CallWebhook, &[r"failed (calling|to call) (admission )?webhook", r"conversion webhook for .* failed"]),
+    (
+        Operation::PullImage,
+        &[
+            r"\b(failed|unable|failing|error|back-off|cancel) (to |while )?pull(ing)? (and unpack )?(the |an? )?(\S+ )?image",
+            r"\bPullImage\b.* failed|failed to resolve reference",
+            r"image (\S+ )?(can.t|cannot|could not) be pulled",
+            r"pinging container registry|reading manifest \S+ in",
+        ],
+    ),
+    (
+        Operation::SetUpPodNetwork,
+        &[
+            r"network (plugin )?is not ready|container runtime network not ready|cni (plugin not initialized|config uninitialized)",
+            r"failed to (set ?up|create|destroy) (pod )?(network (for )?sandbox|sandbox container \S+ network)",
+            r"networkPlugin \S+ failed|plugin type=\S+.* failed \(add\)|error adding \w+ .*to (cni )?network",
+            r"no cni configuration file|no (valid )?networks? (config )?found in",
+            r"failed to assign an ip address to (container|pod)|no ip addresses available in range|pod cidr not assigned",
+            r"failed (to )?create pod sandbox$|/run/flannel/subnet\.env|failed to find plugin \S+ in path",
+        ],
+    ),
+    (
+        Operation::ProbeLiveness,
+        &[
+            r"(liveness|startup) probe (has )?(failed|errored)",
+            r"failed (liveness|startup) probe|probeType=(liveness|startup)",
+        ],
+    ),
+    (
+        Operation::ProbeReadiness,
+        &[r"readiness probe (has )?(failed|errored)|probeType=readiness|\bwarning unhealthy\b"],
+    ),
+    (
+        Operation::RunContainer,
+        &[r"OCI runtime (create|start) failed|failed to create (containerd|shim) task|no runtime for"],
+    ),
+    (
+        Operation::Schedule,
+        &[
+            r"\b0/\d+ nodes are available|no nodes (are )?available (to schedule|that match)",
+            r"\binsufficient cpu\b|\b\d+ (insufficient \S+|too many pods)|reason: Unschedulable|node\(s\) (had|didn.t|were) ",
+            r"didn.t trigger scale-up|could not schedule pod",
+        ],
+    ),
+    (
+        Operation::ProvideVolume,
+        &[
+            r"\b(Mount|Attach|Map)Volume\.\w+ failed|MountDevice failed",
+            r"unable to (attach or )?mount volumes|waiting for volumes to attach",
+            r"failed to provision volume|waiting for a volume to be created",
+            r"\b(Node(Stage|Publish)|ControllerPublish|Create)Volume\b.{0,60}(failed|error)|hostpath type check failed|mount failed: exit status",
+            r"(not ready.*kind: PersistentVolumeClaim|PersistentVolumeClaim/\S+ (not ready|status: 'InProgress)|condition on persistentvolumeclaims/)",
+        ],
+    ),
+    (
+        Operation::ProvideLoadBalancer,
+        &[
+            r"error (syncing|creating) load ?balancer( ?:| \(will)|failed to ensure load ?balancer",
+            r"failed to allocate ip for \S+/",
+        ],
+    ),
+    (
+        Operation::CreateCluster,
+        &[
+            r"^\W*error: (failed to|could not) (create|list) clusters?\b|failed to (init|join) node with kubeadm",
+            r"error execution phase|kubelet (is not|isn.t) (running|healthy)|failed to run kubelet",
+            r"exiting due to (GUEST|DRV|RSRC|K8S|PROVIDER|HOST|RUNTIME)_|error starting (cluster|host)",
+            r"cluster creation failed|failed cluster (start|preparation|creation)",
+            r"runner has received a shutdown signal|runner.* lost communication with the server",
+        ],
+    ),
+    (Operation::Discover, &[r"couldn.t get resource list for"]),
+    (
+        Operation::Render,
+        &[
+            r"templates/\S+\.(ya?ml|tpl|txt):\d+|at <\$?\.Values",
+            r"yaml parse error|error converting yaml to json",
+            r"values don.t meet the specifications",
+            r"error validating (data|\S*): |ValidationError\(\w+",
+            r"strict decoding error|cannot be handled as a \w+:",
+            r"unable to build kubernetes objects|error while running post render",
+            r"kustomize build\b.{0,200}failed|accumulating resources|failed to find unique target for patch",
+            r"^error: error parsing \S+: |failed to parse \S*values\S*:|cannot load (values|chart)\.yaml",
+            r"field not declared in schema|failed to create typed patch object",
+            r"object 'Kind' is missing|unable to decode \S*:",
+            r"validation: chart\.metadata|chart\.yaml file is missing",
+            r"helm template\b.{0,400}failed",
+            r"interface \{\}\(nil\): yaml: |MalformedYAMLError",
+        ],
+    ),
+    (
+        Operation::WaitForDeletion,
+        &[
+            r"wait\w* for .{0,60}(deletion|to be (deleted|removed|terminated))|uninstallation completed with \d+ error|resource still exists",
+        ],
+    ),
+    (
+        Operation::WaitForAddress,
+        &[
+            r"wait\w* (for|on|until) .{0,60}(load.?balancer\b[^-]|load.?balancer$|(external|ingress|public)[ -]?(ip|address|hostname))",
+            r"the condition on (services|ingresses)/",
+        ],
+    ),
+    (
+        Operation::Release,
+        &[
+            r"\b(install|installation|upgrade|rollback|release \S+|hooks?|(pre|post)-\w+) (has )?failed|failed (pre|post)-\w+:",
+            r"^(error:|✗) context deadline exceeded$",
+        ],
+    ),
+];
+
+/// By address, by URL, or by the client that speaks: kubectl, client-go, and those for Python, Java and Node.
+pub const PEERS: &[(Peer, &[&str])] = &[
+    (
+        Peer::NoCluster,
+        &[
+            r"http://localhost(:8080)?/(api[?:]|apis[/?]|version[?:]|openapi/v|api/v1/(namespaces|nodes|pods)\b)",
+            r"connection to the server localhost:8080",
+            r"host='localhost', port=80\).* url: /(apis/|api/v1/|version)",
+        ],
+    ),
+    (Peer::Kubelet, &[r"error dialing backend|:10250/"]),
+    (Peer::ClusterDns, &[r"\b(10|172)\.\d+\.\d+\.10:53\b|\b169\.254\.2\d\.10:53\b", r"plugin/errors: "]),
+    (
+        Peer::AggregatedApi,
+        &[
+            r"complete list of server APIs|couldn.t get resource list for",
+            r"metrics\.k8s\.io\b|\.packages\.operators\.coreos\.com",
+            // Only an aggregated group's own discovery is passed on to another server.
+            r"\b503\b.*/apis/[\w-]+\.[\w.-]+/v\d\w*/?['?) ]",
+        ],
+    ),
+    (Peer::Webhook, &[r"(webhook|admission)\S*\.svc(:\d+)?/|\.svc:\d+/(convert|mutate|validate|inject)"]),
+    (Peer::ChartRepository, &[r"/index\.yaml\b|oci://|/v2/\S*\b(charts?|helm)/"]),
+    (Peer::Registry, &[r"/v2/\S+/(manifests|blobs)/|error response from daemon: (get|head) https?://"]),
+    (
+        Peer::ApiServer,
+        &[
+            r"error from server\b|unable to connect to the server|the connection to the server \S+ was|cluster unreachable",
+            r"/api/v1/(watch/)?(namespaces|nodes|pods|services|endpoints|secrets|configmaps|events)\b|/apis/[\w.-]+/v\d",
+            r"/(api|apis|version|openapi/v\d)\?timeout=",
+            r":6443\b|\b(10\.(0|43|96|100)|172\.(20|30))\.0\.1\]?(:|', port=)443|kubernetes\.default\b",
+            r"failed to (list|watch) \*\w+\.|server (api )?group|error retrieving (resource|lease) lock",
+            r"kubernetes[\w.]*\.ApiException|^ApiException: \(\d+\)|KubernetesClientException|@kubernetes/client-node|^HTTP-Code: ",
+            r"\bapiserver\b|\bkube-?api.?server\b|\b(kubernetes|k8s) api\b",
+        ],
+    ),
+    (Peer::Service, &[r"\.svc\b"]),
+    (Peer::Etcd, &[r":2379\b|etcd-endpoints:|\betcdctl\b"]),
+    (Peer::Loopback, &[r"\blocalhost\b|\b127\.0\.0\.\d+\b|\[::1\]"]),
+    (
+        Peer::Internet,
+        &[r"(://|host:? |lookup |ENOTFOUND |EAI_AGAIN |Exception: |host=')'?[\w.-]+\.(com|org|io|net|dev|test)\b"],
+    ),
+    (
+        Peer::LikelyService,
+        &[
+            r"\b(10\.(43|9[6-9]|10\d|11[01])|172\.[23]0)\.\d+\.\d+(:|\)| port )",
+            r"(https?://|connect to |dial tcp )[a-z][a-z\d-]*(:\d+|/| port \d)",
+        ],
+    ),
+];
+
+/// A command that a shell echoed. An error just after it that tells nothing by itself is of its operation.
+pub const COMMANDS: &[(Operation, &[&str])] = &[
+    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo (add|update)|dep\w* \w+)\b[^&;|]*$"]),
+    (Operation::Render, &[r"\b(kustomize build|kubectl kustomize|helm template)\b[^&;|]*$"]),
+    (
+        Operation::CreateCluster,
+        &[r"\b(kind create cluster|k3d cluster create|minikube start|kubeadm (init|join))\b[^&;|]*$"],
+    ),
+    (Operation::WaitForDeletion, &[r"\b(kubectl .*(delete |--for[= ]delete)|helm (uninstall|delete) )[^&;|]*$"]),
+];
+pub const PROMPT: &[&str] = &[r"^(\++|\$|%|❯) "];
+pub const ERROR: &[&str] = &[r"^\W*error\b"];
+
+/// A line that goes on with the error before it, and so has the same operation and peer.
+pub const CONTINUATION: &[&str] = &[r"^caused by: |^(reason|statusCode|code|errno): "];
+
+pub const OF_KUBERNETES: &[&str] = &[
+    r"kube|k8s|\bk3[sd]\b|helm|\bpods?\b|namespace|\.svc\b|ingress|containerd|\bOCI runtime|CrashLoop|\b\d+/\d+ (running|error) \d",
+    r"from server|statefulset|daemonset|replicaset|configmap|\bflux|argo|skaffold|\bcsv\b|kindest|catalogsource|\bendpoints\b|deployment\.apps",
+];
+
+pub const OF_SOMETHING_ELSE: &[&str] = &[
+    r"--- FAIL|_test\b|\btest_\w+|node_modules|\btests?[/:]|pytest|\bjest\b|junit|^npm |\byarn\b|webpack|gradle|maven|\bcargo\b|\bpip3? ",
+    r"docker.compose|docker build|dockerfile|\bgit\b|\b(aws|google|azurerm)_\w+\.|arn:aws|\bvault\b",
+];

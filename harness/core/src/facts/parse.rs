@@ -1,0 +1,261 @@
+//! From statements to facts.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::classify::{Circumstances, classify, is_wrapper};
+use super::fact::{ErrorFact, Operation, Peer, RootError, Setting, Support};
+use super::page::{Page, any_of};
+use super::rank::{self, Rank};
+use super::reasons::{DENIED_REASON, REASONS, ROWS, Reason};
+use super::{Source, errors, operations};
+use crate::class::Class;
+
+/// A `Caused by` may follow its exception after this many lines of stack.
+const LONGEST_TRACE: usize = 80;
+/// An error may follow its command after this many lines of output.
+const LONGEST_OUTPUT: usize = 12;
+
+/// A fact, and the words that gave it.
+#[derive(Debug, Clone)]
+pub struct Parsed {
+    pub fact: ErrorFact,
+    pub words: String,
+}
+
+/// What one statement holds.
+#[derive(Clone, Default)]
+struct Parts {
+    operation: Option<(Operation, String)>,
+    peer: Option<Peer>,
+    roots: Vec<(RootError, String)>,
+}
+
+struct Patterns {
+    operations: Vec<(Operation, Regex)>,
+    commands: Vec<(Operation, Regex)>,
+    peers: Vec<(Peer, Regex)>,
+    roots: Vec<(RootError, Regex)>,
+    exceptions: Vec<(RootError, Regex)>,
+    reasons: Vec<(Reason, Regex)>,
+}
+
+static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+    fn compile<T: Copy>(table: &[(T, &[&str])]) -> Vec<(T, Regex)> {
+        table.iter().map(|(meaning, patterns)| (*meaning, any_of(patterns))).collect()
+    }
+    let as_words = |names: &[&str]| any_of(&[&format!(r"(?-i:\b({})\b)", names.join("|"))]);
+    Patterns {
+        operations: compile(operations::OPERATIONS),
+        commands: compile(operations::COMMANDS),
+        peers: compile(operations::PEERS),
+        roots: compile(&[errors::OF_KUBERNETES, ROWS, errors::OF_ANY_PROGRAM, errors::LOOSE].concat()),
+        exceptions: compile(errors::EXCEPTIONS),
+        reasons: REASONS.iter().map(|(reason, names)| (*reason, as_words(names))).collect(),
+    }
+});
+
+/// What holds for a whole text.
+pub fn circumstances(page: &Page, source: Source) -> Circumstances {
+    static TOPICS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        let helm = [r"\bhelm\b|helm_release|installing it now"];
+        let waiting = [r"\bwait(ing)?[ _]|rollout status"];
+        let security = [r"securityContext|readOnlyRootFilesystem|runAs(User|NonRoot)"];
+        [operations::OF_KUBERNETES, operations::OF_SOMETHING_ELSE, &helm, &waiting, &security].map(any_of)
+    });
+    let [of_kubernetes, of_something_else, of_helm, of_waiting, of_security_context] =
+        TOPICS.each_ref().map(|topic| page.has(topic));
+    let setting = match source {
+        Source::Container { .. } | Source::Status { .. } | Source::Refusal { .. } => Setting::InCluster,
+        Source::Step { .. } | Source::Node => Setting::Kubernetes,
+        Source::Log if of_kubernetes => Setting::Kubernetes,
+        Source::Log if of_something_else => Setting::Elsewhere,
+        Source::Log => Setting::Unclear,
+    };
+    let script = if let Source::Step { command } = source { command } else { "" };
+    Circumstances {
+        operation: None,
+        peer: None,
+        setting,
+        of_helm: of_helm || TOPICS[2].is_match(script.as_bytes()),
+        of_waiting: of_waiting || TOPICS[3].is_match(script.as_bytes()),
+        of_security_context: of_security_context || source == Source::Container { read_only_root: true },
+        may_blame_the_machine: matches!(source, Source::Log | Source::Node),
+    }
+}
+
+/// The facts of each statement, less those that another of its facts explains.
+pub fn parse(page: &Page, source: Source, around: Circumstances) -> Vec<Vec<Parsed>> {
+    let mut all = parts(page);
+    for parts in &mut all {
+        parts.add_fields(source);
+    }
+    let facts = |(parts, command): (Parts, Option<Operation>)| {
+        let own = parts.facts(around);
+        let tells_nothing = own.iter().all(|one| one.fact.class == Class::RolloutStalled) && parts.peer.is_none();
+        let by_command = command.filter(|_| tells_nothing).map(|operation| {
+            // With no reason recognised, a stray `EOF` or `not found` in the message must not count as one.
+            let roots = parts.roots.into_iter().filter(|_| operation == Operation::WaitForDeletion).collect();
+            Parts { operation: Some((operation, String::new())), peer: None, roots }.facts(around)
+        });
+        by_command.filter(|facts| !facts.is_empty()).unwrap_or(own)
+    };
+    all.into_iter().zip(commands(page)).map(facts).collect()
+}
+
+/// For each error that closely follows a command, the operation of that command.
+fn commands(page: &Page) -> Vec<Option<Operation>> {
+    static LINES: LazyLock<[Regex; 2]> = LazyLock::new(|| [operations::PROMPT, operations::ERROR].map(any_of));
+    let [prompts, errors] = LINES.each_ref().map(|pattern| page.marks(pattern));
+    let mut named = vec![None; page.statements()];
+    for (operation, pattern) in &PATTERNS.commands {
+        page.find(pattern).into_iter().for_each(|(index, _)| named[index] = Some(*operation));
+    }
+    let command_before = |index: usize| {
+        let mut before = (index.saturating_sub(LONGEST_OUTPUT)..index).rev();
+        named[before.find(|&at| prompts[at] || (named[at].is_some() && at + 1 == index))?]
+    };
+    (0..page.statements()).map(|index| errors[index].then(|| command_before(index))?).collect()
+}
+
+fn parts(page: &Page) -> Vec<Parts> {
+    static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| any_of(operations::CONTINUATION));
+    static DENIED: LazyLock<Regex> = LazyLock::new(|| any_of(DENIED_REASON));
+    let mut all = vec![Parts::default(); page.statements()];
+    for (operation, pattern) in &PATTERNS.operations {
+        for (index, words) in page.find(pattern) {
+            all[index].operation.get_or_insert((*operation, words));
+        }
+    }
+    for (peer, pattern) in &PATTERNS.peers {
+        for (index, _) in page.find(pattern) {
+            all[index].peer.get_or_insert(*peer);
+        }
+    }
+    for (root, pattern) in &PATTERNS.roots {
+        for (index, words) in page.find(pattern) {
+            all[index].roots.push((*root, words));
+        }
+    }
+    for (reason, pattern) in &PATTERNS.reasons {
+        for (index, name) in page.find(pattern) {
+            all[index].add_reason(*reason, name);
+        }
+    }
+    let exceptions = PATTERNS.exceptions.iter().map(|(root, pattern)| (*root, pattern));
+    for (excepted, pattern) in exceptions.chain([(RootError::OomKilled, &*DENIED)]) {
+        for (index, _) in page.find(pattern) {
+            all[index].roots.retain(|(root, _)| *root != excepted);
+        }
+    }
+    // Java, Python and Node name the client in one line and the error in a later one.
+    let mut client = None;
+    for (index, continues) in page.marks(&CONTINUATION).into_iter().enumerate() {
+        match (all[index].peer, client) {
+            (Some(Peer::ApiServer), _) => client = Some(index),
+            (None | Some(Peer::Loopback | Peer::Internet | Peer::LikelyService), Some(at))
+                if continues && index - at < LONGEST_TRACE =>
+            {
+                all[index].peer = Some(Peer::ApiServer);
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+impl Parts {
+    fn add_reason(&mut self, reason: Reason, name: String) {
+        match reason {
+            Reason::Is(root) => self.roots.push((root, name)),
+            Reason::Failed(operation) => {
+                // The message is more exact: a sandbox may fail for want of its image.
+                if self.operation.as_ref().is_none_or(|(worded, _)| *worded >= Operation::Render) {
+                    self.operation = Some((operation, name));
+                }
+            }
+        }
+    }
+
+    /// What a live run knows from fields, and need not read.
+    fn add_fields(&mut self, source: Source) {
+        match source {
+            Source::Status { reason: name } => {
+                if let Some((reason, _)) = REASONS.iter().find(|(_, names)| names.contains(&name)) {
+                    self.add_reason(*reason, name.into());
+                }
+            }
+            Source::Refusal { code } => {
+                self.peer = self.peer.filter(|peer| *peer == Peer::AggregatedApi).or(Some(Peer::ApiServer));
+                self.roots.extend(root_of_status(code).map(|root| (root, String::new())));
+            }
+            _ => {}
+        }
+    }
+
+    fn facts(&self, around: Circumstances) -> Vec<Parsed> {
+        let (operation, peer) = (self.operation.as_ref().map(|(operation, _)| *operation), self.peer);
+        let around = Circumstances { operation, peer, ..around };
+        let has = |wanted| self.roots.iter().any(|(root, _)| *root == wanted);
+        // A wait ends with a deadline, and a failed lookup with an error of the resolver's connection.
+        let is_echo = |root: &RootError| match root {
+            RootError::TimedOut => {
+                has(RootError::WaitRanOut) || has(RootError::NoSuchHost) || has(RootError::EtcdFailed)
+            }
+            RootError::Refused => has(RootError::NoSuchHost) || has(RootError::BadCertificate),
+            RootError::ServerError => has(RootError::NoEndpoints),
+            RootError::Unspecified => operation == Some(Operation::Render) && UNREACHED.into_iter().any(has),
+            _ => false,
+        };
+        let unspecified = self.operation.clone().map(|(_, words)| (RootError::Unspecified, words));
+        let roots = self.roots.iter().cloned().chain(unspecified).filter(|(root, _)| !is_echo(root));
+        let mut found: Vec<Parsed> = roots
+            .filter_map(|(root, words)| {
+                let (class, support) = classify(root, around)?;
+                // A pull's operation names the image, which a summary must keep.
+                let of_pull = self.operation.as_ref().filter(|(operation, _)| *operation == Operation::PullImage);
+                let words = of_pull.map_or(words, |(_, words)| words.clone());
+                Some(Parsed { fact: ErrorFact { operation, peer, root, class, support }, words })
+            })
+            .collect();
+        let wraps = |one: &Parsed| is_wrapper(one.fact.root, one.fact.class);
+        if found.iter().any(|one| !wraps(one) && one.fact.class.is_cause() && one.fact.support != Support::Hint) {
+            // Loose wording about a wait is then only that of the cause: `Kind=Deployment: request timed out`.
+            found.retain(|one| !wraps(one) && one.fact.root != RootError::SaysNotReady);
+        }
+        // `pods "x" is forbidden: ...` with no user in it comes from admission, though it is a 403 too.
+        if has(RootError::OtherwiseForbidden) {
+            found.retain(|one| one.fact.root != RootError::Forbidden || !wraps(one));
+        }
+        found.sort_by_key(|one| one.fact.support);
+        let mut standing: Vec<Parsed> = Vec::new();
+        for one in rank::unexplained(&found) {
+            if standing.iter().all(|other| other.fact.class != one.fact.class) {
+                standing.push(one.clone());
+            }
+        }
+        standing
+    }
+}
+
+const UNREACHED: [RootError; 4] =
+    [RootError::Refused, RootError::TimedOut, RootError::NoSuchHost, RootError::Unauthorized];
+
+fn root_of_status(code: u16) -> Option<RootError> {
+    Some(match code {
+        401 => RootError::Unauthorized,
+        403 => RootError::Forbidden,
+        413 => RootError::TooLarge,
+        422 => RootError::Unprocessable,
+        429 => RootError::TooManyRequests,
+        500.. => RootError::ServerError,
+        _ => return None,
+    })
+}
+
+impl rank::Ranked for Parsed {
+    fn rank(&self) -> Rank {
+        self.fact.rank()
+    }
+}

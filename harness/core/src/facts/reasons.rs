@@ -1,0 +1,82 @@
+//! The reasons that Kubernetes gives in statuses and events, and the rows in which `kubectl get` prints them.
+
+use super::fact::Operation::*;
+use super::fact::RootError::*;
+use super::fact::{Operation, RootError};
+use crate::class::Class;
+
+#[derive(Clone, Copy)]
+pub enum Reason {
+    Failed(Operation),
+    Is(RootError),
+}
+
+use Reason::{Failed, Is};
+
+/// A live run looks up a `reason` field here. In a log each counts as a word, in this very case.
+pub const REASONS: &[(Reason, &[&str])] = &[
+    (
+        Failed(PullImage),
+        &["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ImageInspectError", "RegistryUnavailable"],
+    ),
+    (Failed(SetUpPodNetwork), &["NetworkNotReady", "NetworkPluginNotReady", "FailedCreatePodSandBox"]),
+    (Failed(Schedule), &["FailedScheduling", "OutOfcpu", "OutOfmemory", "OutOfpods"]),
+    (
+        Failed(ProvideVolume),
+        &["FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedBinding", "ProvisioningFailed"],
+    ),
+    (
+        Failed(ProvideLoadBalancer),
+        &[
+            "SyncLoadBalancerFailed",
+            "CreatingLoadBalancerFailed",
+            "AllocationFailed",
+            "FailedBuildModel",
+            "FailedDeployModel",
+        ],
+    ),
+    (Is(NeverPulled), &["ErrImageNeverPull"]),
+    (Is(ContainerConfig), &["CreateContainerConfigError"]),
+    (Is(RunsAsRoot), &["SysctlForbidden"]),
+    (Is(OomKilled), &["OOMKilled", "OOMKilling", "SystemOOM"]),
+    (Is(Evicted), &["Evicted"]),
+    (Is(Restarting), &["CrashLoopBackOff", "RunContainerError"]),
+    (Is(EndedInFailure), &["BackoffLimitExceeded"]),
+    (Is(ProgressDeadline), &["ProgressDeadlineExceeded"]),
+    (Is(ApiServiceDown), &["FailedDiscoveryCheck", "MissingEndpoints"]),
+    (Is(BeingDeleted), &["SomeFinalizersRemain", "SomeResourcesRemain"]),
+];
+
+/// Where a reason's name is a key or a count, and says that it did not happen.
+pub const DENIED_REASON: &[&str] = &[r"OOMKilled: ?false"];
+
+/// Rows of `kubectl get` whose meaning lies in their columns.
+pub const ROWS: &[(RootError, &[&str])] = &[
+    // A pod: READY, STATUS, RESTARTS.
+    (Restarting, &[r"\b\d+/\d+ (Init:)?Error [1-9]"]),
+    (EndedInFailure, &[r"\b\d+/\d+ ((Init:)?Error|StartError|ContainerStatusUnknown|DeadlineExceeded) 0\b"]),
+    (SaysTerminating, &[r"\b\d+/\d+ Terminating \d"]),
+    // A Job: STATUS, COMPLETIONS.
+    (EndedInFailure, &[r"^\S+ Failed 0/\d+ \d"]),
+    // A Service: TYPE, CLUSTER-IP, EXTERNAL-IP.
+    (NoAddress, &[r"LoadBalancer \S+ <pending>"]),
+    // A PVC: STATUS, with no VOLUME or CAPACITY.
+    (NoVolume, &[r"^(\S+ ){1,2}Pending (\S+ )?(<unset> )?\d+[smhd]\w*$"]),
+    // A namespace, a PVC or a PV: STATUS.
+    (BeingDeleted, &[r"^(\S+ ){1,3}Terminating (\d+[smhd]\w*$|pvc-)"]),
+    // Endpoints: ENDPOINTS, AGE.
+    (SaysNoBackend, &[r"^(\S+ ){1,2}<none> \d+[smhd]\w*$"]),
+];
+
+const STARTED: &str = r"(started|created) container|container (started|created)";
+
+/// Later events about the same pod or image, which show that a trouble has passed.
+pub const CLEARED_BY: &[(&[Class], &[&str])] = &[
+    (&[Class::LoadBalancerPending], &[r"EnsuredLoadBalancer|IPAllocated|LoadBalancer [\d.]+ [\da-z][\w.:-]+ \d+:"]),
+    (&[Class::HostPortConflict, Class::Unschedulable], &[r"successfully assigned"]),
+    (&[Class::ImagePullSlow, Class::ImageUnavailable], &[r"successfully pulled image|already present on machine"]),
+    (&[Class::VolumeUnavailable], &[r"ProvisioningSucceeded", STARTED]),
+    (&[Class::ConfigMissing], &[r"SuccessfulCreate", STARTED]),
+    (&[Class::NetworkNotReady], &[r"pulling image|\bNodeReady\b|AddedInterface", STARTED]),
+    (&[Class::RolloutStalled], &[r"successfully rolled out"]),
+];

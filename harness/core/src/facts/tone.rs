@@ -1,0 +1,92 @@
+//! How a statement is meant, whatever it is about.
+
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
+use super::page::{Page, any_of};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Plain,
+    /// Only mentions things: a traced command, the name of a test, the expected value.
+    Quoted,
+    /// Passes on someone else's failure, and adds nothing.
+    Relayed,
+    /// Trouble that its program means to get past.
+    Light,
+    /// A program giving up.
+    Fatal,
+    /// An error in a program's own log. It becomes `Fatal` when little follows it, and otherwise `Plain`.
+    Logged,
+    /// Proof that all before it went well enough.
+    Milestone,
+}
+
+/// A logged error ended its program if no more than this many statements follow it.
+const LAST_FEW: usize = 25;
+
+/// The first that matches decides.
+const TONES: &[(Tone, &[&str])] = &[
+    (
+        Tone::Quoted,
+        &[
+            r"^\++ |^\$ |^# |^=== (RUN|PAUSE|CONT|NAME)|^--- (PASS|SKIP)|^(ok|PASS|✓|✔) |\bPASSED\b( \[ ?\d+%\])?$|^E [-+] |^(echo|printf|grep) ",
+        ],
+    ),
+    (
+        Tone::Relayed,
+        &[
+            r"process completed with exit code|^make\S* \*\*\*|^(error: )?(exit (status|code)|command terminated with)|^error: job failed: (exit|command)",
+            r"^(--- )?FAIL\b:?( \S+)?( \(?[\d.]+s\)?)?$|^error: failed (installing|linting and installing|processing) charts",
+            r"the process \S+ failed with exit code|script returned exit code|^(finished: )?failure$|^error: plugin \S+ exited",
+        ],
+    ),
+    // A Kubernetes event reports a state, and ends nothing.
+    (Tone::Plain, &[r"^(\S+ ){0,3}(?-i:(Warning|Normal) [A-Z][a-z]+)"]),
+    (
+        Tone::Light,
+        &[
+            r"\bretrying\b|will (retry|try again)|\bignor(ed|ing)\b|\(non-fatal\)|\bcontinuing\b",
+            r"^W\d{4} |level[=:] ?warn|^\W*warn(ing)?[:\]]|^\W*warn |^##\[warning\]",
+        ],
+    ),
+    (
+        Tone::Fatal,
+        &[
+            r"^\W*(error|fatal|panic|failed|fail|failure)[:!]|^error from server|^F\d{4} |level[=:] ?fatal|^FATA(L\b|\[)",
+            r"^##\[error\]|^\S*(exception|error):|(install|installation|upgrade) failed|giving up|gave up|^timed out|^timeout\b|^unable to ",
+        ],
+    ),
+    (
+        Tone::Logged,
+        &[
+            r"^(\S+ ){0,3}\W*(error|fatal|panic|failed|fail|failure|critical|err!)([:!\]\[]| \S)|^E\d{4} |level[=:] ?error|^\S*exception\b",
+        ],
+    ),
+    (
+        Tone::Milestone,
+        &[
+            r"successfully rolled out|^(?-i:STATUS): deployed|has been upgraded\. happy helming|condition met$|^set kubectl context to",
+            r"control-plane has initialized successfully|(install|installation|upgrade|deployment) (succeeded|completed?( successfully)?)\W*$",
+            r"all (\d+ )?(pods|tests|checks) (are )?(ready|running|passed)\W*$|succeeded (after|on) (\d+ )?(retr|attempt)",
+        ],
+    ),
+];
+
+/// The tone of each statement of a page, of which the first `failure` lead up to the failure.
+pub fn tones(page: &Page, failure: usize) -> Vec<Tone> {
+    static PATTERNS: LazyLock<Vec<Regex>> =
+        LazyLock::new(|| TONES.iter().map(|(_, patterns)| any_of(patterns)).collect());
+    let mut tones = vec![Tone::Plain; page.statements()];
+    for ((tone, _), pattern) in TONES.iter().zip(PATTERNS.iter()).rev() {
+        for (index, _) in page.find(pattern) {
+            tones[index] = match tone {
+                Tone::Logged if index + LAST_FEW >= failure => Tone::Fatal,
+                Tone::Logged => Tone::Plain,
+                tone => *tone,
+            };
+        }
+    }
+    tones
+}

@@ -1,0 +1,82 @@
+//! `unkind explain`
+
+mod dump;
+mod packing;
+mod stored;
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use super::{Exit, Format, Stop, output};
+use dump::Input;
+use packing::Unpacked;
+use stored::{EVIDENCE, JOURNAL};
+use unkind_core::diagnose::{Diagnosis, DumpDiagnosis, diagnose_dump, diagnose_jobs, diagnose_log};
+
+/// Name the cause of a failure, from any log, an evidence folder or dumped objects
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  unkind explain job.log
+  gh run view --log-failed | unkind explain
+  kubectl get all -o yaml | unkind explain
+  unkind explain unkind-results/amd64-v1_34/ledger/slow-lb/1")]
+pub struct Args {
+    /// A log (also .gz, or a .zip of job logs), objects as YAML or JSON, an evidence folder, or - for standard input (the default)
+    #[arg(value_name = "FILE|DIR|-")]
+    input: Option<PathBuf>,
+    /// How to print the diagnosis
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+}
+
+pub fn run(args: &Args) -> Result<Exit, Stop> {
+    let diagnosis = match explain(args.input.as_deref()).map_err(Stop::usage)? {
+        Explained::Failure(diagnosis) => diagnosis,
+        Explained::Objects(objects) => {
+            dump::print(&objects, args.format)?;
+            return Ok(Exit::Ok);
+        }
+    };
+    match args.format {
+        Format::Json => output::json(&diagnosis)?,
+        Format::Text => output::out(format_args!("{}\n{diagnosis}\n  Fix:      {}", diagnosis.class, diagnosis.advice)),
+    }
+    Ok(Exit::Ok)
+}
+
+enum Explained {
+    Failure(Diagnosis),
+    Objects(DumpDiagnosis),
+}
+
+fn from_stream(input: impl io::Read) -> anyhow::Result<Explained> {
+    let text = match packing::unpack(input)? {
+        Unpacked::Jobs(jobs) => return Ok(Explained::Failure(diagnose_jobs(jobs))),
+        Unpacked::Text(text) => text,
+    };
+    Ok(match dump::recognise(text)? {
+        Input::Objects(objects) => Explained::Objects(diagnose_dump(&objects)),
+        Input::Log(log) => Explained::Failure(diagnose_log(log)?),
+    })
+}
+
+fn explain(input: Option<&Path>) -> anyhow::Result<Explained> {
+    match input {
+        None if io::stdin().is_terminal() => {
+            bail!("nothing to explain: name a log or an evidence folder, or pipe a log in")
+        }
+        Some(folder) if folder.is_dir() => stored::diagnosis_of(&stored::file_in(folder)?).map(Explained::Failure),
+        Some(file) if file.ends_with(EVIDENCE) || file.ends_with(JOURNAL) => {
+            stored::diagnosis_of(file).map(Explained::Failure)
+        }
+        Some(file) if file != Path::new("-") => {
+            let opened = File::open(file).map_err(anyhow::Error::from);
+            opened.and_then(from_stream).with_context(|| format!("cannot read {}", file.display()))
+        }
+        _ => from_stream(io::stdin().lock()).context("cannot read standard input"),
+    }
+}
