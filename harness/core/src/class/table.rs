@@ -132,7 +132,7 @@ pub const fn entry(class: Class) -> Entry {
             shown_by: ShownBy::Callers,
             subject: "Helm",
             summary: "found an earlier release in the way",
-            advice: "when no other Helm run is under way, roll the release back to its last good revision (`helm history` shows it), then run `helm upgrade --install`.",
+            advice: "when no other Helm run is under way, roll the release back to its last good revision and run `helm upgrade --install`. Only a first install, which has none, must be uninstalled.",
             ..CAUSE
         },
         OomKilled => Entry {

@@ -1,4 +1,4 @@
-//! What to do about a failure. No advice here deletes anything.
+//! What to do about a failure. No advice may cost the user data.
 
 use crate::class::Class;
 use crate::facts::RootError::{self, *};

@@ -96,6 +96,8 @@ fn of_peer(root: RootError, around: Circumstances) -> Meaning {
         (Some(Peer::NoCluster), _) => (Class::ClusterAccess, Stated),
         (Some(Peer::Webhook), _) => (Class::WebhookUnavailable, Stated),
         (Some(Peer::ChartRepository), _) => (Class::ChartUnavailable, Implied),
+        // Helm pulls no images.
+        (Some(Peer::Registry), _) if around.operation == Some(Release) => (Class::ChartUnavailable, Implied),
         (Some(Peer::Registry), _) if around.setting != Setting::Elsewhere => (of_pull(root).0, Implied),
         (Some(Peer::ClusterDns | Peer::Service), NoSuchHost) => (Class::DnsFailure, Stated),
         (_, NoSuchHost) if around.setting == Setting::InCluster => (Class::DnsFailure, Stated),

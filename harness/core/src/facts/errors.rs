@@ -110,6 +110,8 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
             r"forbidden: user \S+|\buser \S+ cannot \w+ (resource|path) \S+",
             r"attempt(ing)? to grant (rbac permissions|extra privileges)",
             r"cannot set (blockOwnerDeletion|an ownerRef)|forbidden \(user=\S+ verb=",
+            // A watch is not told why it got its 403.
+            r"failed to watch \*\S+: unknown \(get ",
         ],
     ),
     (
@@ -324,7 +326,7 @@ pub const LOOSE: &[(RootError, &[&str])] = &[
     (
         SaysTerminating,
         &[
-            r"\b(stuck|still|remains) (in )?(the )?terminating|^status: terminating \(lasts|^deletion ?timestamp: .?\d|waiting (for|on) finalizers?",
+            r"\b(stuck|still|remains) (in )?(the )?terminating|^(status|phase): terminating\b|^deletion ?timestamp: .?\d|waiting (for|on) finalizers?",
             r"kubernetes_\w+\.\S+: still destroying",
         ],
     ),
@@ -360,7 +362,7 @@ pub const LOOSE: &[(RootError, &[&str])] = &[
 pub const EXCEPTIONS: &[(RootError, &[&str])] = &[
     (PortInUse, &[r"unable to (listen on port|create listener)|listen unix"]),
     (OutOfMemory, &[r"(CUDA|GPU) out of memory|OnOutOfMemoryError"]),
-    (ConfigNotFound, &[r"sh\.helm\.release|pull secret"]),
+    (ConfigNotFound, &[r"sh\.helm\.release|pull secret|\bsecret (value|key|name|file) (is )?not found"]),
     (KindNotServed, &[r"requested resource \(get (pods|services|nodes)"]),
     (NoAnswer, &[r"complete list of server APIs|resource list for|metrics\.k8s\.io"]),
     // Helm saw a Job fail, and stopped waiting.

@@ -25,6 +25,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
             r"failed to perform FetchReference|unable to locate any tags",
             r"helm (pull|fetch|repo add|dependency \w+)\b.{0,300}failed",
             r"can.t get a valid version for",
+            r"\.tgz. does not appear to be a gzipped archive|should be in form of repo_name/path_to_chart",
         ],
     ),
     (Operation::CallWebhook, &[r"failed (calling|to call) (admission )?webhook", r"conversion webhook for .* failed"]),
@@ -167,7 +168,8 @@ pub const PEERS: &[(Peer, &[&str])] = &[
         Peer::ApiServer,
         &[
             r"error from server\b|unable to connect to the server|the connection to the server \S+ was|cluster unreachable",
-            r"/api/v1/(watch/)?(namespaces|nodes|pods|services|endpoints|secrets|configmaps|events)\b|/apis/[\w.-]+/v\d",
+            r"internal error occurred: |get server version|unable to recognize \S*: ",
+            r"/api/v1/(watch/)?(namespaces|nodes|pods|configmaps|\w+\?(watch|limit=500|resourceVersion))|/apis/[\w.-]+/v\d",
             r"/(api|apis|version|openapi/v\d)\?timeout=",
             r":6443\b|\b(10\.(0|43|96|100)|172\.(20|30))\.0\.1\]?(:|', port=)443|kubernetes\.default\b",
             r"failed to (list|watch) \*\w+\.|server (api )?group|error retrieving (resource|lease) lock",

@@ -60,7 +60,7 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 pub fn circumstances(page: &Page, source: Source) -> Circumstances {
     static TOPICS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         let helm = [r"\bhelm\b|helm_release|installing it now"];
-        let waiting = [r"\bwait(ing)?[ _]|rollout status"];
+        let waiting = [r"\bwait(ing)?[ _]|rollout status|kubectl .*\b(logs|exec|port-forward) "];
         let security = [r"securityContext|readOnlyRootFilesystem|runAs(User|NonRoot)"];
         [operations::OF_KUBERNETES, operations::OF_SOMETHING_ELSE, &helm, &waiting, &security].map(any_of)
     });

@@ -63,7 +63,7 @@ pub const ROWS: &[(RootError, &[&str])] = &[
     // A PVC: STATUS, with no VOLUME or CAPACITY.
     (NoVolume, &[r"^(\S+ ){1,2}Pending (\S+ )?(<unset> )?\d+[smhd]\w*$"]),
     // A namespace, a PVC or a PV: STATUS.
-    (BeingDeleted, &[r"^(\S+ ){1,3}Terminating (\d+[smhd]\w*$|pvc-)"]),
+    (BeingDeleted, &[r"^(\S+ ){1,3}Terminating (\d+[smhd]\w*$|\S+ \d+[MGT]i )"]),
     // Endpoints: ENDPOINTS, AGE.
     (SaysNoBackend, &[r"^(\S+ ){1,2}<none> \d+[smhd]\w*$"]),
 ];

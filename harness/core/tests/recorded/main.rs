@@ -23,35 +23,51 @@ const UPGRADE: &str = "Step \"upgrade\" ";
 const EXPECTED: &[(&str, Class, &str, &str, Option<DeadlineOwner>)] = &[
     ("admission-denied", AdmissionDenied, "Deployment guarded/shop-web ", "violates PodSecurity", Some(HealthCheck)),
     ("api-server-unavailable.errors", ApiServerUnavailable, INSTALL, "deployments/shop-web got a 500", None),
+    ("apiservice-unavailable", ApiserviceUnavailable, INSTALL, "APIService v1.gauges.example.test", None),
     ("arch-mismatch", ArchMismatch, "Image example.test/foreign:1 ", "/server is built for", None),
     ("arch-mismatch-loaded", ArchMismatch, "Pod default/server-", "exec format error", Some(HealthCheck)),
+    ("chart-unavailable", ChartUnavailable, INSTALL, "repo storefront not found", None),
     ("cleared-warning", ProbeFailing, WEB_POD, "readiness probe", Some(Installer)),
+    ("cluster-access", ClusterAccess, INSTALL, "context \"staging\" does not exist", None),
     ("cluster-setup", ClusterSetup, "The cluster ", "not_a_domain", None),
     ("config-missing", ConfigMissing, WEB_POD, "secret \"database\" not found", Some(Installer)),
     ("config-missing-account", ConfigMissing, WEB, "serviceaccount \"clerk\" not found", Some(Installer)),
+    ("config-missing-namespace", ConfigMissing, INSTALL, "namespaces \"nowhere\" not found", None),
     ("crash-loop", CrashLoop, WEB_POD, "/etc/shop.conf: No such file", Some(Installer)),
     ("crd-missing", CrdMissing, INSTALL, "no matches for kind \"ServiceMonitor\"", None),
+    ("crd-stored-version", CrdStoredVersion, UPGRADE, "v1alpha1", None),
     ("dns-failure", DnsFailure, WEB_POD, "kubernetes.default.svc", Some(Installer)),
+    ("eviction-blocked", EvictionBlocked, INSTALL, "disruption budget", None),
     ("failed-pods-left", FailedPodsLeft, HOOK_POD, "/migrations/001.sql", None),
+    ("field-manager-conflict", FieldManagerConflict, INSTALL, "conflict with \"operator\"", None),
     ("host-port-conflict", HostPortConflict, WEB_POD, "Address already in use", Some(Installer)),
     ("host-port-declared", HostPortConflict, WEB_POD, "free ports for the requested pod ports.", Some(Installer)),
     ("image-pull-slow.slow-registry", ImagePullSlow, WEB_POD, "still pulling busybox:1.37", Some(Installer)),
     ("image-unavailable", ImageUnavailable, WEB_POD, "busybox:1.337", Some(Installer)),
     ("immutable-field", ImmutableField, UPGRADE, "spec.selector", None),
+    ("immutable-field-half-applied", ImmutableField, UPGRADE, "spec.selector", None),
+    ("invalid-manifest", InvalidManifest, INSTALL, "image must be set", None),
     ("load-balancer-pending", LoadBalancerPending, "Service default/shop-web ", "had no address", Some(Installer)),
     ("network-not-ready", NetworkNotReady, "Node ", "cni plugin not initialized", Some(Installer)),
+    ("object-too-large", ObjectTooLarge, INSTALL, "262144 bytes", None),
     ("oom-killed", OomKilled, WEB_POD, "a limit of 32Mi", Some(Installer)),
+    ("pod-evicted", PodEvicted, WEB_POD, "EmptyDir volume \"scratch\"", Some(HealthCheck)),
     ("probe-failing", ProbeFailing, WEB_POD, "readiness probe", Some(Installer)),
     ("probe-failing-liveness", ProbeFailing, WEB_POD, "restarted by its liveness probe", Some(HealthCheck)),
     ("rbac-denied", RbacDenied, HOOK_POD, "cannot list resource \"secrets\"", None),
     ("release-conflict", ReleaseConflict, UPGRADE, "another operation", None),
     ("rollout-stalled", RolloutStalled, WEB, "progress deadline of 6s", Some(Progress)),
     ("rollout-stalled-step", RolloutStalled, WEB, "when the step timed out", Some(Step)),
+    ("security-context", SecurityContext, WEB_POD, "runAsNonRoot", Some(Installer)),
+    ("service-unreachable", ServiceUnreachable, INSTALL, "no endpoints", None),
+    ("stuck-terminating", StuckTerminating, "ConfigMap default/settings ", "example.test/cleanup", Some(Installer)),
     ("two-failures", ConfigMissing, WEB_POD, "secret \"database\" not found", Some(Installer)),
-    ("invalid-manifest", InvalidManifest, INSTALL, "image must be set", None),
+    ("unknown", Unknown, INSTALL, "expected 3 rows", None),
     ("unschedulable", Unschedulable, WEB_POD, "Insufficient cpu", Some(Installer)),
     ("volume-unavailable", VolumeUnavailable, "PersistentVolumeClaim default/orders ", "\"gp3\"", Some(HealthCheck)),
+    ("waited-too-early", WaitedTooEarly, INSTALL, "no matching resources", None),
     ("webhook-unavailable", WebhookUnavailable, INSTALL, "policy.example.test", None),
+    ("write-conflict", WriteConflict, INSTALL, "has been modified", None),
 ];
 
 /// The recordings of a flaw under a harmless fault are named so, and then as the flaw's own.
@@ -82,10 +98,7 @@ fn every_class_is_recorded_and_every_recording_is_expected() {
     // An expectation or a warning has these, and its own tests.
     let of_checks = [Downtime, NotIdempotent, DataAtRisk, Leftovers, StaleConfig];
     let diagnosed = Class::VARIANTS.iter().copied().filter(|class| !of_checks.contains(class));
-    assert_eq!(
-        classes,
-        diagnosed.filter(|class| class.entry().formerly.is_empty() || *class == InvalidManifest).collect()
-    );
+    assert_eq!(classes, diagnosed.collect());
     let recorded: BTreeSet<&str> = RECORDED.keys().map(|name| name.trim_start_matches(UNDER_FAULTS)).collect();
     assert_eq!(recorded, EXPECTED.iter().map(|(name, ..)| *name).collect());
 }
@@ -109,6 +122,7 @@ fn a_flaw_keeps_its_fingerprint_in_another_attempt_and_no_other_flaw_has_it() {
     for (name, (_, diagnosis)) in RECORDED.iter() {
         let flaw = match name.trim_start_matches(UNDER_FAULTS) {
             "two-failures" => "config-missing",
+            "immutable-field-half-applied" => "immutable-field",
             "cleared-warning" => "probe-failing",
             flaw => flaw,
         };
@@ -155,4 +169,12 @@ fn advice_fits_the_particular_cause() {
     ] {
         assert!(diagnosis(name).advice.contains(words), "{name}: {}", diagnosis(name).advice);
     }
+}
+
+#[test]
+fn a_failed_upgrade_says_what_it_had_changed_and_a_refused_one_says_nothing() {
+    let changed =
+        |name| diagnosis(name).changed.iter().map(|it| format!("{} {}", it.change, it.object)).collect::<Vec<_>>();
+    assert_eq!(changed("immutable-field-half-applied"), ["updated Service default/shop-web"]);
+    assert!(changed("immutable-field").is_empty() && changed("crd-stored-version").is_empty());
 }

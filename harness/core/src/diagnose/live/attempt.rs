@@ -9,6 +9,7 @@ use super::api;
 use super::candidate::Candidate;
 use super::reader::Reader;
 use crate::diagnose::DeadlineOwner;
+use crate::evidence::owners;
 use crate::evidence::{
     ApiClient, Caller, ClusterEvent, Evidence, Failure, Object, ObjectRef, Observed, Problem, Snapshot, StepEnd,
     StepRecord,
@@ -279,16 +280,20 @@ impl<'a> FailedAttempt<'a> {
         self.children.get(tracked.object.uid()).into_iter().flatten().map(|&index| &self.objects[index]).collect()
     }
 
-    /// The object, its owner, and so on up. Bounded, since owners can form a ring.
+    fn owners(&self, tracked: &Tracked) -> Vec<Object> {
+        owners::lineage(&tracked.object, |uid| Some(self.by_uid(uid)?.object.clone()))
+    }
+
+    /// The object, its owner, and so on up.
     pub fn lineage<'s>(&'s self, tracked: &'s Tracked<'a>) -> impl Iterator<Item = &'s Tracked<'a>> {
-        std::iter::successors(Some(tracked), |tracked| self.by_uid(tracked.object.owner_uid()?)).take(8)
+        let above = self.owners(tracked).into_iter().skip(1).filter_map(|owner| self.by_uid(owner.uid()));
+        std::iter::once(tracked).chain(above)
     }
 
     /// The Deployment, Job or the like that an object belongs to, or else the object itself.
     pub fn workload(&self, name: Option<&ObjectRef>) -> Option<&Tracked<'a>> {
         let tracked = self.by_name(name?)?;
-        let is_workload = |owner: &&Tracked| ["apps", "batch"].contains(&owner.object.group());
-        Some(self.lineage(tracked).filter(is_workload).last().unwrap_or(tracked))
+        self.by_name(&owners::workload(&self.owners(tracked))).or(Some(tracked))
     }
 
     /// The Job that succeeded in spite of this pod.

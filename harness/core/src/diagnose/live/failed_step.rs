@@ -50,7 +50,10 @@ impl<'a> FailedStep<'a> {
         }
         // A step that an error cut short may have told of its waiting before, without the wait running out.
         let gave_up = |error: &LoggedError| error.fact.class == Class::RolloutStalled && (error.fatal || !broke_off);
-        let ran_out = self.timed_out || self.output.errors().any(gave_up) || (self.looped() && !broke_off);
+        // Helm watches a hook until it ends, and one that failed ended the wait.
+        let saw_it_fail = self.output.errors().any(|error| error.fact.root == RootError::EndedInFailure);
+        let stopped_looking = self.looped() && !broke_off && !saw_it_fail;
+        let ran_out = self.timed_out || self.output.errors().any(gave_up) || stopped_looking;
         Tied { gave_up: ran_out || deepest(&found).is_some_and(|it| it.waited.is_some()), candidates: found }
     }
 
@@ -121,6 +124,13 @@ impl<'a> FailedStep<'a> {
             // A pod's log that the step printed; only the pod knows whose network it is on.
             Class::HostPortConflict if error.fact.root == RootError::PortInUse => {
                 showing(&|it| [Class::HostPortConflict, Class::CrashLoop].contains(&it.class))
+            }
+            // It kept asking for what a pod should have made.
+            _ if matches!(error.fact.root, RootError::ConfigNotFound | RootError::ObjectNotFound)
+                && self.client.is_some_and(api::ends_polling) =>
+            {
+                let idle = self.attempt.idle_controllers();
+                if idle.is_empty() { showing(&|it| it.waited.is_none() && it.class.is_cause()) } else { idle }
             }
             // What is broken would not have come however long the step had waited.
             class if class.depth() == Depth::Effect => showing(&|it| it.waited.is_none()),

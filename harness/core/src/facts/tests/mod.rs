@@ -50,7 +50,6 @@ fn every_text_that_the_rules_were_tuned_on_gets_its_class() {
 }
 
 #[test]
-#[ignore = "held out until the last measurement"]
 fn of_the_held_out_reports_85_percent_are_right_and_at_most_3_percent_get_a_wrong_class() {
     let texts = reports(HELD_OUT);
     let misses = misses(&texts);

@@ -77,8 +77,11 @@ impl Attempt {
         self.then(&uid, 0.5, status)
     }
 
-    fn owned_by(self, uid: &str, owner: &str) -> Self {
-        self.edit(uid, |object| object["metadata"]["ownerReferences"] = json!([{"uid": owner}]))
+    fn owned_by(mut self, uid: &str, owner: &str) -> Self {
+        let owner = self.find(owner).object.clone();
+        let reference =
+            json!({"uid": owner.uid(), "apiVersion": owner["apiVersion"], "kind": owner.kind(), "name": owner.name()});
+        self.edit(uid, |object| object["metadata"]["ownerReferences"] = json!([reference]))
     }
 
     fn pod_of(self, app: &str, owner: &str, policy: &str, status: Value) -> Self {

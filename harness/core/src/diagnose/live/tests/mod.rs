@@ -354,6 +354,27 @@ fn a_failure_that_moved_to_another_old_class_says_which_it_had() {
     assert_eq!(Attempt::new().step_fails("Error: secrets \"tls\" not found").formerly, None);
 }
 
+#[test]
+fn a_hook_that_helm_3_saw_fail_met_no_deadline() {
+    let failed = json!({"conditions": [{"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded"}]});
+    let watches = [("watch", "/apis/batch/v1/namespaces/shop/jobs", 200); 2];
+    let output =
+        "Error: UPGRADE FAILED: pre-upgrade hooks failed: 1 error occurred:\n\t* job seed failed: BackoffLimitExceeded";
+    let diagnosis = Attempt::new().job("seed", failed).asks(install(), &watches).step_fails(output);
+    assert_eq!((diagnosis.class, diagnosis.deadline), (FailedPodsLeft, None));
+}
+
+#[test]
+fn what_a_step_polled_for_in_vain_is_explained_by_the_pod_that_should_have_made_it() {
+    let polls = [("get", "/api/v1/namespaces/shop/configmaps/board", 404); 4];
+    let class = |status| {
+        let attempt =
+            Attempt::new().app("operator", running(true)).asks(pod("operator-pod"), &[("get", "/version", status)]);
+        attempt.asks(install(), &polls).step_fails("Error from server (NotFound): configmaps \"board\" not found").class
+    };
+    assert_eq!((class(500), class(200)), (ApiServerUnavailable, ConfigMissing));
+}
+
 fn install() -> Caller {
     Caller::Step("install".into())
 }
