@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-soak test-classes record-classes record-health test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-upgrades test-soak test-classes record-classes record-health test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -38,6 +38,11 @@ bench:
 # `explore` on both twins of five incidents, on a new chart and on manifests. Too slow for `test`.
 test-explore:
 	UNKIND_TEST_TARGET=explore tests/cluster-test
+
+# Each twin of suites/upgrades ten times, and what the downtime probe measures of a known outage and of none.
+test-upgrades: build
+	tests/with-cluster "$(UNKIND)" run suites/upgrades --repeat 10 --no-recovery
+	tests/with-cluster tests/check-downtime "$(UNKIND)"
 
 # 100 attempts in a row, none of which may fail.
 test-soak: build

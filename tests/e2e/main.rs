@@ -23,4 +23,5 @@ mod running;
 mod search;
 mod secrets;
 mod side_by_side;
+mod upgrades;
 mod verdicts;

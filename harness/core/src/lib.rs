@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 pub mod attempt;
+pub mod availability;
 pub mod class;
 pub mod diagnose;
 pub mod evidence;

@@ -19,6 +19,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Access {
     /// Straight to the API server: no fault reaches it.
     pub client: Client,
+    /// The same, but it hands on a 429, which from the Eviction API is an answer.
+    pub client_without_retries: Client,
     pub server: http::Uri,
     pub authority: CertificateDer<'static>,
     kubeconfig: String,
@@ -33,7 +35,9 @@ impl Access {
         config.proxy_url = None;
         let authority = config.root_cert.iter().flatten().next().context("kind's kubeconfig names no authority")?;
         let (server, authority) = (config.cluster_url.clone(), authority.clone().into());
-        Ok(Self { client: Client::try_from(config)?, server, authority, kubeconfig: text })
+        let client = Client::try_from(config.clone())?;
+        config.default_retry = false;
+        Ok(Self { client, client_without_retries: Client::try_from(config)?, server, authority, kubeconfig: text })
     }
 
     /// The same kubeconfig, leading to another server. It keeps kind's layout, which scripts read with grep and sed.

@@ -3,6 +3,7 @@
 pub mod access;
 pub mod api_proxy;
 mod defects;
+mod downtime;
 mod inventory;
 pub mod kind;
 pub mod load_balancer;

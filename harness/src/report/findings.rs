@@ -27,6 +27,8 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
         let told = |changes: &[Change]| changes.iter().map(Change::to_string).collect();
         add("Newly failing", true, told(&changes.newly_failing), Some("None."));
         add("Fixed", false, told(&changes.fixed), Some("None."));
+        let moved = changes.downtime.iter().filter(|change| change.before != change.after);
+        add("Downtime", false, moved.map(ToString::to_string).collect(), None);
         add("Left out of the comparison", false, gaps(&changes.gaps), None);
     }
     if let Some(skews) = merged.skews() {

@@ -9,11 +9,13 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::{MissedTickBehavior, sleep_until};
+use tokio_util::sync::CancellationToken;
 use unkind_core::attempt::{Command, StateMachine};
 use unkind_core::evidence::{Mask, Secrets, StepEnd};
 use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
 use unkind_core::suite::Step;
 
+use super::actions;
 use super::echo::Echo;
 use super::images::Images;
 use super::recorder::Recorder;
@@ -48,6 +50,7 @@ struct Underway<'a> {
     answers: FuturesUnordered<LocalBoxFuture<'a, Result<Observation>>>,
     /// The title of the step that is running.
     step: Option<String>,
+    stop_measuring: CancellationToken,
 }
 
 impl Driver<'_> {
@@ -58,9 +61,19 @@ impl Driver<'_> {
         cluster.api_proxy.begin_attempt(clock);
         let recorder = Recorder::start(cluster, secrets, dns);
         let (queue, mut queued) = mpsc::unbounded_channel();
-        let (answers, step) = Default::default();
-        let mut attempt =
-            Underway { driver: self, spec: &spec, clock, echo: &echo, recorder, faults, queue, answers, step };
+        let (answers, step, stop_measuring) = Default::default();
+        let mut attempt = Underway {
+            driver: self,
+            spec: &spec,
+            clock,
+            echo: &echo,
+            recorder,
+            faults,
+            queue,
+            answers,
+            step,
+            stop_measuring,
+        };
         let (mut machine, mut entries) = (StateMachine::new(&spec), Vec::new());
         let mut lost = std::pin::pin!(self.lost().fuse());
         let mut telling = tokio::time::interval(TELL);
@@ -142,6 +155,13 @@ impl<'a> Underway<'a> {
                     Ok(Observation::Collected { logs: logs.await.unwrap_or_default(), api_clients, pulls })
                 });
             }
+            Command::StartMeasuring => {
+                self.stop_measuring = CancellationToken::new();
+                let (queue, stop) = (self.queue.clone(), self.stop_measuring.clone());
+                let begun = move || drop(queue.send(Observation::Measuring));
+                self.answer(async move { cluster.probe_services(clock, begun, stop).await.map(Observation::Measured) });
+            }
+            Command::StopMeasuring => self.stop_measuring.cancel(),
             Command::Sync => self.answer(synced(cluster)),
             Command::CheckMachine => self.answer(self.driver.check_machine()),
             Command::Cancel => self.answers.clear(),
@@ -162,7 +182,10 @@ impl<'a> Underway<'a> {
         let queue = self.queue.clone();
         self.answer(async move {
             let started_at = clock.now();
-            let ran = shell.run(script, step.timeout, |bytes| echo.hear(bytes)).await;
+            let ran = match step.action {
+                None => shell.run(script, step.timeout, |bytes| echo.hear(bytes)).await,
+                Some(action) => actions::run(action, cluster, step.timeout, &|bytes| echo.hear(bytes), &queue).await,
+            };
             cluster.api_proxy.set_step(None);
             let ran = ran?;
             queue.send(synced(cluster).await?).ok();

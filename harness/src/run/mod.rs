@@ -1,5 +1,6 @@
 //! Running attempts on real clusters.
 
+mod actions;
 mod attempt;
 mod driver;
 mod echo;

@@ -57,7 +57,8 @@ fn restart(pod: &Object, objects: &Objects) -> Option<Defect> {
         _ => Part::ApiServer,
     };
     let message = format!("the control plane's {} restarted during the attempt", pod.reference());
-    (health::restarts(pod) > objects.as_it_was(pod).map_or(0, health::restarts)).then(|| Defect::new(part, message))
+    let restarted = health::restarts(pod) > objects.as_it_was(pod).map_or(0, health::restarts);
+    (restarted && objects.reboots_of(pod) == 0).then(|| Defect::new(part, message))
 }
 
 /// Whether the steps, by making or changing this object, could have broken that part through the API.

@@ -14,6 +14,10 @@ pub enum Command {
     Lift { fault: usize },
     /// `StepEnded`. `retry` is for recovery.
     RunStep { step: usize, retry: bool },
+    /// `Measuring`
+    StartMeasuring,
+    /// `Measured`
+    StopMeasuring,
     /// `HealthRunEnded`
     RunHealth { limit: Duration },
     /// `Synced`
@@ -24,6 +28,6 @@ pub enum Command {
     Collect { logs: bool },
     /// `MachineChecked`
     CheckMachine,
-    /// Gives up the step or health command that is running, whose answer is no longer wanted.
+    /// Gives up the step, the health command and the probes that are running, whose answers are no longer wanted.
     Cancel,
 }

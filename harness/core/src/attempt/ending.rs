@@ -29,7 +29,7 @@ enum Stage<'a> {
 
 impl<'a> Ending<'a> {
     pub fn begin(step: Option<usize>, evidence: Evidence, known: &mut Known) -> Self {
-        known.commands.push(Command::Collect { logs: step.is_some() });
+        known.commands.extend([Command::Cancel, Command::Collect { logs: step.is_some() }]);
         Self { step, evidence, stage: Stage::Collecting }
     }
 
@@ -98,14 +98,17 @@ impl<'a> Ending<'a> {
         }
     }
 
-    /// A pass counts only if every fault was put to the test.
+    /// A pass counts only if every fault, action and expectation was put to the test.
     fn survived(&self, known: &Known) -> Outcome {
-        let misses: BTreeSet<_> = known.faults.iter().filter_map(|fault| fault.miss(&self.evidence)).collect();
+        let misses: BTreeSet<_> =
+            known.faults.iter().filter_map(|fault| fault.miss(&self.evidence)).chain(known.untested.clone()).collect();
         if misses.is_empty() { Outcome::Passed } else { Outcome::Inconclusive(misses.into_iter().collect()) }
     }
 
     fn can_try_recovery(&self, known: &Known) -> bool {
-        known.spec.recovery && self.step.is_some() && known.lift_error.is_none() && known.defects.is_empty()
+        // Downtime that has happened cannot be taken back.
+        let can_heal = self.step.is_some() && self.evidence.failure != Some(Failure::Unmet);
+        known.spec.recovery && can_heal && known.lift_error.is_none() && known.defects.is_empty()
     }
 
     /// A failure counts against the software only if what it stood on was sound.

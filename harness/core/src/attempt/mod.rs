@@ -8,6 +8,7 @@ mod check;
 mod closing;
 mod command;
 mod ending;
+mod expect;
 mod fault;
 mod notes;
 mod objects;
@@ -32,6 +33,7 @@ use crate::facts::Readings;
 use crate::health::Warning;
 use crate::health::probe::{Answer, Probe};
 use crate::journal::{AttemptSpec, Defect, Entry, Observation};
+use crate::results::Downtime;
 
 pub struct StateMachine<'a> {
     known: Known<'a>,
@@ -60,6 +62,9 @@ struct Known<'a> {
     moments: Vec<Moment>,
     notes: Vec<String>,
     warnings: Vec<Warning>,
+    downtime: Vec<Downtime>,
+    /// Why an action or an expectation could show nothing.
+    untested: Vec<String>,
     /// Not yet handed out.
     commands: Vec<Command>,
 }
@@ -71,6 +76,8 @@ impl<'a> StateMachine<'a> {
         let known = Known {
             readings: Readings::default(),
             spec,
+            downtime: Vec::new(),
+            untested: Vec::new(),
             now: 0.0,
             objects,
             faults,
@@ -101,7 +108,8 @@ impl<'a> StateMachine<'a> {
     /// When it needs a [`Observation::Tick`], unless something else is observed first.
     pub fn wake_at(&mut self) -> Option<f64> {
         let check = self.phase.check().and_then(|check| check.wake_at());
-        self.known.faults.iter().filter_map(FaultState::next_end).chain(check).reduce(f64::min)
+        let steps = if let Phase::Steps(steps) = &self.phase { steps.wake_at() } else { None };
+        self.known.faults.iter().filter_map(FaultState::next_end).chain(check).chain(steps).reduce(f64::min)
     }
 
     /// What the health check is waiting for, in words that are not masked.
@@ -151,6 +159,7 @@ impl<'a> StateMachine<'a> {
                 known.with_fault(*fault, |it| it.lifted(now));
                 known.lift_error = known.lift_error.take().or(error.clone());
             }
+            Observation::NodeRestarting { node } => known.objects.reboots.push(node.clone()),
             Observation::Broke(defect) => known.defects.push(defect.clone()),
             _ => match &mut self.phase {
                 Phase::Steps(steps) => steps.observe(saw, known),
@@ -173,7 +182,6 @@ impl<'a> StateMachine<'a> {
                 Ending::at_once(Evidence { node_logs: node_logs.clone(), ..known.evidence(None, Vec::new()) })
             }
             (Phase::Steps(_), _) if !known.defects.is_empty() => {
-                known.commands.push(Command::Cancel);
                 Ending::begin(None, known.evidence(None, Vec::new()), known)
             }
             (Phase::Steps(steps), _) => match steps.advance(known)? {

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::expect;
+use super::objects::Objects;
 use crate::evidence::{Object, Observed, Problem};
 
 /// The most that one note names.
@@ -29,8 +31,8 @@ pub fn restarts(objects: &[Observed]) -> Option<String> {
 }
 
 /// The problems under `healthy.max_restarts`.
-pub fn over_restarted<'a>(objects: impl Iterator<Item = &'a Object>, most: u32) -> Vec<Problem> {
-    let over = restarted(objects).filter(|(_, _, count)| *count > u64::from(most));
+pub fn over_restarted<'a>(pods: impl Iterator<Item = &'a Object>, most: u32, objects: &Objects) -> Vec<Problem> {
+    let over = restarted(pods).filter(|(pod, _, count)| *count > u64::from(most) + objects.reboots_of(pod));
     over.map(|(pod, container, count)| Problem {
         class: None,
         object: Some(pod.reference()),
@@ -39,19 +41,9 @@ pub fn over_restarted<'a>(objects: impl Iterator<Item = &'a Object>, most: u32) 
     .collect()
 }
 
-/// What the steps created and `teardown` did not remove, less what the cluster will remove by itself.
-pub fn leftovers(objects: &[Observed]) -> String {
-    let created = objects.iter().filter(|seen| seen.touched && seen.created_at.is_some() && seen.deleted_at.is_none());
-    let going = objects.iter().filter(|seen| seen.object.is("", "Namespace") && seen.object.terminating());
-    let going: HashSet<_> = going.map(|seen| seen.object.name()).collect();
-    let left = created.map(|seen| &seen.object).filter(|object| {
-        let automatic = matches!(
-            (object.kind(), object.name()),
-            ("Endpoints" | "IPAddress", _) | ("ServiceAccount", "default") | ("ConfigMap", "kube-root-ca.crt")
-        ) || (object.kind() == "APIService" && object["spec"]["service"].is_null());
-        !automatic && !object.terminating() && object.owner_uid().is_none() && !going.contains(object.namespace())
-    });
-    match list(left.map(|object| object.reference().to_string()).collect()) {
+/// What the steps created and `teardown` did not remove.
+pub fn leftovers(objects: &Objects) -> String {
+    match list(expect::left_behind(objects).iter().map(|object| object.reference().to_string()).collect()) {
         Some(list) => format!("teardown left behind: {list}"),
         None => "teardown left nothing behind".into(),
     }

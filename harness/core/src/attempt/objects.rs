@@ -48,6 +48,8 @@ pub struct Objects {
     pub overlaps: Vec<Overlap>,
     /// Whether cluster DNS answered before the first step. `None` in a journal that has no probes.
     pub dns_worked: Option<bool>,
+    /// The node of each restart that an action made.
+    pub reboots: Vec<String>,
     /// The types whose objects may be out of date here, as of the last sync.
     pub unreadable: Vec<Problem>,
 }
@@ -136,6 +138,15 @@ impl Objects {
     /// The same object when the attempt began.
     pub fn as_it_was(&self, object: &Object) -> Option<&Object> {
         self.at_start.get(object.uid())
+    }
+
+    pub fn is_deleted(&self, uid: &str) -> bool {
+        self.by_uid.get(uid).is_some_and(|seen| seen.deleted_at.is_some())
+    }
+
+    /// How often an action has restarted this pod's node.
+    pub fn reboots_of(&self, pod: &Object) -> u64 {
+        self.reboots.iter().filter(|node| *node == pod.text("/spec/nodeName")).count() as u64
     }
 
     pub fn type_of(&self, object: &Object) -> Option<&ResourceType> {

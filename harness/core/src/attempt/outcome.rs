@@ -69,18 +69,19 @@ impl Conclusion {
             result.output = match failure {
                 Failure::Step => step.map(|step| tail(&step.output)),
                 Failure::Unhealthy { output, .. } => output.as_deref().map(tail),
-                Failure::Image { .. } | Failure::Cluster { .. } => None,
+                Failure::Unmet | Failure::Image { .. } | Failure::Cluster { .. } => None,
             };
         }
         result.seconds = evidence.ended_at;
         result.faults = known.faults.iter().map(|fault| fault.result()).collect();
         result.warnings = known.warnings.clone();
+        result.downtime = known.downtime.clone();
         result.notes = known.notes.clone();
         if !known.spec.is_setup && matches!(evidence.failure, None | Some(Failure::Unhealthy { .. })) {
             result.notes.extend(check::unmatched(known.spec, &known.objects));
         }
         if evidence.failure.is_none() && !known.spec.teardown.is_empty() {
-            result.notes.push(notes::leftovers(&evidence.objects));
+            result.notes.push(notes::leftovers(&known.objects));
         }
         result.notes.extend(known.faults.iter().flat_map(|fault| fault.notes(&evidence)));
         result.notes.extend(notes::restarts(&evidence.objects).filter(|_| !known.spec.is_setup));

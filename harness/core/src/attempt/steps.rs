@@ -1,24 +1,33 @@
 //! The steps of an attempt, one after another, each under its faults and followed by its health check.
 
 use super::check::{Check, Goal, Health, Hold, is_ignored};
+use super::expect::{self, Expectations};
 use super::{Command, Known, notes};
 use crate::evidence::{Failure, Moment, Problem, Source, StepEnd, StepRecord};
 use crate::health::{self, Warning};
-use crate::journal::Observation;
+use crate::journal::{AttemptSpec, Observation};
 use crate::suite::Step;
 
 pub struct Steps<'a> {
     /// Teardown's are counted on from the others.
     index: usize,
     stage: Stage<'a>,
+    expected: Expectations,
 }
 
 enum Stage<'a> {
     Starting,
+    /// Until the downtime probe knows which Services answer.
+    AwaitingProbe,
+    Ready,
     Arming,
     Running,
     Ended(StepEnd),
     Checking(Check<'a>),
+    /// The old pods have until then to go.
+    AwaitingOldPods(f64),
+    AwaitingDowntime,
+    Judging,
     /// A step with no health check waits here for its faults' `for`.
     Outlasting,
     Lifting,
@@ -34,7 +43,7 @@ pub enum End {
 
 impl<'a> Steps<'a> {
     pub fn new() -> Self {
-        Self { index: 0, stage: Stage::Starting }
+        Self { index: 0, stage: Stage::Starting, expected: Expectations::default() }
     }
 
     pub fn check(&mut self) -> Option<&mut Check<'a>> {
@@ -44,14 +53,28 @@ impl<'a> Steps<'a> {
         }
     }
 
+    pub fn wake_at(&self) -> Option<f64> {
+        if let Stage::AwaitingOldPods(until) = self.stage { Some(until) } else { None }
+    }
+
     pub fn observe(&mut self, saw: &Observation, known: &mut Known<'a>) {
+        self.expected.observe(saw);
+        match (&self.stage, saw) {
+            (Stage::AwaitingProbe, Observation::Measuring) => self.stage = Stage::Ready,
+            (Stage::AwaitingDowntime, Observation::Measured(_)) => self.stage = Stage::Judging,
+            (Stage::Running, Observation::NothingToActOn { why }) => {
+                let action = known.spec.step(self.index).and_then(|step| step.action);
+                known.untested.extend(action.map(|action| format!("{action} had nothing to act on: {why}")));
+            }
+            _ => {}
+        }
         if let (Stage::Running, Some(step)) = (&self.stage, known.spec.step(self.index))
             && let Observation::StepEnded { started_at, ended_at, end, output } = saw
         {
             self.stage = Stage::Ended(*end);
             known.steps.push(StepRecord {
                 name: step.name.clone(),
-                command: step.run.clone(),
+                command: step.action.map_or(step.run.clone(), |action| action.to_string()),
                 started_at: *started_at,
                 ended_at: *ended_at,
                 timeout: step.timeout.as_secs_f64(),
@@ -69,16 +92,26 @@ impl<'a> Steps<'a> {
             self.stage = match &mut self.stage {
                 // A step that is under way still gets its verdict, but no other starts under a fault that stuck.
                 Stage::Starting if known.lift_error.is_some() => return Some(End::Survived),
-                Stage::Starting => {
+                Stage::Starting if step.expect.max_downtime.is_some() => {
+                    known.commands.push(Command::StartMeasuring);
+                    Stage::AwaitingProbe
+                }
+                Stage::Starting | Stage::Ready => {
                     known.commands.extend(known.faults.iter_mut().filter_map(|fault| fault.arm_for(step)));
                     Stage::Arming
                 }
                 Stage::Arming if known.faults_are_settled() => {
+                    self.expected = Expectations::of(step, known);
                     known.commands.push(Command::RunStep { step: self.index, retry: false });
                     Stage::Running
                 }
-                Stage::Ended(StepEnd::Exit(0)) if step.healthy => Stage::Checking(known.check(known.goal(self.index))),
+                Stage::Ended(StepEnd::Exit(0)) if is_checked(known.spec, self.index) => {
+                    Stage::Checking(known.check(known.goal(self.index)))
+                }
                 Stage::Ended(StepEnd::Exit(0)) => Stage::Outlasting,
+                Stage::Ended(_) if self.expected.blocked.is_some() => {
+                    return Some(self.unmet(Vec::from_iter(self.expected.blocked.clone())));
+                }
                 Stage::Ended(_) => {
                     let problems =
                         known.check(Goal { installed: false, ..known.goal(self.index) }).problems(&known.objects);
@@ -87,10 +120,24 @@ impl<'a> Steps<'a> {
                 Stage::Checking(check) => {
                     let (health, began) = (check.advance(now, hold, &known.objects, &mut known.commands)?, check.began);
                     match self.judge(step, health, began, known) {
+                        None if step.needs_a_running_system() => {
+                            Stage::AwaitingOldPods(now + known.goal(self.index).within)
+                        }
                         None => Stage::Outlasting,
                         failed => return failed,
                     }
                 }
+                Stage::AwaitingOldPods(until) if now < *until && expect::is_anything_leaving(&known.objects) => {
+                    return None;
+                }
+                Stage::AwaitingOldPods(_) if step.expect.max_downtime.is_some() => {
+                    known.commands.push(Command::StopMeasuring);
+                    Stage::AwaitingDowntime
+                }
+                Stage::AwaitingOldPods(_) | Stage::Judging => match self.expected.broken(step, known) {
+                    broken if broken.is_empty() => Stage::Outlasting,
+                    broken => return Some(self.unmet(broken)),
+                },
                 Stage::Outlasting if hold != Hold::Verdict => {
                     // After the last step all go at once, or a first hit could still come and get none of its `for`.
                     let is_last = known.spec.step(self.index + 1).is_none();
@@ -105,6 +152,10 @@ impl<'a> Steps<'a> {
                 _ => return None,
             };
         }
+    }
+
+    fn unmet(&self, problems: Vec<Problem>) -> End {
+        End::Failed { step: self.index, failure: Failure::Unmet, problems }
     }
 
     /// A fault that spans the attempt gets its `for` before teardown takes away what could meet it.
@@ -132,7 +183,13 @@ impl<'a> Steps<'a> {
                 }
                 let all = known.objects.all().map(|seen| &seen.object);
                 let counted = all.filter(|it| known.objects.is_touched(it) && !is_ignored(spec, it, &known.objects));
-                (spec.healthy.max_restarts.map(|most| notes::over_restarted(counted, most)).unwrap_or_default(), None)
+                (
+                    spec.healthy
+                        .max_restarts
+                        .map(|most| notes::over_restarted(counted, most, &known.objects))
+                        .unwrap_or_default(),
+                    None,
+                )
             }
         };
         let text = if problems.is_empty() { "healthy".into() } else { health::summary(&problems) };
@@ -156,4 +213,10 @@ impl<'a> Steps<'a> {
         }
         Some(End::Survived)
     }
+}
+
+/// Whether a health check follows this step: for its own sake, or so that the next finds the cluster healthy.
+fn is_checked(spec: &AttemptSpec, index: usize) -> bool {
+    spec.step(index).is_some_and(|step| step.healthy || step.needs_a_running_system())
+        || spec.step(index + 1).is_some_and(Step::needs_a_running_system)
 }

@@ -59,6 +59,8 @@ pub enum Failure {
         /// What `healthy.run` printed last, when it was what failed.
         output: Option<String>,
     },
+    /// The last of `steps` broke its `expect`, or its action was blocked. Each of `problems` has a class.
+    Unmet,
     /// One of `images` cannot run on the nodes. No step ran.
     Image { image: String, message: String },
     /// kind, the engine or a node failed.
@@ -290,4 +292,6 @@ pub enum Source {
     State,
     Api,
     Pull,
+    /// The downtime probe.
+    Service,
 }

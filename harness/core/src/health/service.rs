@@ -69,10 +69,16 @@ fn selector(service: &Object) -> Option<&serde_json::Map<String, Value>> {
     selector.filter(|_| service["spec"]["type"] != "ExternalName")
 }
 
+pub fn selects(service: &Object, pod: &Object) -> bool {
+    let fits = |(key, value): (&String, &Value)| pod["metadata"]["labels"][key] == *value;
+    pod.is("", "Pod")
+        && pod.namespace() == service.namespace()
+        && selector(service).is_some_and(|it| it.iter().all(fits))
+}
+
 /// The pods that it selects, less those that have ended or are leaving.
 pub fn pods<'a>(objects: &'a Index, service: &Object) -> Vec<&'a Object> {
-    let Some(selector) = selector(service) else { return Vec::new() };
-    let selected = |pod: &&Object| selector.iter().all(|(key, value)| pod["metadata"]["labels"][key] == *value);
+    let selected = |pod: &&Object| selects(service, pod);
     let pods = objects.in_namespace("", "Pod", service.namespace());
     pods.filter(selected).filter(|pod| !pod.terminating() && !status::has_ended(pod)).collect()
 }

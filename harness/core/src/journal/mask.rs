@@ -36,6 +36,12 @@ impl Journal {
                 }
                 Observation::Type(_)
                 | Observation::Began
+                | Observation::Measuring
+                | Observation::Measured(_)
+                | Observation::NothingToActOn { .. }
+                | Observation::EvictionBlocked { .. }
+                | Observation::Stranded { .. }
+                | Observation::NodeRestarting { .. }
                 | Observation::Probed(_)
                 | Observation::FaultArmed { .. }
                 | Observation::FaultHit { .. }

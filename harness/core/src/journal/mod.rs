@@ -2,11 +2,14 @@
 //!
 //! Every time is in seconds since the attempt began.
 
+mod availability;
 mod mask;
 
 use serde::{Deserialize, Serialize};
 
-use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, Problem, Pull, ResourceType, StepEnd};
+pub use availability::{Availability, Period};
+
+use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, ObjectRef, Problem, Pull, ResourceType, StepEnd};
 use crate::facts::Readings;
 use crate::health::probe::Answers;
 use crate::suite::{Fault, HealthSpec, Step, Suite};
@@ -98,6 +101,24 @@ pub enum Observation {
     FaultLifted {
         fault: usize,
         error: Option<String>,
+    },
+    /// The downtime probe knows which Services answer, and goes on.
+    Measuring,
+    Measured(Vec<Availability>),
+    NothingToActOn {
+        why: String,
+    },
+    /// A drain gave up, as this budget allows no disruption even with all its pods ready.
+    EvictionBlocked {
+        pod: ObjectRef,
+        budget: ObjectRef,
+    },
+    /// A pod that a drain evicted can run on no other node.
+    Stranded {
+        uid: String,
+    },
+    NodeRestarting {
+        node: String,
     },
     /// What is not in the API's objects.
     Collected {

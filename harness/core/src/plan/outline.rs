@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Plan, PlannedScenario, PlannedSuite, Shard};
 use crate::class::Class;
 use crate::span;
-use crate::suite::{HealthSpec, ImageSource, Problem, Step};
+use crate::suite::{Action, Expect, HealthSpec, ImageSource, Problem, Step};
 
 #[derive(Serialize)]
 pub struct Outline<'a> {
@@ -55,6 +55,8 @@ struct ImageOutline {
 struct StepOutline<'a> {
     name: &'a str,
     run: &'a str,
+    action: Option<Action>,
+    expect: &'a Expect,
     timeout_seconds: f64,
     healthy: bool,
     precondition: bool,
@@ -137,6 +139,8 @@ fn step(step: &Step) -> StepOutline<'_> {
     StepOutline {
         name: &step.name,
         run: &step.run,
+        action: step.action,
+        expect: &step.expect,
         timeout_seconds: step.timeout.as_secs_f64(),
         healthy: step.healthy,
         precondition: step.precondition,
@@ -219,7 +223,8 @@ impl fmt::Display for StepOutline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let precondition = if self.precondition { ", precondition" } else { "" };
         let checked = if self.healthy { ", checked" } else { "" };
-        write!(f, "{} (up to {}{precondition}{checked})", self.name, span::seconds(self.timeout_seconds))
+        let action = self.action.map(|action| format!("{action}, ")).unwrap_or_default();
+        write!(f, "{} ({action}up to {}{precondition}{checked})", self.name, span::seconds(self.timeout_seconds))
     }
 }
 

@@ -159,6 +159,9 @@ pub struct AttemptResult {
     /// What the health checks that passed found doubtful.
     #[serde(default)]
     pub warnings: Vec<Warning>,
+    /// For each step with `max_downtime`, and each Service that was probed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub downtime: Vec<Downtime>,
     /// What is worth knowing whatever the verdict: restarts, leftovers after `teardown`, a check with nothing to judge.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
@@ -192,6 +195,7 @@ impl AttemptResult {
             message: None,
             diagnosis: None,
             warnings: Vec::new(),
+            downtime: Vec::new(),
             notes: Vec::new(),
             evidence: None,
             output: None,
@@ -220,4 +224,14 @@ pub struct FaultResult {
     /// Seconds from its first hit, when it was lifted before its `for` was over because nothing could meet it any more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lasted: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Downtime {
+    pub step: String,
+    /// `service/namespace/name`
+    pub service: String,
+    pub seconds: f64,
+    /// The step's `max_downtime`.
+    pub limit: f64,
 }

@@ -1,7 +1,7 @@
 //! A scenario's many attempts, boiled down to what a reader needs.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{AttemptResult, Effect, FaultResult, Recovery, ScenarioResult, Tolerance, Verdict};
 use crate::health::Warning;
@@ -83,6 +83,16 @@ impl ScenarioResult {
         let of_search = self.tolerance.iter().flat_map(|tolerance| &tolerance.notes);
         let notes = of_search.chain(self.attempts.iter().flat_map(|attempt| &attempt.notes));
         notes.map(String::as_str).filter(|note| seen.insert(*note)).collect()
+    }
+
+    /// The longest downtime in any attempt, by step and Service.
+    pub fn downtime(&self) -> BTreeMap<(&str, &str), f64> {
+        let mut longest = BTreeMap::new();
+        for measured in self.attempts.iter().flat_map(|attempt| &attempt.downtime) {
+            let seconds = longest.entry((measured.step.as_str(), measured.service.as_str())).or_insert(0.0);
+            *seconds = measured.seconds.max(*seconds);
+        }
+        longest
     }
 
     /// One for each class and object.

@@ -139,6 +139,7 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
             .entry(cluster.as_ref().map(|cluster| cluster.config.nodes.clone()))
             .or_insert_with_key(|nodes| scenarios::read(top.get("scenarios"), &steps, nodes.as_deref()));
         let Some(cluster) = cluster else { continue };
+        steps.check_drains(top, &cluster.config.nodes);
         let name = variant.name(&document.name);
         names.claim(&name, top.get("matrix"), "variant");
         suites.push(Suite {

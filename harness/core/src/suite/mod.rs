@@ -18,7 +18,7 @@ use std::path::PathBuf;
 pub use document::{parse, read, schema, top_keys};
 pub use host::Host;
 pub use slug::slug;
-pub use steps::{Condition, HealthSpec, Step};
+pub use steps::{Action, Condition, Expect, HealthSpec, Step};
 
 use crate::class::Class;
 pub use crate::faults::*;

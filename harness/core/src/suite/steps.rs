@@ -13,15 +13,21 @@ use crate::format::{Field, Names, Pattern, hint, quoted, schema};
 
 /// The keys of [`Step`] that these lists take.
 const SETUP_KEYS: &[&str] = &["name", "run", "timeout"];
-const TEARDOWN_KEYS: &[&str] = &["name", "run", "timeout", "retry"];
+const TEARDOWN_KEYS: &[&str] = &["name", "run", "timeout", "retry", "expect"];
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     #[serde(with = "Name")]
     pub name: String,
     /// A script for `bash -eo pipefail`, run in the suite's folder.
-    #[serde(with = "Command")]
+    #[serde(default, with = "Command", skip_serializing_if = "String::is_empty")]
     pub run: String,
+    /// What the harness does itself, in place of `run`.
+    #[serde(default)]
+    pub action: Option<Action>,
+    /// What the step must not do to software that is running.
+    #[serde(default)]
+    pub expect: Expect,
     /// The step fails when it takes longer.
     #[serde(default = "ten_minutes", with = "Limit")]
     pub timeout: Duration,
@@ -34,6 +40,50 @@ pub struct Step {
     /// What to run, in place of `run`, when trying recovery.
     #[serde(default, with = "Command")]
     pub retry: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Action {
+    RestartWorkloads,
+    DrainNodes,
+    RestartNodes,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Expect {
+    /// The longest that a Service may fail to answer, in all.
+    #[serde(with = "Span")]
+    pub max_downtime: Option<Duration>,
+    /// No object changes, and no pod is replaced.
+    pub no_changes: bool,
+    /// Each workload keeps its PVCs, and no two of its revisions share one.
+    pub keeps_data: bool,
+    /// All that the steps made is gone afterwards.
+    pub no_leftovers: bool,
+}
+
+impl Step {
+    /// Whether the cluster must be healthy before it and after it, whatever `healthy` says.
+    pub fn needs_a_running_system(&self) -> bool {
+        self.action.is_some() || self.expect != Expect::default()
+    }
+
+    /// The rules that span its keys.
+    fn check(&self, item: Field<'_>) {
+        if !item.has("action") {
+            item.require("run");
+        } else if item.has("run") {
+            item.get("action").flag("a step has `run` or `action`, not both; make two steps of it");
+        } else if item.has("retry") {
+            item.get("retry").flag("an action is tried again as it is; remove this key");
+        }
+        if self.expect.no_changes && self.action.is_some() {
+            item.get("expect").get("no_changes").flag("every action changes something; remove this key");
+        }
+    }
 }
 
 fn ten_minutes() -> Duration {
@@ -127,6 +177,7 @@ impl Steps {
         let (count, mut is_testing) = (main.len(), false);
         for ((step, item), number) in main.iter_mut().zip(top.get("steps").items()).zip(1..) {
             names.claim(&step.name, item.get("name"), "step name");
+            step.check(item);
             if step.precondition && is_testing {
                 item.get("precondition").flag("preconditions must come before the other steps; move this one up");
             } else if step.precondition && number == count {
@@ -140,6 +191,16 @@ impl Steps {
             }
         }
         Self { setup, main, teardown: side_steps(top.get("teardown"), TEARDOWN_KEYS, &mut names) }
+    }
+
+    /// `nodes` are those of the kind config.
+    pub fn check_drains(&self, top: Field<'_>, nodes: &[String]) {
+        let workers = nodes.iter().filter(|node| node.starts_with("worker")).count();
+        for (step, item) in self.main.iter().zip(top.get("steps").items()) {
+            if step.action == Some(Action::DrainNodes) && workers < 2 {
+                item.get("action").flag("a drained pod has nowhere to go; give `cluster.config` two workers or more");
+            }
+        }
     }
 
     /// Checks one name in a fault's `during`.
@@ -179,6 +240,7 @@ fn side_steps(list: Field<'_>, keys: &[&str], names: &mut Names) -> Vec<Step> {
         let item = Field { node: &node, ..item };
         let step: Step = item.read_among(Some(keys), &[]);
         names.claim(&step.name, item.get("name"), "step name");
+        item.require("run");
         steps.push(step);
     }
     steps

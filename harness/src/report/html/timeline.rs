@@ -43,11 +43,14 @@ impl<'a> Timeline<'a> {
             lanes[place].moments.push(moment);
         }
         // What was done comes first, and of the rest what went wrong, so that it is the quiet lanes that are left out.
+        let has_services = lanes.iter().any(|lane| lane.kind == "service");
         lanes.sort_by_key(|lane| match lane.kind {
             "fault" => 0,
             "step" | "health" => 1,
-            _ if lane.telling().bad => 2,
-            _ => 3,
+            "service" => 2,
+            _ if lane.telling().bad => 3,
+            "object" if has_services && lane.subject.starts_with("Pod ") => 3,
+            _ => 4,
         });
         let hidden_lanes = lanes.len().saturating_sub(MAX_LANES);
         lanes.truncate(MAX_LANES);
@@ -98,5 +101,6 @@ fn kind(source: Source) -> &'static str {
         Source::Event | Source::State => "object",
         Source::Api => "api",
         Source::Pull => "pull",
+        Source::Service => "service",
     }
 }

@@ -22,6 +22,7 @@ mod slow_pull;
 mod status;
 #[cfg(test)]
 mod tests;
+mod unmet;
 
 use attempt::FailedAttempt;
 use candidate::{Candidate, deepest, fact, untimed};
@@ -59,6 +60,7 @@ fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
             }
         }
         Some(Failure::Cluster { message }) => cluster::failed(evidence, reader, message),
+        Some(Failure::Unmet) => unmet::diagnose(evidence),
         Some(Failure::Step | Failure::Unhealthy { .. }) => of_attempt(&FailedAttempt::new(evidence, reader)),
     }
 }

@@ -12,6 +12,8 @@ use crate::results::{Rate, ResultClass, ScenarioResult, Verdict};
 pub struct Changes {
     pub newly_failing: Vec<Change>,
     pub fixed: Vec<Change>,
+    /// Each that was measured both times.
+    pub downtime: Vec<DowntimeChange>,
     /// What the earlier results lack. That limits the comparison, and not the verdict on today's.
     pub gaps: Vec<Gap>,
 }
@@ -24,6 +26,18 @@ pub struct Change {
     /// `None` when the earlier results do not have the scenario on this leg.
     pub before: Option<Standing>,
     pub after: Standing,
+}
+
+/// In seconds, the longest of any attempt.
+#[derive(Debug, Serialize)]
+pub struct DowntimeChange {
+    pub leg: String,
+    pub suite: String,
+    pub scenario: String,
+    pub step: String,
+    pub service: String,
+    pub before: f64,
+    pub after: f64,
 }
 
 #[derive(Debug, Serialize)]
@@ -40,6 +54,7 @@ impl Merged {
         let mut changes = Changes { gaps: earlier.gaps.clone(), ..Changes::default() };
         for (leg, now) in self.cells() {
             let was = before.get(&(&leg.name, &now.suite, &now.name)).copied();
+            changes.downtime.extend(was.into_iter().flat_map(|was| downtime_changes(&leg.name, was, now)));
             let list = if newly_fails(was, now) {
                 &mut changes.newly_failing
             } else if was.is_some_and(|was| is_fixed(was, now)) {
@@ -52,6 +67,16 @@ impl Merged {
         }
         self.changes = Some(changes);
     }
+}
+
+fn downtime_changes(leg: &str, was: &ScenarioResult, now: &ScenarioResult) -> Vec<DowntimeChange> {
+    let earlier = was.downtime();
+    let change = |((step, service), after): ((&str, &str), f64)| {
+        let [leg, suite, scenario] = [leg, &now.suite, &now.name].map(String::from);
+        let before = *earlier.get(&(step, service))?;
+        Some(DowntimeChange { leg, suite, scenario, step: step.into(), service: service.into(), before, after })
+    };
+    now.downtime().into_iter().filter_map(change).collect()
 }
 
 /// It fails with a class that no earlier attempt failed with.
@@ -102,5 +127,12 @@ impl fmt::Display for Change {
             Some(before) => write!(f, "before, {before}"),
             None => write!(f, "not run before"),
         }
+    }
+}
+
+impl fmt::Display for DowntimeChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { leg, suite, scenario, step, service, before, after } = self;
+        write!(f, "{suite} / {scenario} on {leg}: {service} was down for {after}s in \"{step}\"; before, {before}s")
     }
 }

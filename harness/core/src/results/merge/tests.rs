@@ -154,3 +154,19 @@ fn a_comparison_tells_new_failures_and_real_fixes() {
     );
     assert_eq!(fixed.len(), 1);
 }
+
+#[test]
+fn a_comparison_shows_how_the_longest_downtime_moved() {
+    let merged = |all: &[f64]| {
+        let attempts = all.iter().map(|&seconds| {
+            let measured =
+                crate::results::Downtime { step: "up".into(), service: "service/a/b".into(), seconds, limit: 9.0 };
+            crate::results::AttemptResult { downtime: vec![measured], ..attempt(Verdict::Passed) }
+        });
+        merge(vec![results("amd64", vec![scenario("s", attempts.collect())])])
+    };
+    let mut now = merged(&[1.5, 2.25]);
+    now.compare_with(&merged(&[0.0, 0.5]));
+    let told = now.changes.unwrap().downtime[0].to_string();
+    assert!(told.ends_with("service/a/b was down for 2.25s in \"up\"; before, 0.5s"), "{told}");
+}

@@ -5,7 +5,16 @@ use super::*;
 const SECOND: Duration = Duration::from_secs(1);
 
 fn step(name: &str, run: &str) -> Step {
-    Step { name: name.into(), run: run.into(), timeout: 600 * SECOND, healthy: false, precondition: false, retry: None }
+    Step {
+        name: name.into(),
+        run: run.into(),
+        timeout: 600 * SECOND,
+        healthy: false,
+        precondition: false,
+        retry: None,
+        action: None,
+        expect: Expect::default(),
+    }
 }
 
 #[test]

@@ -118,3 +118,19 @@ fn whitespace_that_cannot_be_seen_is_named() {
     assert_refused(read("version: 1\nhealthy:\n\twithin: 1m\n"), 3, "spaces, not tabs");
     assert_refused(read("version:\u{a0}1\nname: a\n"), 2, "no-break space");
 }
+
+#[test]
+fn a_bad_expectation_or_action_is_refused_on_its_line() {
+    for (keys, words) in [
+        ("run: a, expect: {max_downtme: 0s}", "max_downtime"),
+        ("run: a, expect: {max_downtime: 5}", "has no unit"),
+        ("run: a, expect: {keeps_data: maybe}", "true"),
+        ("action: restart-workload", "restart-workloads"),
+        ("action: restart-nodes, run: a", "not both"),
+        ("action: restart-nodes, retry: a", "remove this key"),
+        ("action: restart-workloads, expect: {no_changes: true}", "changes something"),
+        ("action: drain-nodes", "nowhere to go"),
+    ] {
+        assert_refused(read(&format!("{HEAD}  - {{name: next, {keys}}}\n")), 5, words);
+    }
+}

@@ -14,6 +14,7 @@ fn tables(schema: &Value) -> Vec<(String, &Value)> {
     let mut tables = vec![
         ("{@}".to_owned(), schema),
         ("{version: 1, name: a, steps: {@}}".to_owned(), part("Step")),
+        ("{version: 1, name: a, steps: {name: a, run: a, expect: {@}}}".to_owned(), part("Expect")),
         (format!("{HEAD}healthy: {{conditions: {{@}}}}"), part("Condition")),
     ];
     for (key, name) in [
@@ -71,6 +72,9 @@ fn the_schema_and_the_reader_require_the_same_keys() {
         } else if *part == schema["definitions"]["Image"] {
             // An archive can stand in for it.
             assert!(missing.remove("name"));
+        } else if *part == schema["definitions"]["Step"] {
+            // And an action for this.
+            assert!(missing.remove("run"));
         }
         assert_eq!(missing, serde_json::from_value(part["required"].clone()).unwrap_or_default(), "{place}");
     }

@@ -1,0 +1,240 @@
+//! Which ports the downtime probe tries, and from its answers to each Service's availability.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde_json::Value;
+
+use crate::evidence::{Object, ObjectRef};
+use crate::health::service::selects;
+use crate::journal::{Availability, Period};
+
+/// The seconds from one round of probes to the next.
+const ROUND: f64 = 0.05;
+/// A port answered before the step if this many probes in a row did.
+const IN_A_ROW: usize = 5;
+/// The rounds after which a port that has not is taken not to answer.
+const FIRST_ROUNDS: usize = 40;
+const UNFIT_FOR_A_PATH: &AsciiSet = &CONTROLS.add(b' ');
+
+/// Where one probe goes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Target {
+    pub address: String,
+    pub port: u64,
+    /// For a GET. Empty for a bare connection.
+    pub path: String,
+}
+
+struct Port {
+    service: ObjectRef,
+    name: Value,
+    /// Indices into the targets, oldest first. While kube-proxy catches up with a change, either may be the one that works.
+    targets: Vec<usize>,
+    /// By round: whether any of its targets answered.
+    answers: BTreeMap<u64, bool>,
+}
+
+pub struct Measurement {
+    ports: Vec<Port>,
+    /// Each with the index of its port.
+    targets: Vec<(Target, usize)>,
+    /// Those that the probe has been given.
+    told: BTreeSet<usize>,
+    rounds: Vec<u64>,
+    /// The harness's time at round 0, from the report that was least delayed.
+    origin: f64,
+    /// The last round before the step.
+    begun: Option<u64>,
+}
+
+impl Measurement {
+    /// It takes each TCP port of each Service that has a cluster address, less the cluster's own.
+    pub fn new(services: &[Object], pods: &[Object]) -> Self {
+        let (ports, targets, told, rounds) = Default::default();
+        let mut measurement = Self { ports, targets, told, rounds, origin: f64::INFINITY, begun: None };
+        let is_the_clusters = |it: &&Object| {
+            matches!((it.namespace(), it.name()), ("default", "kubernetes") | ("kube-system", "kube-dns"))
+        };
+        for service in services.iter().filter(|it| !is_the_clusters(it)) {
+            for port in tcp_ports(service) {
+                let (name, answers) = (port["name"].clone(), BTreeMap::new());
+                measurement.ports.push(Port { service: service.reference(), name, targets: Vec::new(), answers });
+                measurement.aim(measurement.ports.len() - 1, service, port, readiness_path(service, port, pods));
+            }
+        }
+        measurement
+    }
+
+    fn aim(&mut self, index: usize, service: &Object, port: &Value, path: String) {
+        let target = Target {
+            address: service.text("/spec/clusterIP").into(),
+            port: port["port"].as_u64().unwrap_or_default(),
+            path,
+        };
+        if !self.ports[index].targets.iter().any(|known| self.targets[*known].0 == target) {
+            self.ports[index].targets.push(self.targets.len());
+            self.targets.push((target, index));
+        }
+    }
+
+    /// Follows the Services as they are now. Gives the targets to add, and under `None` those to remove.
+    pub fn retarget(&mut self, services: &[Object]) -> Vec<(usize, Option<Target>)> {
+        for index in 0..self.ports.len() {
+            let port = &self.ports[index];
+            let Some((last, _)) = port.targets.last().map(|last| &self.targets[*last]) else { continue };
+            // One that is gone, or has no address any more, is down for whoever used it.
+            let Some(service) =
+                services.iter().find(|it| it.reference() == port.service && tcp_ports(it).next().is_some())
+            else {
+                continue;
+            };
+            let ports: Vec<_> = tcp_ports(service).collect();
+            let is_only = ports.len() == 1 && self.ports.iter().filter(|it| it.service == port.service).count() == 1;
+            let by_name = ports.iter().find(|it| it["name"] == port.name);
+            match by_name.or(ports.iter().find(|it| it["port"] == last.port || is_only)) {
+                Some(now) => self.aim(index, service, now, last.path.clone()),
+                // The step took it away on purpose.
+                None => self.ports[index].targets.clear(),
+            }
+        }
+        let wanted: BTreeSet<_> = self.ports.iter().flat_map(|port| port.targets.clone()).collect();
+        let change = |id: &usize| (*id, wanted.contains(id).then(|| self.targets[*id].0.clone()));
+        let changes = wanted.symmetric_difference(&self.told).map(change).collect();
+        self.told = wanted;
+        changes
+    }
+
+    pub fn round_began(&mut self, round: u64, heard_at: f64) {
+        self.rounds.push(round);
+        self.origin = self.origin.min(heard_at - round as f64 * ROUND);
+    }
+
+    pub fn probe_ended(&mut self, round: u64, target: usize, answered: bool) {
+        let Some(port) = self.targets.get(target).map(|(_, port)| &mut self.ports[*port]) else { return };
+        // The failure of a target that has been dropped tells nothing.
+        if answered || port.targets.contains(&target) {
+            *port.answers.entry(round).or_default() |= answered;
+        }
+        if answered && port.targets.last() == Some(&target) {
+            port.targets = vec![target];
+        }
+    }
+
+    pub fn knows_what_answers(&self) -> bool {
+        self.rounds.len() >= FIRST_ROUNDS || self.ports.iter().all(Port::is_answering)
+    }
+
+    /// The step starts. Ports that do not answer are left out from here on.
+    pub fn begin(&mut self) {
+        self.begun = self.rounds.last().copied();
+        for port in self.ports.iter_mut().filter(|port| !port.is_answering()) {
+            (port.targets, port.answers) = Default::default();
+        }
+    }
+
+    pub fn finish(self) -> Vec<Availability> {
+        let (Some(begun), Some(last)) = (self.begun, self.rounds.last()) else { return Vec::new() };
+        let period = |first: u64, last: u64| {
+            let at = |round: u64| ((self.origin + round as f64 * ROUND) * 1e3).round() / 1e3;
+            Period { from: at(first), until: at(last + 1) }
+        };
+        let mut failed: BTreeMap<&ObjectRef, BTreeSet<u64>> = BTreeMap::new();
+        for port in self.ports.iter().filter(|port| port.answers.range(..=begun).any(|(_, answered)| *answered)) {
+            let rounds = port.answers.range(begun + 1..).filter(|(_, answered)| !**answered).map(|(round, _)| round);
+            failed.entry(&port.service).or_default().extend(rounds);
+        }
+        let availability = |(service, rounds): (&ObjectRef, BTreeSet<u64>)| {
+            let rounds = Vec::from_iter(rounds);
+            let failed = rounds.chunk_by(|a, b| a + 1 == *b).map(|run| period(run[0], run[run.len() - 1])).collect();
+            Availability { service: service.clone(), probed: period(begun, *last), failed }
+        };
+        failed.into_iter().map(availability).collect()
+    }
+}
+
+impl Port {
+    fn is_answering(&self) -> bool {
+        self.answers.values().rev().take(IN_A_ROW).filter(|answered| **answered).count() == IN_A_ROW
+    }
+}
+
+fn tcp_ports(service: &Object) -> impl Iterator<Item = &Value> {
+    let has_address = !matches!(service.text("/spec/clusterIP"), "" | "None");
+    service.list("/spec/ports").iter().filter(move |port| has_address && port["protocol"] == "TCP")
+}
+
+/// The path of a plain HTTP readiness probe on the port that this one leads to; empty if there is none.
+fn readiness_path(service: &Object, port: &Value, pods: &[Object]) -> String {
+    let mut containers = pods.iter().filter(|pod| selects(service, pod)).flat_map(Object::containers);
+    let path = containers.find_map(|container| {
+        let number = |port: &Value| {
+            let named = container["ports"].as_array().into_iter().flatten().find(|it| it["name"] == *port);
+            port.as_u64().or(named.and_then(|named| named["containerPort"].as_u64()))
+        };
+        let get = &container["readinessProbe"]["httpGet"];
+        let is_on_it = get["scheme"] == "HTTP" && number(&get["port"])? == number(&port["targetPort"])?;
+        is_on_it.then(|| format!("/{}", get["path"].as_str().unwrap_or_default().trim_start_matches('/')))
+    });
+    utf8_percent_encode(&path.unwrap_or_default(), UNFIT_FOR_A_PATH).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn service(ports: Value) -> Object {
+        let spec = json!({"clusterIP": "10.96.0.9", "selector": {"app": "a"}, "ports": ports});
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "s"}, "spec": spec}).into()
+    }
+
+    fn port(name: &str, number: u16) -> Value {
+        json!({"name": name, "port": number, "targetPort": name, "protocol": "TCP"})
+    }
+
+    fn rounds(measurement: &mut Measurement, rounds: impl IntoIterator<Item = u64>, answers: &[(usize, bool)]) {
+        for round in rounds {
+            measurement.round_began(round, round as f64 * ROUND);
+            answers.iter().for_each(|(target, answered)| measurement.probe_ended(round, *target, *answered));
+        }
+    }
+
+    #[test]
+    fn only_probes_that_were_sent_to_a_port_that_answered_before_count() {
+        let mut measurement = Measurement::new(&[service(json!([port("web", 80), port("dead", 81)]))], &[]);
+        rounds(&mut measurement, 0..40, &[(0, true), (1, false)]);
+        assert!(measurement.knows_what_answers());
+        measurement.begin();
+        rounds(&mut measurement, (40..50).chain(60..62), &[(0, false), (1, false)]);
+        rounds(&mut measurement, 62..70, &[(0, true), (1, false)]);
+        let outages = [Period { from: 2.0, until: 2.5 }, Period { from: 3.0, until: 3.1 }];
+        assert_eq!(measurement.finish()[0].failed, outages);
+    }
+
+    #[test]
+    fn a_renumbered_port_is_followed_and_the_old_one_serves_until_the_new_one_does() {
+        let mut measurement = Measurement::new(&[service(json!([port("web", 80)]))], &[]);
+        measurement.retarget(&[]);
+        rounds(&mut measurement, 0..5, &[(0, true)]);
+        measurement.begin();
+        let renumbered = [service(json!([port("web", 8080)]))];
+        assert_eq!(measurement.retarget(&renumbered)[0].1.as_ref().unwrap().port, 8080);
+        rounds(&mut measurement, 5..8, &[(0, true), (1, false)]);
+        rounds(&mut measurement, 8..10, &[(0, false), (1, true)]);
+        assert_eq!(measurement.retarget(&renumbered), [(0, None)]);
+        assert_eq!(measurement.finish()[0].failed, []);
+    }
+
+    #[test]
+    fn a_port_gets_a_get_only_where_the_readiness_probe_is_plain_http_on_it() {
+        let ports = json!([{"name": "web", "containerPort": 8000}, {"name": "db", "containerPort": 5432}]);
+        let get = json!({"scheme": "HTTP", "port": 8000, "path": "/is ready"});
+        let spec = json!({"containers": [{"ports": ports, "readinessProbe": {"httpGet": get}}]});
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": {"app": "a"}}, "spec": spec});
+        let mut measurement = Measurement::new(&[service(json!([port("web", 80), port("db", 5432)]))], &[pod.into()]);
+        let paths: Vec<_> = measurement.retarget(&[]).into_iter().map(|(_, target)| target.unwrap().path).collect();
+        assert_eq!(paths, ["/is%20ready", ""]);
+    }
+}
