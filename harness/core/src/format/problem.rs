@@ -96,7 +96,7 @@ pub fn nearest<'a>(typed: &str, known: &[&'a str]) -> Option<&'a str> {
 
 /// The end of a message about a word that is not one of `known`.
 pub fn hint(typed: &str, known: &[&str]) -> String {
-    const LISTED: usize = 24;
+    const LISTED: usize = 64;
     match nearest(typed, known) {
         Some(word) => format!("did you mean {}?", quoted(word)),
         None if known.is_empty() => "there is none to choose from".to_owned(),
