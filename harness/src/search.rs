@@ -67,7 +67,7 @@ async fn probe(session: &mut Session, exploration: &mut Exploration, next: &Next
     if let Some(cluster) = session.cluster() {
         facts.on_cgroup_v1 = cluster.engine.info["CgroupVersion"] == "1";
         facts.failed_agent = cluster.api_proxy.failed_agent();
-        let is_good_baseline = next.is_baseline() && result.verdict == Verdict::Passed;
+        let is_good_baseline = next.scenario.faults.is_empty() && result.verdict == Verdict::Passed;
         if is_good_baseline && let Err(error) = look_for_ports(&cluster, &evidence, &mut facts).await {
             exploration.notes.push(format!("ports were taken from the pods' settings and logs alone: {error:#}"));
         }

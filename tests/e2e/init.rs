@@ -1,6 +1,8 @@
 //! The suites that `unkind init` writes, run as they are.
 
-use crate::project::Project;
+use serde_json::Value;
+
+use crate::project::{Project, binary};
 
 const PACKAGES: &str = r#"
 docker image inspect nginx:1.16.0 >/dev/null || docker pull nginx:1.16.0
@@ -24,9 +26,9 @@ fn a_chart_a_kustomization_and_manifests_install_and_have_their_pods_replaced_on
     project.shell(PACKAGES);
     for (name, arguments) in [
         ("chart", &["chart"][..]),
-        ("from-earlier", &["chart", "--from", "earlier/chart"]),
+        ("from-earlier", &["chart", "--from", "earlier/chart", "--namespace", "shop"]),
         ("kustomization", &["kustomization"]),
-        ("manifests", &["manifests"]),
+        ("manifests", &["manifests", "--namespace", "other"]),
     ] {
         let file = format!("suites/{name}.yaml");
         project.unkind(&[&["init", "--out", &file], arguments].concat()).assert_exit(0);
@@ -37,4 +39,66 @@ fn a_chart_a_kustomization_and_manifests_install_and_have_their_pods_replaced_on
     for name in ["chart", "from-earlier", "kustomization", "manifests"] {
         outcome.assert_verdict(name, "baseline", "passed");
     }
+}
+
+/// Needs a password and a dependency that lies beside it, has a test, and is broken by one of its values files.
+fn demanding_chart() -> Project {
+    let project = Project::new();
+    let dependency = "dependencies: [{name: base, version: 1.0.0, repository: 'file://../base'}]";
+    let settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {value: VALUE}}";
+    let required = r#"{{ required "this is needed" .Values.db.password | quote }}"#;
+    let test = "{apiVersion: v1, kind: Pod, metadata: {name: check, annotations: {helm.sh/hook: test}},
+        spec: {restartPolicy: Never, containers: [{name: check, image: 'busybox:1.37', command: ['true']}]}}";
+    project
+        .write("base/Chart.yaml", "{apiVersion: v2, name: base, version: 1.0.0}")
+        .write("base/templates/map.yaml", settings.replace("NAME", "base").replace("VALUE", "here"))
+        .write("shop/Chart.yaml", format!("apiVersion: v2\nname: shop\nversion: 1.0.0\n{dependency}"))
+        .write("shop/values.yaml", "{db: {}, name: settings}")
+        .write("shop/ci/plain-values.yaml", "{}")
+        .write("shop/ci/capitals-values.yaml", "name: NOT_A_NAME")
+        .write(
+            "shop/templates/map.yaml",
+            settings.replace("NAME", "{{ .Values.name }} ").replace("VALUE", &format!("{required} ")),
+        )
+        .write("shop/templates/test.yaml", test);
+    project
+}
+
+#[test]
+fn a_chart_that_needs_a_value_says_which_before_any_cluster_starts() {
+    let outcome = demanding_chart().unkind(&["explore", "shop"]);
+    outcome.assert_exit(2);
+    assert!(outcome.stderr.contains("give it with --set or -f: db.password: "), "{}", outcome.stderr);
+}
+
+#[test]
+fn init_passes_on_values_and_a_namespace_and_finds_dependencies_variants_and_tests() {
+    let project = demanding_chart();
+    project.unkind(&["init", "shop", "--set", "db.password=it's", "-n", "web", "--out", "ci/a.yaml"]).assert_exit(0);
+    project.unkind(&["check", "ci/a.yaml"]).assert_exit(0);
+    let suite = project.read("ci/a.yaml");
+    for words in [
+        "helm dependency build ../shop",
+        "../shop/ci/capitals-values.yaml",
+        r#"../shop --namespace web --create-namespace --values "$values" --set "db.password=it's" --wait"#,
+        "run: helm test shop --namespace web",
+    ] {
+        assert!(suite.contains(words), "{words} is not in\n{suite}");
+    }
+}
+
+#[test]
+fn explore_takes_a_chart_as_it_comes_and_leaves_it_so() {
+    let project = demanding_chart();
+    project.shell("cp -R shop before");
+    let mut explore = project.command(&binary());
+    explore.args(["explore", "shop", "--set", "db.password=x", "-n", "web", "--no-recovery", "--format", "json"]);
+    let outcome = project.on_shared_cluster(&mut explore);
+    outcome.assert_exit(1);
+    let result: Value = serde_json::from_str(&outcome.stdout).unwrap();
+    let probes = result["probes"].as_array().unwrap();
+    for (name, status) in [("values-capitals", "finding"), ("values-plain", "survives"), ("helm-test", "survives")] {
+        assert!(probes.iter().any(|probe| probe["name"] == name && probe["status"] == status), "{result:#}");
+    }
+    project.shell("diff -r before shop");
 }

@@ -7,7 +7,7 @@ use crate::init;
 
 const EXAMPLES: &str = "\
 Examples:
-  unkind init ./chart
+  unkind init ./chart -f production.yaml --namespace shop
   unkind init ./chart --from oci://example.test/charts/ledger@1.4.0
   unkind init overlays/ci --out suites/ledger.yaml";
 
@@ -15,18 +15,21 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A chart (folder or .tgz), a kustomization, or manifests (folder or file)
+    /// A chart (folder, .tgz, REPO/CHART or oci://, with an optional @VERSION), a kustomization, or manifests (folder or file)
     path: PathBuf,
     /// The release to upgrade from: a path or a URL, or for a chart also REPO/CHART, with an optional @VERSION
     #[arg(long, value_name = "EARLIER")]
     from: Option<String>,
+    #[command(flatten)]
+    helm: init::HelmOptions,
     /// The suite to write, which must not exist yet
     #[arg(long, value_name = "FILE", default_value = "unkind.yaml")]
     out: PathBuf,
 }
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
-    let warnings = init::write(&args.path, args.from.as_deref(), &args.out).map_err(Stop::usage)?;
+    let request = init::Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
+    let warnings = init::write(&request, &args.out).map_err(Stop::usage)?;
     for warning in warnings {
         output::err(format_args!("warning: {warning}"));
     }

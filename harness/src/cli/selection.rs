@@ -60,17 +60,23 @@ impl OneSuite {
         Overrides { kind_config: self.kind_config.clone() }
     }
 
-    pub fn choose(&self, suites: Vec<Suite>) -> Result<Suite, Stop> {
+    /// Those that `--variant` leaves: at least one.
+    pub fn filter(&self, suites: Vec<Suite>) -> Result<Vec<Suite>, Stop> {
         let selection = plan::Selection { variants: self.variant.clone(), repeat: Some(1), ..Default::default() };
-        let mut left = Plan::new(suites, &selection).map_err(Stop::usage)?.suites;
+        let plan = Plan::new(suites, &selection).map_err(Stop::usage)?;
+        Ok(plan.suites.into_iter().map(|planned| planned.suite).collect())
+    }
+
+    pub fn choose(&self, suites: Vec<Suite>) -> Result<Suite, Stop> {
+        let mut left = self.filter(suites)?;
         if let [first, second, ..] = &left[..] {
-            let (count, first, second) = (left.len(), &first.suite.name, &second.suite.name);
+            let (count, first, second) = (left.len(), &first.name, &second.name);
             return Err(Stop::usage(anyhow::anyhow!(
                 "a search takes one suite, and here are {count}, such as {first:?} and {second:?}: \
                  name one file, and choose from its matrix with --variant KEY=GLOB"
             )));
         }
-        Ok(left.remove(0).suite)
+        Ok(left.remove(0))
     }
 }
 

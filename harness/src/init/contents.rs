@@ -11,6 +11,8 @@ const BUILT_IN_NAMESPACES: [&str; 4] = ["default", "kube-system", "kube-public",
 pub struct Contents {
     /// Each with whether a container forbids pulling it.
     pub images: BTreeMap<String, bool>,
+    /// The same, of what only `helm test` runs.
+    pub test_images: BTreeMap<String, bool>,
     /// Those that objects are in, and that a new cluster lacks.
     pub namespaces: BTreeSet<String>,
     /// CRDs that have an object here too, which cannot be applied in the same pass.
@@ -51,9 +53,12 @@ impl Contents {
             .filter_map(|object| Some((object["apiVersion"].as_str()?.split_once('/')?.0, object["kind"].as_str()?)))
             .collect();
         let mut contents = Self::default();
+        for test in documents.iter().filter(|document| is_helm_test(document)) {
+            add_images(&test["spec"], &mut contents.test_images);
+        }
         for object in objects() {
             let (kind, spec) = (&object["kind"], &object["spec"]);
-            contents.add_images(spec);
+            add_images(spec, &mut contents.images);
             let namespace = object["metadata"]["namespace"].as_str();
             let lacking = namespace.filter(|name| !name.is_empty() && !BUILT_IN_NAMESPACES.contains(name));
             contents.namespaces.extend(lacking.map(str::to_owned));
@@ -66,19 +71,19 @@ impl Contents {
         }
         contents
     }
+}
 
-    /// Looks at any depth, because custom resources hold pod templates too.
-    fn add_images(&mut self, value: &Value) {
-        match value {
-            Value::Object(fields) => {
-                if let Some(image) = value["image"].as_str() {
-                    *self.images.entry(image.to_owned()).or_default() |= value["imagePullPolicy"] == "Never";
-                }
-                fields.values().for_each(|field| self.add_images(field));
+/// Looks at any depth, because custom resources hold pod templates too.
+fn add_images(value: &Value, images: &mut BTreeMap<String, bool>) {
+    match value {
+        Value::Object(fields) => {
+            if let Some(image) = value["image"].as_str() {
+                *images.entry(image.to_owned()).or_default() |= value["imagePullPolicy"] == "Never";
             }
-            Value::Array(items) => items.iter().for_each(|item| self.add_images(item)),
-            _ => {}
+            fields.values().for_each(|field| add_images(field, images));
         }
+        Value::Array(items) => items.iter().for_each(|item| add_images(item, images)),
+        _ => {}
     }
 }
 

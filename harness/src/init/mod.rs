@@ -1,7 +1,9 @@
 //! A first suite for a chart, a kustomization or a folder of manifests.
 
+mod chart;
 mod contents;
 mod package;
+mod release;
 mod scripts;
 #[cfg(test)]
 mod tests;
@@ -13,33 +15,64 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use tempfile::TempDir;
 
-use contents::Contents;
+pub use chart::HelmOptions;
 use package::{Kind, Package};
+use release::{Reader, Release};
+use scripts::Target;
 
+use unkind_core::search::TIMEOUT_VARIABLE;
 use unkind_core::suite;
 
 const SCHEMA_FILE: &str = "unkind.schema.json";
+/// The values file of the variant that has the chart's defaults.
+pub const NO_VALUES: &str = "/dev/null";
+
+/// What the user asks a suite for.
+#[derive(Debug, Clone, Default)]
+pub struct Request {
+    pub path: PathBuf,
+    pub from: Option<String>,
+    pub helm: HelmOptions,
+}
 
 #[derive(Debug)]
 pub struct Draft {
+    pub name: String,
     pub text: String,
     pub warnings: Vec<String>,
+    /// The command that runs the chart's own tests, if it has some that can run.
+    pub tests: Option<String>,
+    /// Holds the charts that were fetched.
+    _scratch: TempDir,
 }
 
-/// A suite for `path`, to be saved in `suite_folder` or read as if it were there.
-pub fn draft(path: &Path, from: Option<&str>, suite_folder: &Path) -> Result<Draft> {
-    let survey = Survey::of(path, from, suite_folder)?;
-    Ok(Draft { text: text::suite(&survey), warnings: survey.warnings })
+/// A suite to run at once from the current folder, for as long as the draft is kept. A value that it lacks is an error.
+pub fn for_explore(request: &Request) -> Result<Draft> {
+    draft(request, Path::new("."), true)
+}
+
+fn draft(request: &Request, suite_folder: &Path, runs_now: bool) -> Result<Draft> {
+    let scratch = tempfile::Builder::new().prefix("unkind-chart-").tempdir()?;
+    let survey = Survey::of(request, &real_path(suite_folder)?, &real_path(scratch.path())?, runs_now)?;
+    let tests = survey.has_tests.then(|| scripts::test(&survey.target));
+    Ok(Draft {
+        text: text::suite(&survey),
+        name: survey.target.name,
+        warnings: survey.warnings,
+        tests,
+        _scratch: scratch,
+    })
 }
 
 /// Writes the suite to `out` with the schema beside it, replacing neither, and gives what the user should be told.
-pub fn write(path: &Path, from: Option<&str>, out: &Path) -> Result<Vec<String>> {
+pub fn write(request: &Request, out: &Path) -> Result<Vec<String>> {
     if out.symlink_metadata().is_ok() {
         bail!("{} already exists, and init overwrites nothing: choose another file with --out", out.display());
     }
     let folder = out.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let Draft { text, mut warnings } = draft(path, from, folder)?;
+    let Draft { text, mut warnings, .. } = draft(request, folder, false)?;
     let suite = format!("# yaml-language-server: $schema={SCHEMA_FILE}\n{text}");
     fs::create_dir_all(folder)
         .and_then(|()| create(out, &suite))
@@ -64,48 +97,55 @@ fn create(file: &Path, text: &str) -> io::Result<()> {
 
 /// All that the suite is written from.
 struct Survey {
-    name: String,
+    target: Target,
+    runs_now: bool,
     current: Release,
     earlier: Option<Release>,
+    /// The values files of the variants.
+    matrix: Vec<String>,
+    has_tests: bool,
     /// Those of the releases' images that the local engine has, each with whether it must be preloaded.
     local_images: Vec<(String, bool)>,
     warnings: Vec<String>,
 }
 
-struct Release {
-    kind: Kind,
-    /// How helm or kubectl is told of it, from the suite's folder, quoted for a shell.
-    arguments: String,
-    /// Empty if it could not be rendered.
-    contents: Contents,
-}
-
 impl Survey {
-    fn of(path: &Path, from: Option<&str>, suite_folder: &Path) -> Result<Self> {
-        let folder = real_path(suite_folder)?;
-        let current = Package::at(path)?;
-        let earlier = from.map(|from| Package::earlier(from, current.kind).context("--from")).transpose()?;
-        let name = current.name()?;
+    fn of(
+        Request { path, from, helm: options }: &Request,
+        folder: &Path,
+        scratch: &Path,
+        runs_now: bool,
+    ) -> Result<Self> {
+        let current = Package::current(path, scratch)?;
+        let earlier = from.as_ref().map(|from| Package::earlier(from, current.kind).context("--from")).transpose()?;
+        options.check(current.kind == Kind::Chart)?;
+        let name = &current.name()?;
 
-        let mut warnings = Vec::new();
-        let mut release = |package: &Package| -> Result<Release> {
-            let contents = package.render(&name).unwrap_or_else(|error| {
-                warnings.push(format!("the suite lists no images and may need edits, because {error:#}"));
-                Contents::default()
-            });
-            Ok(Release { kind: package.kind, arguments: package.arguments(&folder)?, contents })
+        let mut reader =
+            Reader { name, options, folder, scratch, runs_now, variants: Vec::new(), warnings: Vec::new() };
+        let current = reader.current(&current)?;
+        let earlier = earlier.map(|package| reader.earlier(&package)).transpose()?;
+        let target = Target {
+            name: name.clone(),
+            namespace: options.namespace.clone(),
+            values: reader.values()?,
+            // Helm's own default, spelt out so that it is plain where to change it. `explore` adds its faults' delays.
+            timeout: if runs_now { format!(r#"--timeout "${TIMEOUT_VARIABLE}""#) } else { "--timeout 5m".into() },
         };
-        let (current, earlier) = (release(&current)?, earlier.as_ref().map(release).transpose()?);
+        let (matrix, mut warnings) = (reader.matrix()?, reader.warnings);
 
-        let mut images = current.contents.images.clone();
-        for (image, preload) in earlier.iter().flat_map(|release| &release.contents.images) {
+        let (mut images, test_images) = (current.contents.images.clone(), &current.contents.test_images);
+        for (image, preload) in earlier.iter().flat_map(|release| &release.contents.images).chain(test_images) {
             *images.entry(image.clone()).or_default() |= preload;
         }
         // The engine may store an image in another form than its registry did, and so under another digest.
         images.retain(|image, _| !image.contains('@'));
         let local = tools::local_images(images.keys())?;
+        let absent = test_images.keys().find(|image| !local.contains(image) && !tools::is_published(image));
+        warnings.extend(absent.map(|image| format!("the chart's tests are left out, as Docker cannot find {image}")));
+        let has_tests = !test_images.is_empty() && absent.is_none();
         let local_images = images.into_iter().filter(|(image, _)| local.contains(image)).collect();
-        Ok(Self { name, current, earlier, local_images, warnings })
+        Ok(Self { target, runs_now, current, earlier, matrix, has_tests, local_images, warnings })
     }
 }
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::contents::{self, Contents};
 use super::scripts::word;
-use super::tools;
+use super::{chart, tools};
 use crate::program::Program;
 
 const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -29,7 +29,7 @@ pub struct Package {
 
 enum Place {
     Local { path: PathBuf, manifests: Manifests },
-    Remote { reference: String, version: Option<String> },
+    Remote { reference: String, version: Option<String>, pulled: Option<PathBuf> },
 }
 
 /// What a search for plain manifests found.
@@ -44,6 +44,29 @@ struct Manifests {
 }
 
 impl Package {
+    /// The package under test. A remote chart is fetched into `scratch`.
+    pub fn current(given: &Path, scratch: &Path) -> Result<Self> {
+        let remote = given.to_str().filter(|_| !given.exists()).and_then(|text| Self::earlier(text, Kind::Chart).ok());
+        let Some(Self { kind, place: Place::Remote { reference, version, .. } }) = remote else {
+            return Self::at(given);
+        };
+        let pulled = chart::pull(&reference, version.as_deref(), scratch)
+            .with_context(|| format!("{} is not a path, and could not be fetched as a chart", given.display()))?;
+        Ok(Self { kind, place: Place::Remote { reference, version, pulled: Some(pulled) } })
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.place, Place::Remote { .. })
+    }
+
+    /// Where it can be read.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.place {
+            Place::Local { path, .. } => Some(path),
+            Place::Remote { pulled, .. } => pulled.as_deref(),
+        }
+    }
+
     pub fn at(given: &Path) -> Result<Self> {
         let mut path = fs::canonicalize(given).with_context(|| format!("could not read {}", given.display()))?;
         if path.ends_with("Chart.yaml") || KUSTOMIZATION_FILES.iter().any(|name| path.ends_with(name)) {
@@ -87,12 +110,12 @@ impl Package {
         let (reference, version) = versioned.map_or((from, None), |(chart, version)| (chart, Some(version.to_owned())));
         let kind =
             if current == Kind::Kustomization && is_yaml_or_json(Path::new(from)) { Kind::Manifests } else { current };
-        Ok(Self { kind, place: Place::Remote { reference: reference.to_owned(), version } })
+        Ok(Self { kind, place: Place::Remote { reference: reference.to_owned(), version, pulled: None } })
     }
 
     /// A name that suits both the suite and a Helm release.
     pub fn name(&self) -> Result<String> {
-        let Place::Local { path, .. } = &self.place else { bail!("only a local package names a suite") };
+        let path = self.path().context("only a package that can be read names a suite")?;
         let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         if self.kind == Kind::Chart && path.is_dir() {
             let chart = read(&path.join("Chart.yaml"))?.pop().unwrap_or_default();
@@ -111,16 +134,16 @@ impl Package {
         Ok(if name.is_empty() { "app" } else { name }.to_owned())
     }
 
-    /// A remote package is not fetched: its images are published, so the nodes can pull them.
-    pub fn render(&self, release: &str) -> Result<Contents> {
-        let Place::Local { path, manifests } = &self.place else { return Ok(Contents::default()) };
-        let program = match self.kind {
-            Kind::Chart => Program::new("helm").args(["template", release]),
-            Kind::Kustomization => Program::new("kubectl").arg("kustomize"),
-            Kind::Manifests => return Ok(Contents::of(&manifests.objects)),
-        };
-        let text = tools::output(program.arg(path))?;
-        Ok(Contents::of(&contents::documents(&text).context("the rendered manifests could not be read")?))
+    /// Of a kustomization or manifests.
+    pub fn render(&self) -> Result<Contents> {
+        match &self.place {
+            Place::Local { manifests, .. } if self.kind == Kind::Manifests => Ok(Contents::of(&manifests.objects)),
+            Place::Local { path, .. } => {
+                let text = tools::output(Program::new("kubectl").arg("kustomize").arg(path))?;
+                Ok(Contents::of(&contents::documents(&text).context("the rendered manifests could not be read")?))
+            }
+            Place::Remote { .. } => Ok(Contents::default()),
+        }
     }
 
     /// The words that name it to helm or kubectl in a step that runs in `folder`.
@@ -132,8 +155,8 @@ impl Package {
         };
         let named = |path: &PathBuf| Ok(format!("{flag}{}", word(&relative(path, folder)?)));
         match &self.place {
-            Place::Remote { reference, version: None } => Ok(format!("{flag}{}", word(reference))),
-            Place::Remote { reference, version: Some(version) } => {
+            Place::Remote { reference, version: None, .. } => Ok(format!("{flag}{}", word(reference))),
+            Place::Remote { reference, version: Some(version), .. } => {
                 Ok(format!("{} --version {}", word(reference), word(version)))
             }
             Place::Local { path, .. } if self.kind != Kind::Manifests || !path.is_dir() => named(path),
@@ -205,7 +228,7 @@ fn read(file: &Path) -> Result<Vec<Value>> {
 }
 
 /// Always starts with a dot, because helm takes `charts/app` for a chart in a repository when it is missing.
-fn relative(path: &Path, folder: &Path) -> Result<String> {
+pub fn relative(path: &Path, folder: &Path) -> Result<String> {
     let shared = path.iter().zip(folder).take_while(|(a, b)| a == b).count();
     let mut relative: PathBuf = folder.iter().skip(shared).map(|_| "..").collect();
     if relative.as_os_str().is_empty() {

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use super::contents::Contents;
 use super::*;
 use unkind_core::suite::{ImageSource, Overrides, Suite};
 
@@ -21,14 +22,27 @@ fn parsed(text: &str) -> Suite {
     suite.unwrap_or_else(|invalid| panic!("{invalid}\n{text}")).remove(0)
 }
 
+fn request(path: PathBuf, from: Option<&str>) -> Request {
+    Request { path, from: from.map(String::from), ..Request::default() }
+}
+
 fn contents(text: &str) -> Contents {
     Contents::of(&contents::documents(text).unwrap())
 }
 
 fn survey(kind: Kind, contents: &Contents, upgrades: bool) -> Survey {
-    let release = || Release { kind, arguments: scripts::word("./it's: #here"), contents: contents.clone() };
+    let release = || Release {
+        kind,
+        arguments: scripts::word("./it's: #here"),
+        contents: contents.clone(),
+        setup: Some("helm dependency build ./x".into()),
+    };
+    let (namespace, values) = (upgrades.then(|| "shop".into()), r#" --values "$values" --set 'a=b: #c'"#.into());
     Survey {
-        name: "app".into(),
+        target: Target { name: "app".into(), namespace, values, timeout: "--timeout 5m".into() },
+        runs_now: false,
+        matrix: vec!["./ci/a: b-values.yaml".into()],
+        has_tests: true,
         current: release(),
         earlier: upgrades.then(release),
         local_images: vec![("example.test/app:1.10".into(), false), ("agent".into(), true)],
@@ -107,7 +121,10 @@ fn only_a_crd_that_is_used_needs_a_second_pass() {
 fn manifests_are_named_one_by_one_when_other_files_share_their_folder() {
     let root = folder(&[("pure/a.yaml", DEPLOYMENT), ("mixed/a b.yaml", DEPLOYMENT), ("mixed/values.yaml", "tag: 1")]);
     let install = |path: &str, suite_folder: &str| {
-        parsed(&draft(&root.path().join(path), None, &root.path().join(suite_folder)).unwrap().text).steps.remove(0).run
+        parsed(&draft(&request(root.path().join(path), None), &root.path().join(suite_folder), false).unwrap().text)
+            .steps
+            .remove(0)
+            .run
     };
     assert!(install("pure", "new/suites").contains("apply --server-side --recursive -f ../../pure\n"));
     assert!(install("pure", "pure").contains("apply --server-side -f ./a.yaml\n"));
@@ -147,7 +164,7 @@ fn what_cannot_be_installed_is_refused_by_name() {
         ("absent", None, "could not read"),
         ("repo/charts/app", plain.to_str(), "only one of the two releases is a chart"),
     ] {
-        let error = format!("{:#}", draft(&root.path().join(path), from, root.path()).unwrap_err());
+        let error = format!("{:#}", draft(&request(root.path().join(path), from), root.path(), false).unwrap_err());
         assert!(error.contains(words), "{error}");
     }
 }

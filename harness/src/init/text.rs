@@ -2,6 +2,7 @@
 
 use super::Survey;
 use super::scripts::{self, Script};
+use unkind_core::search::TIMEOUT_VARIABLE;
 use unkind_core::suite::yaml_text;
 
 const HEALTHY: &str = "\
@@ -9,7 +10,6 @@ const HEALTHY: &str = "\
 healthy:
   within: 2m
   stable_for: 5s
-  # run: ./smoke-test.sh
 ";
 
 const SLOW_LOAD_BALANCER: &str = "  - name: slow-load-balancer
@@ -43,15 +43,44 @@ pub fn suite(survey: &Survey) -> String {
     let header = format!(
         "# `unkind check` validates this file, and `unkind run` runs it. Paths start at its folder.\n\
          {warnings}version: 1\nname: {}\n",
-        yaml_text(&survey.name)
+        yaml_text(&survey.target.name)
     );
+    let tests = match survey.has_tests && !survey.runs_now {
+        true => format!("  run: {}\n", scripts::test(&survey.target)),
+        false => "  # run: ./smoke-test.sh\n".into(),
+    };
     let cluster = "# One node, unless a kind config says otherwise.\n# cluster:\n#   config: kind.yaml\n".to_owned();
     let load_balancer = if survey.current.contents.has_load_balancer { SLOW_LOAD_BALANCER } else { "" };
     let scenarios = format!(
         "# A baseline with no faults runs first. `unkind explore` finds the faults that matter here.\n\
          scenarios:\n{load_balancer}{SLOW_PULLS}{MORE_SCENARIOS}"
     );
-    [header, cluster, images(survey), steps(survey), HEALTHY.to_owned(), scenarios].join("\n")
+    let parts = [
+        header,
+        variables(survey),
+        cluster,
+        images(survey),
+        setup(survey),
+        steps(survey),
+        HEALTHY.to_owned() + &tests,
+        scenarios,
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn variables(survey: &Survey) -> String {
+    let mut text = if survey.runs_now { format!("env: {{{TIMEOUT_VARIABLE}: 5m}}\n") } else { String::new() };
+    if !survey.matrix.is_empty() {
+        text += "# One variant for each file, which a step sees as $values.\nmatrix:\n  values:\n";
+        text.extend(survey.matrix.iter().map(|file| format!("    - {}\n", yaml_text(file))));
+    }
+    text
+}
+
+fn setup(survey: &Survey) -> String {
+    let commands = survey.earlier.iter().chain([&survey.current]).filter_map(|release| release.setup.as_ref());
+    let items: String = commands.map(|command| format!("  - {}\n", yaml_text(command))).collect();
+    if items.is_empty() { items } else { format!("setup:\n{items}") }
 }
 
 fn comment(text: &str) -> String {
@@ -62,7 +91,7 @@ fn comment(text: &str) -> String {
 fn images(survey: &Survey) -> String {
     let about = "# Images of the local Docker engine, such as those you build. The nodes pull any others themselves.\n";
     if survey.local_images.is_empty() {
-        return format!("{about}# images:\n#   - example.test/{}:dev\n", survey.name);
+        return format!("{about}# images:\n#   - example.test/{}:dev\n", survey.target.name);
     }
     let item = |(image, preload): &(String, bool)| match preload {
         true => format!("  - {{name: {}, preload: true}}\n", yaml_text(image)),
@@ -71,14 +100,14 @@ fn images(survey: &Survey) -> String {
     format!("{about}images:\n{}", survey.local_images.iter().map(item).collect::<String>())
 }
 
-fn steps(Survey { name, current, earlier, .. }: &Survey) -> String {
+fn steps(Survey { target, current, earlier, .. }: &Survey) -> String {
     let (first, about_upgrade) = match earlier {
         None => (
-            step("install", scripts::install(name, current), "    healthy: true\n"),
+            step("install", scripts::install(target, current), "    healthy: true\n"),
             "An upgrade to the same version replaces no pod, so this restarts each workload as well.",
         ),
         Some(earlier) => {
-            let script = Script { retry: None, ..scripts::install(name, earlier) };
+            let script = Script { retry: None, ..scripts::install(target, earlier) };
             let about = "  # A precondition is never faulted, and its failure is not counted against this version.\n";
             (
                 format!("{about}{}", step("install-earlier", script, "    precondition: true\n    healthy: true\n")),
@@ -86,7 +115,7 @@ fn steps(Survey { name, current, earlier, .. }: &Survey) -> String {
             )
         }
     };
-    let upgrade = step("upgrade", scripts::upgrade(name, current, earlier.is_some()), "");
+    let upgrade = step("upgrade", scripts::upgrade(target, current, earlier.is_some()), "");
     format!("steps:\n{first}\n  # {about_upgrade}\n{upgrade}")
 }
 

@@ -22,6 +22,10 @@ pub fn local_images<'a>(images: impl Iterator<Item = &'a String>) -> Result<Vec<
     Ok(answers.into_iter().flatten().collect())
 }
 
+pub fn is_published(image: &str) -> bool {
+    output(Program::new("docker").args(["manifest", "inspect", "--", image]).timeout(Duration::from_secs(15))).is_ok()
+}
+
 fn wait<T>(work: impl Future<Output = T>) -> Result<T> {
     Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work))
 }

@@ -15,4 +15,4 @@ mod explore;
 pub use attempt::NextAttempt;
 pub use axis::Vary;
 pub use bisect::Bisection;
-pub use explore::{ClusterFacts, Exploration, host_network_pods};
+pub use explore::{ClusterFacts, Exploration, TIMEOUT_VARIABLE, Variant, host_network_pods};

@@ -12,14 +12,16 @@ mod result;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod variant;
 
 use std::time::Duration;
 
 use serde_json::json;
 
 pub use ports::host_network_pods;
+pub use variant::Variant;
 
-use self::limit::BrokenAttempt;
+use self::limit::{BrokenAttempt, Limit};
 use self::probe::Priority;
 use self::progress::Progress;
 use self::survey::Survey;
@@ -28,8 +30,11 @@ use crate::evidence::Evidence;
 use crate::results::{
     AttemptResult, Effect, ExploreResult, ProbeResult, Results, Search, SearchBody, SearchHead, Status, Verdict,
 };
+use crate::span;
 use crate::suite::{KindConfig, Scenario, Suite};
 
+/// The variable that a generated suite passes as `--timeout`.
+pub const TIMEOUT_VARIABLE: &str = "INSTALL_TIMEOUT";
 const OUT_OF_BUDGET: &str = "out of budget";
 
 /// What only the running cluster can tell, after an attempt.
@@ -44,13 +49,14 @@ pub struct ClusterFacts {
     pub logs: String,
 }
 
-/// What the attempt under way is for. A number is that of a probe.
+/// What the attempt under way is for. A number is that of a probe or a variant.
 #[derive(Clone, Copy, PartialEq)]
 enum Stage {
     Baseline,
     BaselineOnTwoWorkers,
     BaselineOnWorker(usize),
     Probe(usize),
+    Variant(usize),
 }
 
 pub struct Exploration {
@@ -69,6 +75,9 @@ pub struct Exploration {
     /// The suite with a worker, once its baseline has passed.
     on_worker: Option<Suite>,
     is_on_worker: bool,
+    /// The user did not write the suite, so its timeouts are no limits of the install.
+    is_generated: bool,
+    variants: Vec<Variant>,
     probes: Vec<Progress>,
     not_needed: Vec<&'static str>,
     pub notes: Vec<String>,
@@ -90,10 +99,17 @@ impl Exploration {
             cluster_cost: Duration::ZERO,
             on_worker: None,
             is_on_worker: false,
+            is_generated: false,
+            variants: Vec::new(),
             probes: Vec::new(),
             not_needed: Vec::new(),
             notes: Vec::new(),
         }
+    }
+
+    /// For a suite that was written for a chart or manifests, with the other forms of its install.
+    pub fn of_generated_suite(self, variants: Vec<Variant>, notes: Vec<String>) -> Self {
+        Self { is_generated: true, variants, notes, ..self }
     }
 
     /// `None` when the exploration is over. `spent` is the time since it began.
@@ -106,8 +122,21 @@ impl Exploration {
             self.stage = Stage::BaselineOnTwoWorkers;
             return Some(NextAttempt::baseline(&with_workers(&self.suite, 2)));
         }
+        self.baseline.as_ref().filter(|baseline| baseline.verdict == Verdict::Passed)?;
         loop {
-            let index = self.choose()?;
+            let index = self.choose();
+            let is_pressing =
+                |progress: &Progress| progress.attempts.is_empty() && progress.probe.priority < Priority::Generic;
+            let variant = self.variants.iter().position(Variant::wants_attempt);
+            if let Some(variant) = variant.filter(|_| !index.is_some_and(|index| is_pressing(&self.probes[index]))) {
+                if spent + self.survey.attempt_time() > self.budget {
+                    self.variants[variant].stopped = Some(OUT_OF_BUDGET.into());
+                    continue;
+                }
+                (self.stage, self.is_on_worker) = (Stage::Variant(variant), false);
+                return Some(self.variants[variant].next_attempt());
+            }
+            let index = index?;
             match self.obstacle(&self.probes[index], spent) {
                 Some(obstacle) => self.probes[index].stopped = Some(obstacle.into()),
                 None => return self.attempt_of(index),
@@ -133,12 +162,20 @@ impl Exploration {
                 self.notes.push("explored with two workers, since pods on the host network are replaced".into());
                 self.notes.extend(self.baseline.as_ref().and_then(|first| failure(first, "on one node ")));
                 (self.suite, self.has_grown) = (asked.suite.clone(), true);
+                self.variants.iter_mut().for_each(|variant| variant.suite = with_workers(&variant.suite, 2));
                 self.take_as_baseline(result, evidence, facts);
             }
             Stage::BaselineOnTwoWorkers => self.notes.extend(failure(&result, "with two workers ")),
             Stage::BaselineOnWorker(_) if passed => self.on_worker = Some(asked.suite.clone()),
             Stage::BaselineOnWorker(index) => self.probes[index].stopped = failure(&result, "with a worker "),
             Stage::Probe(index) => self.record_probe(index, asked, result, evidence, &facts.failed_agent),
+            Stage::Variant(index) => {
+                self.variants[index].attempts.push(result);
+                // No fault reaches what a health check's command starts, so the chart's tests bring no probes.
+                if self.variants[index].status() == Status::Survives && asked.suite.healthy.run.is_none() {
+                    self.add_probes_of(index, evidence, facts);
+                }
+            }
         }
     }
 
@@ -147,11 +184,15 @@ impl Exploration {
         for progress in self.probes.iter_mut().filter(|progress| progress.next().is_some()) {
             progress.stopped = Some(OUT_OF_BUDGET.into());
         }
+        self.variants.iter_mut().for_each(|variant| variant.stopped = Some(OUT_OF_BUDGET.into()));
     }
 
     /// What has been found so far, in the session whose results are `run`.
     pub fn result(&self, run: &Results, spent: Duration) -> Search {
         let mut probes: Vec<_> = self.probes.iter().map(|progress| result::of(progress, self.has_grown)).collect();
+        if self.baseline.as_ref().is_some_and(|baseline| baseline.verdict == Verdict::Passed) {
+            probes.extend(self.variants.iter().map(Variant::result));
+        }
         probes.sort_by_key(|probe| probe.status);
         let summary = match &self.baseline {
             None if run.unfinished => "interrupted during the baseline".into(),
@@ -162,6 +203,9 @@ impl Exploration {
         if self.survey.least_cpus > probe::CPUS && !probes.is_empty() {
             let why = "on cgroup v1 a node cannot be slowed to less than a pod's CPU limit";
             notes.push(format!("{why}, so the slow node has more than {} CPUs", probe::CPUS));
+        }
+        if self.is_generated && probes.iter().any(|probe| probe.scenario.is_some()) {
+            notes.push("`unkind init` writes the suite that the scenarios of findings go into".into());
         }
         let body = ExploreResult {
             budget: self.budget.as_secs_f64(),
@@ -184,6 +228,24 @@ impl Exploration {
         self.baseline = Some(result);
     }
 
+    /// Adds the probes that only this variant gives something to hit, such as a load balancer.
+    fn add_probes_of(&mut self, index: usize, evidence: &Evidence, facts: &ClusterFacts) {
+        let variant = &mut self.variants[index];
+        variant.survey = Survey::of(evidence, facts.on_cgroup_v1);
+        let (probes, not_needed) = probe::derive(&variant.suite, &variant.survey, &ports::of(evidence, facts));
+        for mut probe in probes {
+            if probe.priority != Priority::NeedsWorker && self.probes.iter().all(|it| it.probe.name != probe.name) {
+                probe.title += &format!(", {}", variant.title);
+                self.probes.push(Progress { variant: Some(index), ..Progress::new(probe) });
+            }
+        }
+        self.not_needed.retain(|clause| not_needed.contains(clause));
+    }
+
+    fn survey_of(&self, progress: &Progress) -> &Survey {
+        progress.variant.map_or(&self.survey, |index| &self.variants[index].survey)
+    }
+
     /// Every probe that can find a flaw is tried before any flaw is bisected. Flaws then take turns, so that
     /// one whose attempts are long does not use up the others' time.
     fn choose(&self) -> Option<usize> {
@@ -192,7 +254,7 @@ impl Exploration {
             (Priority::LimitOnly, _) => (3, false, 0),
             (priority, Status::Finding) => (1, priority == Priority::NeedsWorker, progress.attempts.len()),
             (_, Status::Limit) => (2, false, 0),
-            _ => (0, false, 0),
+            (priority, _) => (0, false, priority as usize),
         };
         wanting.min_by_key(|(_, progress)| turn(progress)).map(|(index, _)| index)
     }
@@ -206,7 +268,7 @@ impl Exploration {
         let failures = progress.broken().filter(|_| progress.flaw.is_some()).map(|attempt| attempt.seconds);
         let quickest_failure = Duration::from_secs_f64(failures.min_by(f64::total_cmp).unwrap_or_default());
         let moving = if needs_worker == self.is_on_worker { Duration::ZERO } else { self.cluster_cost };
-        let cost = progress.probe.cost(progress.next()?.0, &self.survey).max(quickest_failure) + moving;
+        let cost = progress.probe.cost(progress.next()?.0, self.survey_of(progress)).max(quickest_failure) + moving;
         (spent + cost > self.budget).then_some(OUT_OF_BUDGET)
     }
 
@@ -215,7 +277,7 @@ impl Exploration {
         let (probe, (value, purpose)) = (&progress.probe, progress.next()?);
         self.is_on_worker = probe.priority == Priority::NeedsWorker;
         let suite = match &self.on_worker {
-            _ if !self.is_on_worker => &self.suite,
+            _ if !self.is_on_worker => progress.variant.map_or(&self.suite, |index| &self.variants[index].suite),
             Some(suite) => suite,
             None => {
                 self.stage = Stage::BaselineOnWorker(index);
@@ -233,6 +295,9 @@ impl Exploration {
             Some(_) => self.recovery && progress.recovery().is_none(),
             None => limit::needs_recovery(probe, suite),
         };
+        if self.is_generated {
+            allow_longer(&mut next.suite, probe.delay(value, self.survey_of(progress)));
+        }
         Some(next)
     }
 
@@ -244,11 +309,15 @@ impl Exploration {
         evidence: &Evidence,
         agent: &str,
     ) {
+        let survey = &self.survey_of(&self.probes[index]).clone();
         let progress = &mut self.probes[index];
         if result.effect() == Some(Effect::Broke) && progress.flaw.is_none() {
             let (probe, value) = (&progress.probe, result.setting.and_then(|setting| setting.value));
-            let (suite, survey) = (&asked.suite, &self.survey);
+            let suite = &asked.suite;
             match (BrokenAttempt { probe, value, suite, survey, result: &result, evidence, agent }).limit() {
+                Some(Limit { timeout: Some(seconds), .. }) if self.is_generated => {
+                    progress.stopped = Some(format!("it was still not ready after {}", span::seconds(seconds)));
+                }
                 Some(limit) => progress.limit = Some(limit),
                 None => progress.flaw = Some(progress.attempts.len()),
             }
@@ -266,6 +335,16 @@ impl Exploration {
     /// A suite that names a kind config is explored on that, and nothing else.
     fn may_grow(&self) -> bool {
         self.suite.cluster.config == KindConfig::default()
+    }
+}
+
+/// Adds a fault's delay to each timeout of a generated suite.
+fn allow_longer(suite: &mut Suite, delay: Duration) {
+    let delay = Duration::from_secs(delay.as_secs());
+    suite.healthy.within += delay;
+    suite.steps.iter_mut().for_each(|step| step.timeout += delay);
+    if let Some(timeout) = suite.env.get_mut(TIMEOUT_VARIABLE) {
+        *timeout = format!("{}s", (span::parse(timeout).unwrap_or_default() + delay).as_secs());
     }
 }
 

@@ -27,8 +27,10 @@ pub enum Priority {
     /// The baseline shows the makings of a known flaw.
     Suspect,
     Likely,
-    Possible,
+    /// Of this install in particular, though it seldom shows a flaw.
     Remote,
+    /// It fits any install.
+    Generic,
     /// It needs another cluster, which takes a minute.
     NeedsWorker,
     /// It can show nothing but an honest limit, so it waits until the flaws are bisected.
@@ -74,13 +76,17 @@ impl Probe {
 
     /// How long an attempt at `value` takes if the install survives it.
     pub fn cost(&self, value: Option<f64>, survey: &Survey) -> Duration {
-        const RESET: f64 = 5.0;
+        survey.attempt_time() + self.delay(value, survey)
+    }
+
+    /// How much longer than the baseline that is.
+    pub fn delay(&self, value: Option<f64>, survey: &Survey) -> Duration {
         let added = match (&self.fault.kind, value) {
             // A guess that half of a baseline is waiting, which takes no CPU.
             (FaultKind::SlowNode(_), Some(cpus)) => survey.seconds / 2.0 * (1.0 / cpus - 1.0).max(0.0),
             (_, seconds) => seconds.unwrap_or_default() * self.waits,
         };
-        Duration::from_secs_f64(RESET + survey.seconds + added)
+        Duration::from_secs_f64(added)
     }
 }
 
@@ -148,7 +154,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
         idle.push("no image is pulled");
     } else {
         let slow = SlowImagePull { delay: None, bandwidth: None, rate_limited: false, images: Vec::new() };
-        let priority = suspect_if(hurried, Priority::Possible);
+        let priority = suspect_if(hurried, Priority::Generic);
         let probe = Probe::new("slow-image-pull", "image pulls", priority, FaultKind::SlowImagePull(slow));
         // A kubelet pulls one image at a time.
         probes.push(Probe { waits: survey.images as f64, ..probe.sized(Key::Delay, 0.0, PULL_SECONDS) });
@@ -156,7 +162,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
 
     if survey.has_pods {
         let nodes = workers(suite);
-        let priority = if nodes.is_empty() { Priority::NeedsWorker } else { suspect_if(hurried, Priority::Possible) };
+        let priority = if nodes.is_empty() { Priority::NeedsWorker } else { suspect_if(hurried, Priority::Generic) };
         let nodes = if nodes.is_empty() { vec!["worker".into()] } else { nodes };
         let probe = Probe::new("slow-node", "slow node", priority, FaultKind::SlowNode(SlowNode { cpus: CPUS, nodes }));
         let cpus = Key::Cpus.unit().round(CPUS.max(survey.least_cpus));
@@ -166,7 +172,7 @@ pub fn derive(suite: &Suite, survey: &Survey, ports: &[Port]) -> (Vec<Probe>, Ve
     // One step at a time, since the first to fail would hide the others.
     for step in faultable(&survey.steps_calling_api) {
         let (name, title) = (format!("busy-api-for-step-{step}"), format!("API, from \"{step}\""));
-        let probe = Probe::new(&name, &title, Priority::Possible, busy(Clients::Steps));
+        let probe = Probe::new(&name, &title, Priority::Generic, busy(Clients::Steps));
         probes.push(probe.sized(Key::For, ONE_REQUEST, API_ERROR_SECONDS).during(vec![step]));
     }
     probes.sort_by_key(|probe| probe.priority);

@@ -9,6 +9,8 @@ use crate::search::bracket::Bracket;
 
 pub struct Progress {
     pub probe: Probe,
+    /// Which variant it is tried on, if the first install gave it nothing to hit.
+    pub variant: Option<usize>,
     pub scale: Option<(Axis, Bracket)>,
     pub attempts: Vec<AttemptResult>,
     /// Which of the attempts first showed a flaw.
@@ -20,7 +22,15 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(probe: Probe) -> Self {
-        Self { scale: probe.scale(), probe, attempts: Vec::new(), flaw: None, limit: None, stopped: None }
+        Self {
+            scale: probe.scale(),
+            probe,
+            variant: None,
+            attempts: Vec::new(),
+            flaw: None,
+            limit: None,
+            stopped: None,
+        }
     }
 
     pub fn status(&self) -> Status {
@@ -29,8 +39,9 @@ impl Progress {
             _ if self.limit.is_some() => Status::Limit,
             Some(Effect::Survived) => Status::Survives,
             Some(Effect::NotHit) => Status::NotHit,
-            Some(_) => Status::Error,
-            None => Status::NotTried,
+            Some(Effect::Error) => Status::Error,
+            // A failure that is neither a flaw nor a limit has outlasted only the time that was allowed it here.
+            Some(Effect::Broke) | None => Status::NotTried,
         }
     }
 

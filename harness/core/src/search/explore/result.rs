@@ -17,7 +17,11 @@ pub fn of(progress: &Progress, has_grown: bool) -> ProbeResult {
         fault: progress.probe.fault.kind.name().into(),
         status,
         summary: summary(progress),
-        class: progress.failure().or(error).and_then(|attempt| attempt.class.clone()),
+        class: progress
+            .failure()
+            .filter(|_| status != Status::NotTried)
+            .or(error)
+            .and_then(|attempt| attempt.class.clone()),
         recovery: progress.recovery(),
         key: progress.key(),
         unit: progress.key().map(Key::unit),

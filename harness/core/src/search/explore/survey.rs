@@ -1,6 +1,7 @@
 //! What an install depends on, read from its baseline.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -38,6 +39,11 @@ pub fn is_on_host_network(pod: &Object) -> bool {
 }
 
 impl Survey {
+    /// How long an attempt with no fault takes, with the reset before it.
+    pub fn attempt_time(&self) -> Duration {
+        Duration::from_secs_f64(5.0 + self.seconds)
+    }
+
     /// On cgroup v1 the kernel refuses a pod a higher CPU limit than its node has.
     pub fn of(evidence: &Evidence, on_cgroup_v1: bool) -> Self {
         let touched = |group, kind| evidence.objects.iter().filter(move |it| it.touched && it.object.is(group, kind));

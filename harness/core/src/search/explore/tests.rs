@@ -1,6 +1,5 @@
 use serde_json::{Value, json};
 
-use super::limit::Limit;
 use super::ports::{Port, Reason};
 use super::*;
 use crate::diagnose::{Class, Deadline, DeadlineOwner};
@@ -277,4 +276,62 @@ fn a_finding_fails_the_exploration_and_testing_no_fault_gives_no_verdict() {
     assert_eq!(explore(900, fragile).1.exit(), Exit::Failed);
     assert_eq!(explore(1, fragile).1.exit(), Exit::NoVerdict);
     assert_eq!(explore(900, |_| made_up::failure(Class::CrashLoop)).1.exit(), Exit::Failed);
+}
+
+/// A whole exploration of a generated suite with no pod, whose variant `lb` alone has a load balancer.
+fn explore_generated(install: impl Fn(&NextAttempt, &mut Evidence) -> AttemptResult) -> Vec<String> {
+    let mut suite = parse("x", "");
+    suite.env.insert(TIMEOUT_VARIABLE.into(), "5m".into());
+    let variants = ["lb", "other"].map(|name| Variant::new(name.into(), format!("with {name}"), suite.clone()));
+    let mut exploration =
+        Exploration::new(suite, Duration::from_secs(900), false).of_generated_suite(variants.into(), vec![]);
+    while let Some(next) = exploration.next_attempt(Duration::ZERO) {
+        let mut evidence = Evidence { steps: vec![step("install", "x", 0.0, 2.0)], ..Evidence::default() };
+        if next.scenario.name == "lb" {
+            evidence
+                .objects
+                .push(seen(1.0, json!({"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer"}})));
+        }
+        let result = install(&next, &mut evidence);
+        let result = AttemptResult { setting: next.setting(&result), ..result };
+        exploration.record(&next, result, &evidence, &ClusterFacts::default(), Duration::ZERO);
+    }
+    let results = exploration.result(&made_up::results("amd64", Vec::new()), Duration::ZERO).into_results();
+    results.scenarios[1..].iter().map(|it| format!("{} {} {}", it.verdict, it.attempts.len(), it.message)).collect()
+}
+
+#[test]
+fn a_variant_brings_its_own_probes_whose_delay_is_added_to_the_generated_timeouts() {
+    let probes = explore_generated(|next, _| {
+        let (within, timeout) = if next.scenario.faults.is_empty() { (120, "5m") } else { (320, "500s") };
+        assert_eq!((next.suite.healthy.within.as_secs(), &*next.suite.env[TIMEOUT_VARIABLE]), (within, timeout));
+        AttemptResult { seconds: 300.0, ..passed(next) }
+    });
+    assert_eq!(probes[0], "passed 1 load balancer, with lb: survives 200s");
+}
+
+#[test]
+fn a_variant_that_fails_is_confirmed_unless_it_needs_what_the_cluster_lacks() {
+    for (class, expected) in [
+        (Class::CrashLoop, "failed 2 with other: fails with no fault"),
+        (Class::CrdMissing, "skipped 1 with other: needs what this cluster lacks"),
+    ] {
+        let probes =
+            explore_generated(
+                |next, _| if next.scenario.name == "other" { made_up::failure(class) } else { passed(next) },
+            );
+        assert!(probes.iter().any(|probe| probe.starts_with(expected)), "{probes:?}");
+    }
+}
+
+#[test]
+fn a_generated_timeout_that_runs_out_is_neither_a_limit_nor_a_finding() {
+    let probes = explore_generated(|next, evidence| {
+        if next.scenario.faults.is_empty() {
+            return passed(next);
+        }
+        (evidence.failure, evidence.ended_at) = (Some(Failure::Unhealthy { within: 120.0, output: None }), 123.0);
+        made_up::failure(Class::LoadBalancerPending)
+    });
+    assert_eq!(probes[2], "skipped 1 load balancer, with lb: it was still not ready after 2m");
 }
