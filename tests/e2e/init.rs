@@ -45,10 +45,10 @@ fn a_chart_a_kustomization_and_manifests_install_and_have_their_pods_replaced_on
 fn demanding_chart() -> Project {
     let project = Project::new();
     let dependency = "dependencies: [{name: base, version: 1.0.0, repository: 'file://../base'}]";
-    let settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {value: VALUE}}";
+    let settings = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: NAME}\ndata: {value: VALUE}";
     let required = r#"{{ required "this is needed" .Values.db.password | quote }}"#;
-    let test = "{apiVersion: v1, kind: Pod, metadata: {name: check, annotations: {helm.sh/hook: test}},
-        spec: {restartPolicy: Never, containers: [{name: check, image: 'busybox:1.37', command: ['true']}]}}";
+    let test = "apiVersion: v1\nkind: Pod\nmetadata: {name: check, annotations: {helm.sh/hook: test}}\n\
+        spec: {restartPolicy: Never, containers: [{name: check, image: 'busybox:1.37', command: ['true']}]}";
     project
         .write("base/Chart.yaml", "{apiVersion: v2, name: base, version: 1.0.0}")
         .write("base/templates/map.yaml", settings.replace("NAME", "base").replace("VALUE", "here"))

@@ -96,8 +96,9 @@ pub fn needed_value(error: &anyhow::Error, chart: &Path) -> Option<String> {
     let required = || {
         let template = fs::read_to_string(chart.join(refusal.get(1)?.as_str())).ok()?;
         let line = template.lines().nth(refusal[2].parse::<usize>().ok()?.checked_sub(1)?)?;
-        let values: Vec<_> = VALUE.captures_iter(line).map(|value| value[1].to_owned()).collect();
-        (line.contains("required") && !values.is_empty()).then(|| values.join(" or "))
+        let action = line.split("{{").find(|action| action.contains("required"))?;
+        let values: Vec<_> = VALUE.captures_iter(action).map(|value| value[1].to_owned()).collect();
+        (!values.is_empty()).then(|| values.join(" or "))
     };
     Some(required().map_or(said.into(), |values| format!("{values}: {said}")))
 }
