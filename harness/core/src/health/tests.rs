@@ -206,6 +206,26 @@ fn ignore_takes_a_type_by_any_of_its_names_and_a_glob_only_by_its_kind() {
 }
 
 #[test]
+fn a_crash_is_remembered_though_the_kubelet_forgets_its_last_state() {
+    let pod = |restarts, state| {
+        let container = json!({"name": "c", "restartCount": restarts, "state": state});
+        let status = json!({"startTime": "2026-01-01T00:00:00Z", "containerStatuses": [container]});
+        object("v1", "Pod", json!({"containers": [{"name": "c"}]}), status)
+    };
+    let running = |restarts| pod(restarts, json!({"running": {"startedAt": "2026-01-01T00:00:20Z"}}));
+    let ended =
+        pod(0, json!({"terminated": {"startedAt": "2026-01-01T00:00:02Z", "finishedAt": "2026-01-01T00:00:10Z"}}));
+    let crashed_after = |versions: &[Object]| {
+        let mut runs = runs::Runs::default();
+        versions.iter().for_each(|pod| runs.see(0.0, pod, &Index::default()));
+        runs.of(runs::Container::running_in(versions.last()?).next()?)?.crashed_after
+    };
+    assert_eq!(crashed_after(&[running(0)]), None);
+    assert_eq!(crashed_after(&[running(0), ended, running(1)]), Some(8.0));
+    assert_eq!(crashed_after(&[running(0), running(1)]), Some(20.0));
+}
+
+#[test]
 fn a_restart_is_a_break_but_an_earlier_one_is_not() {
     let (mut tally, index) = (Tally::new(&[]), Index::default());
     assert_eq!(tally.see(&index, &ready_pod(1), true, |_| false), None);
