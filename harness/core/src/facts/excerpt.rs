@@ -3,7 +3,6 @@
 //! The stream is only searched in blocks. Splitting it into lines, which costs a hundred times
 //! more, is left for the few blocks that are kept.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::LazyLock;
@@ -12,6 +11,8 @@ use regex::bytes::Regex;
 
 use super::page::any_of;
 
+/// What a paste from a web page has in place of a space.
+pub const NO_BREAK_SPACE: char = '\u{a0}';
 const BLOCK: usize = 32 * 1024;
 /// Of a stretch of log, this many bytes are kept from its end, and as many from earlier blocks that speak of trouble.
 const KEPT: usize = 384 * 1024;
@@ -120,7 +121,8 @@ impl Job {
 
     fn feed(&mut self, bytes: &[u8], mut line: u64) -> u64 {
         static MARKER: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?-u)##\[error\]|##\[group\]Run [^\n]{0,200}|Post job cleanup\.").expect("a valid pattern")
+            Regex::new(r"(?-u)##\[error\]|##\[group\]Run[ \xc2][^\n]{0,200}|Post( |\xc2\xa0)job( |\xc2\xa0)cleanup\.")
+                .expect("a valid pattern")
         });
         let mut from = 0;
         for marker in MARKER.find_iter(bytes) {
@@ -129,7 +131,7 @@ impl Job {
                 from = marker.start();
             }
             if !self.over {
-                self.marker(marker.as_bytes());
+                self.marker(String::from_utf8_lossy(marker.as_bytes()).replace(NO_BREAK_SPACE, " ").as_bytes());
             }
         }
         self.keep(&bytes[from..], line)
@@ -144,13 +146,8 @@ impl Job {
     }
 }
 
-/// Undoes what a paste from a web page, or an old Mac, does to a log. Where there are newlines, a lone CR only
-/// redraws a line, and must not shift the numbers of those after it.
-fn normalise(bytes: &mut Vec<u8>, has_newlines: &mut bool) {
-    static NO_BREAK_SPACE: LazyLock<Regex> = LazyLock::new(|| Regex::new("\u{a0}").expect("a valid pattern"));
-    if let Cow::Owned(spaced) = NO_BREAK_SPACE.replace_all(bytes, b" ") {
-        *bytes = spaced;
-    }
+/// Only in a log with no newlines. Elsewhere a lone CR redraws a line, and must not shift the numbers of later ones.
+fn end_lines_at_crs(bytes: &mut [u8], has_newlines: &mut bool) {
     *has_newlines |= memchr::memchr(b'\n', bytes).is_some_and(|at| at + 1 < bytes.len());
     if !*has_newlines && !bytes.ends_with(b"\r\n") {
         for at in memchr::memchr_iter(b'\r', bytes).collect::<Vec<_>>() {
@@ -164,7 +161,7 @@ pub fn read(mut input: impl Read) -> io::Result<Excerpt> {
     let mut has_newlines = false;
     loop {
         let ended = input.by_ref().take(BLOCK as u64).read_to_end(&mut buffer)? < BLOCK;
-        normalise(&mut buffer, &mut has_newlines);
+        end_lines_at_crs(&mut buffer, &mut has_newlines);
         let whole = match memchr::memrchr(b'\n', &buffer) {
             Some(newline) if !ended => newline + 1,
             _ => buffer.len(),

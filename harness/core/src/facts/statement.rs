@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::excerpt::Block;
+use super::excerpt::{Block, NO_BREAK_SPACE};
 
 /// Of an excerpt, only this many lines from the end are read.
 const MOST_LINES: usize = 20_000;
@@ -106,7 +106,7 @@ fn lines(blocks: &[Block]) -> Vec<(u64, String)> {
     }
     let (mut lines, mut in_script) = (Vec::new(), false);
     for (number, bytes) in raw.iter().rev() {
-        let text = clean(&String::from_utf8_lossy(bytes));
+        let text = clean(&String::from_utf8_lossy(bytes).replace(NO_BREAK_SPACE, " "));
         // GitHub prints a step's script and variables before running it, error messages and all.
         if text.contains("##[group]Run ") {
             in_script = true;

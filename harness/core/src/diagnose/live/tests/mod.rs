@@ -2,12 +2,13 @@
 
 mod evidence;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use evidence::*;
 use serde_json::json;
 
 use crate::diagnose::Class::*;
-use crate::diagnose::{DeadlineOwner, diagnose};
-use crate::evidence::{Caller, Evidence, Failure, NodeLog};
+use crate::diagnose::{DeadlineOwner, diagnose, readings_before_masking};
+use crate::evidence::{Caller, Evidence, Failure, NodeLog, Secrets};
 
 const HELM_TIMEOUT: &str = "Error: UPGRADE FAILED: context deadline exceeded";
 const STALLED: &str = "error: deployment \"api\" exceeded its progress deadline";
@@ -373,6 +374,25 @@ fn what_a_step_polled_for_in_vain_is_explained_by_the_pod_that_should_have_made_
         attempt.asks(install(), &polls).step_fails("Error from server (NotFound): configmaps \"board\" not found").class
     };
     assert_eq!((class(500), class(200)), (ApiServerUnavailable, ConfigMissing));
+}
+
+#[test]
+fn a_password_that_is_a_word_of_the_error_changes_no_class() {
+    let mut secrets = Secrets::default();
+    let data = json!({"password": BASE64_STANDARD.encode("immutable")});
+    secrets.learn(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "data": data}).into());
+    let mask = secrets.mask();
+    let output = "The Service \"db\" is invalid: spec.clusterIP: Invalid value: \"\": field is immutable".into();
+    let mut evidence =
+        Evidence { failure: Some(Failure::Unhealthy { within: 1.0, output: Some(output) }), ..Default::default() };
+    let readings = readings_before_masking(&evidence, &mask);
+    mask.evidence(&mut evidence);
+    assert_eq!(diagnose(&evidence).class, InvalidManifest);
+
+    let stored = serde_json::to_string(&Evidence { readings, ..evidence }).unwrap();
+    let diagnosis = diagnose(&serde_json::from_str(&stored).unwrap());
+    assert_eq!(diagnosis.class, ImmutableField);
+    assert!(diagnosis.summary.contains("field is [masked"), "{}", diagnosis.summary);
 }
 
 fn install() -> Caller {
