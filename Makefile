@@ -66,6 +66,17 @@ test-lab:
 	tests/lab/check-engine
 	tests/lab/exec tests/lab/check-node
 
+# CI has Helm 4 and containerd 2. These run what depends on them with the versions before.
+.PHONY: test-helm-3 test-containerd-1.7
+test-helm-3: export UNKIND_HELM = 3
+test-helm-3: build
+	tests/with-cluster "$(UNKIND)" run suites/demo.yaml tests/suites/helm-3
+	tests/cluster-test incidents:: init::
+	UNKIND_TEST_TARGET=explore tests/cluster-test
+
+test-containerd-1.7:
+	UNKIND_CONTAINERD=1.7 tests/cluster-test images:: redirect:: reset::each_attempt
+
 # The commit as users install it. INSTALL_FLAGS=--debug reuses the dependencies that are already built.
 test-install:
 	tests/check-install $(INSTALL_FLAGS)

@@ -13,6 +13,7 @@ mod init;
 mod interruptions;
 mod leaks;
 mod machine;
+mod node_scripts;
 mod nodes;
 mod project;
 mod recovery;
