@@ -2,7 +2,7 @@
 CARGO_TARGET_DIR ?= target
 UNKIND = $(CARGO_TARGET_DIR)/debug/unkind
 
-.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-upgrades test-soak test-classes record-classes record-health test-lab test-install lint
+.PHONY: bench test-arm64 build demo test test-unit test-cluster test-slow test-explore test-upgrades test-races test-soak test-classes record-classes record-health test-lab test-install lint
 # A compiler beside a cluster upsets its timing.
 .NOTPARALLEL:
 
@@ -43,6 +43,10 @@ test-explore:
 test-upgrades: build
 	tests/with-cluster "$(UNKIND)" run suites/upgrades --repeat 10 --no-recovery
 	tests/with-cluster tests/check-downtime "$(UNKIND)"
+
+# Each twin of suites/races ten times, all the races at once, and a long pause of the controllers.
+test-races:
+	tests/cluster-test --ignored races::
 
 # 100 attempts in a row, none of which may fail.
 test-soak: build

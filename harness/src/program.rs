@@ -122,6 +122,12 @@ impl Group {
         }
     }
 
+    pub fn kill(&self) {
+        if let Some(leader) = self.0 {
+            let _ = kill_process_group(leader, Signal::KILL);
+        }
+    }
+
     /// Gives it up without a signal: once a group is empty, its number may become someone else's.
     pub fn release(mut self) {
         self.0 = None;
@@ -130,9 +136,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        if let Some(leader) = self.0 {
-            let _ = kill_process_group(leader, Signal::KILL);
-        }
+        self.kill();
     }
 }
 

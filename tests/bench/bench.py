@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """bench.py [PART...]: measures unkind beside its baselines, and prints the table in docs/performance.md.
 
-Run it through `make bench`, on an otherwise idle machine. The parts are clusters, proxies and scale.
+Run it through `make bench`, on an otherwise idle machine. The parts are clusters, proxies, races and scale.
 """
 
 import os
@@ -11,11 +11,12 @@ from pathlib import Path
 
 import clusters
 import proxies
+import races
 import scale
 from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
-PARTS = {"clusters": clusters.measure, "proxies": proxies.measure, "scale": scale.measure}
+PARTS = {"clusters": clusters.measure, "proxies": proxies.measure, "races": races.measure, "scale": scale.measure}
 
 
 def main() -> None:

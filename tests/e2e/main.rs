@@ -16,6 +16,7 @@ mod machine;
 mod node_scripts;
 mod nodes;
 mod project;
+mod races;
 mod recovery;
 mod redirect;
 mod relay;

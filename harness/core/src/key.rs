@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use strum::VariantNames;
 
+use crate::format::{amount, limits, spelling};
 use crate::span;
-use crate::suite::amount;
 
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString, VariantNames,
@@ -20,6 +20,11 @@ pub enum Key {
     Rate,
     Bandwidth,
     Cpus,
+    After,
+    Times,
+    #[serde(rename = "after_writes")]
+    #[strum(serialize = "after_writes")]
+    AfterWrites,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,12 +34,14 @@ pub enum Unit {
     Fraction,
     BytesPerSecond,
     Cpus,
+    Count,
 }
 
 impl Key {
     pub fn unit(self) -> Unit {
         match self {
-            Self::Delay | Self::Latency | Self::For => Unit::Seconds,
+            Self::Delay | Self::Latency | Self::For | Self::After => Unit::Seconds,
+            Self::Times | Self::AfterWrites => Unit::Count,
             Self::Rate => Unit::Fraction,
             Self::Bandwidth => Unit::BytesPerSecond,
             Self::Cpus => Unit::Cpus,
@@ -50,6 +57,7 @@ impl Unit {
             Self::BytesPerSecond => {
                 amount::parse_bandwidth(text).map(|bytes| bytes as f64).map_err(|it| it.to_string())
             }
+            Self::Count => spelling::whole(text, 0..=limits::REPEAT).map(f64::from),
             Self::Cpus => amount::parse_cpus(text).map_err(|it| it.to_string()),
         };
         value.map_err(|why| format!("{text:?}: {why}"))
@@ -60,6 +68,7 @@ impl Unit {
             Self::Seconds => span::exact(Duration::from_millis((value * 1e3).round() as u64)),
             Self::Fraction => amount::show_rate(value),
             Self::BytesPerSecond => amount::show_bandwidth(value as u64),
+            Self::Count => value.round().to_string(),
             Self::Cpus => amount::show_cpus(value),
         }
     }
@@ -73,7 +82,7 @@ impl Unit {
         let steps = match self {
             Self::Seconds => 1e3,
             Self::Fraction | Self::Cpus => 1e6,
-            Self::BytesPerSecond => 1.0,
+            Self::BytesPerSecond | Self::Count => 1.0,
         };
         (value * steps).round() / steps
     }

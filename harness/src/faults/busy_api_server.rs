@@ -5,9 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::FutureExt;
-use http::Response;
 use parking_lot::Mutex;
-use serde_json::json;
 
 use super::{Stage, Undo};
 use crate::cluster::api_proxy::{Call, Effect};
@@ -20,20 +18,24 @@ pub async fn arm(fault: &BusyApiServer, stage: Stage) -> Result<Undo> {
     if fault.clients != Clients::Steps {
         stage.cluster.redirect.prove_api_calls().await?;
     }
-    // Each caller has its own, so that its luck does not depend on how its requests interleave with another's.
-    let dice: Mutex<HashMap<String, fastrand::Rng>> = Mutex::default();
-    let (spec, hit, is_spared, seed) = (fault.clone(), stage.counter(), stage.spared(), stage.seed);
+    // Each caller has its own dice, so that its luck does not depend on how its requests interleave with another's.
+    let dice_and_hits: Mutex<HashMap<String, (fastrand::Rng, u32)>> = Mutex::default();
+    let (spec, hit, is_spared, seed) = (fault.clone(), stage.counter(), Arc::new(stage.spared()), stage.seed);
     let interference = move |call: &Call| {
         let workload = call.workload.path();
         if !selects(&spec, call) || is_spared(&workload) {
             return None;
         }
-        let new = || fastrand::Rng::with_seed(seed::derive(seed, &[&workload]));
-        if dice.lock().entry(workload.clone()).or_insert_with(new).f64() >= spec.rate {
+        let mut dice_and_hits = dice_and_hits.lock();
+        let new = || (fastrand::Rng::with_seed(seed::derive(seed, &[&workload])), 0);
+        let (dice, hits) = dice_and_hits.entry(workload.clone()).or_insert_with(new);
+        if Some(*hits) == spec.times || dice.f64() >= spec.rate {
             return None;
         }
-        hit(workload);
-        Some(effect(&spec))
+        *hits = hits.saturating_add(1);
+        hit(workload.clone());
+        let is_spared = is_spared.clone();
+        Some(effect(&spec, call, move || is_spared(&workload)))
     };
     stage.cluster.api_proxy.interfere(Arc::new(interference), stage.lifted.clone());
     let fault = fault.clone();
@@ -42,30 +44,46 @@ pub async fn arm(fault: &BusyApiServer, stage: Stage) -> Result<Undo> {
 
 fn selects(fault: &BusyApiServer, call: &Call) -> bool {
     let side = if matches!(call.caller, Caller::Step(_)) { Clients::Steps } else { Clients::Pods };
-    [Clients::All, side].contains(&fault.clients)
+    let would_affect = match fault.mode {
+        BusyMode::Stale => call.is_event,
+        BusyMode::Conflict => call.carries_version(),
+        _ => !call.is_event,
+    };
+    would_affect
+        && [Clients::All, side].contains(&fault.clients)
+        && Pattern::admits(&fault.paths, &[&call.path, call.path.trim_end_matches('/')])
         && (fault.verbs.is_empty() || fault.verbs.iter().any(|verb| verb.to_string() == call.verb))
         && Pattern::admits(&fault.resources, &call.resource)
         && faults::selects(&fault.workloads, &call.workload)
 }
 
 /// The answers are those that a real API server gives under load.
-fn effect(fault: &BusyApiServer) -> Effect {
-    let (code, reason, message) = match (fault.mode, fault.status) {
-        (BusyMode::Slow, _) => return Effect::Delay(fault.latency.unwrap_or_default()),
-        (BusyMode::Reset, _) => return Effect::Reset,
-        (BusyMode::Throttle, _) => (429, "TooManyRequests", "Too many requests, please try again later."),
-        (BusyMode::Error, 503) => (503, "ServiceUnavailable", "the server is currently unable to handle the request"),
-        (BusyMode::Error, 504) => (504, "Timeout", "Timeout: request did not complete within the allotted timeout"),
-        (BusyMode::Error, status) => (status, "InternalError", "etcdserver: request timed out"),
-    };
-    let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
-        "message": message, "reason": reason, "code": code});
-    let mut answer = Response::builder().status(code).header("content-type", "application/json");
-    if fault.mode == BusyMode::Throttle {
-        status["details"] = json!({"retryAfterSeconds": 1});
-        answer = answer.header("retry-after", "1");
+fn effect(fault: &BusyApiServer, call: &Call, is_over: impl Fn() -> bool + Send + 'static) -> Effect {
+    let latency = fault.latency.unwrap_or_default();
+    match (fault.mode, fault.status) {
+        (BusyMode::Slow, _) => Effect::Delay(latency),
+        (BusyMode::Stale, _) => Effect::Lag(Box::new(move || (!is_over()).then_some(latency))),
+        (BusyMode::Reset, _) => Effect::Reset,
+        (BusyMode::Conflict, _) => {
+            let resource = call.resource.iter().rfind(|name| !name.contains('/')).map_or("", String::as_str);
+            let message = format!(
+                "Operation cannot be fulfilled on {resource} \"{}\": the object has been modified; \
+                 please apply your changes to the latest version and try again",
+                call.name
+            );
+            Effect::refusal(409, "Conflict", &message)
+        }
+        (BusyMode::Throttle, _) => {
+            Effect::refusal(429, "TooManyRequests", "Too many requests, please try again later.")
+        }
+        (BusyMode::Error, 503) => {
+            Effect::refusal(503, "ServiceUnavailable", "the server is currently unable to handle the request")
+        }
+        (BusyMode::Error, 504) => {
+            Effect::refusal(504, "Timeout", "Timeout: request did not complete within the allotted timeout")
+        }
+        (BusyMode::Error, status) => Effect::refusal(status, "InternalError", "etcdserver: request timed out"),
     }
-    Effect::Answer(answer.body(status.to_string()).expect("the status and headers are valid"))
 }
 
 /// A network plugin that balances Services itself, or a pod told the server's own address, goes around the proxy.

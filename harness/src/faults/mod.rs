@@ -1,12 +1,21 @@
 //! Arming and lifting faults, as the state machine asks. Each kind is one file, whose `arm` returns its undo.
 
 mod busy_api_server;
+mod dns_outage;
 mod held_port;
 mod hits;
+mod interrupt_step;
+mod kill_pod;
+mod late_crd;
+mod late_endpoints;
+mod nft;
+mod policy;
 mod same_node;
+mod slow_controllers;
 mod slow_image_pull;
 mod slow_load_balancer;
 mod slow_node;
+mod slow_termination;
 mod stage;
 
 use std::collections::HashMap;
@@ -14,12 +23,17 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use futures::future::BoxFuture;
+use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 use unkind_core::journal::Observation;
 use unkind_core::seed;
 use unkind_core::suite::FaultKind;
+
+pub use self::interrupt_step::Interruption;
+pub use self::policy::is_a_faults_own;
 
 use self::hits::Hits;
 use self::stage::Stage;
@@ -36,6 +50,13 @@ async fn arm(kind: &FaultKind, stage: Stage) -> Result<Undo> {
         FaultKind::SameNode(_) => same_node::arm(stage).await?,
         FaultKind::SlowImagePull(fault) => slow_image_pull::arm(fault, stage).await?,
         FaultKind::SlowNode(fault) => slow_node::arm(fault, stage).await?,
+        FaultKind::DnsOutage(fault) => dns_outage::arm(fault, stage).await?,
+        FaultKind::InterruptStep(fault) => interrupt_step::arm(fault, stage),
+        FaultKind::KillPod(fault) => kill_pod::arm(fault, stage),
+        FaultKind::LateCrd(fault) => late_crd::arm(fault, stage).await?,
+        FaultKind::LateEndpoints(fault) => late_endpoints::arm(fault, stage).await?,
+        FaultKind::SlowControllers(_) => slow_controllers::arm(stage),
+        FaultKind::SlowTermination(fault) => slow_termination::arm(fault, stage).await,
     })
 }
 
@@ -47,6 +68,7 @@ pub struct Faults {
     stages: HashMap<usize, Stage>,
     /// Each ends when its fault is undone.
     lifetimes: JoinSet<()>,
+    running_step: Arc<Mutex<Option<oneshot::Sender<Interruption>>>>,
 }
 
 impl Faults {
@@ -63,6 +85,7 @@ impl Faults {
     ) {
         let stage = Stage {
             cluster,
+            running_step: self.running_step.clone(),
             hits: Arc::new(Hits::new(fault, journal)),
             was_hit: CancellationToken::new(),
             lifted: CancellationToken::new(),
@@ -70,6 +93,13 @@ impl Faults {
         };
         self.stages.insert(fault, stage.clone());
         self.lifetimes.spawn(lifetime(kind.clone(), stage));
+    }
+
+    /// For a step that is about to run: how a fault can stop it.
+    pub fn interruption(&self) -> oneshot::Receiver<Interruption> {
+        let (sender, receiver) = oneshot::channel();
+        *self.running_step.lock() = Some(sender);
+        receiver
     }
 
     pub fn spare(&self, fault: usize, workload: String) {

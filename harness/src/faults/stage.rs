@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::Hits;
+use super::{Hits, Interruption};
 use crate::cluster::{Cluster, Node};
 use unkind_core::evidence::Object;
 use unkind_core::journal::{Defect, Observation, Part};
@@ -18,6 +20,7 @@ pub struct Stage {
     pub was_hit: CancellationToken,
     pub lifted: CancellationToken,
     pub seed: u64,
+    pub(super) running_step: Arc<Mutex<Option<oneshot::Sender<Interruption>>>>,
 }
 
 impl Stage {

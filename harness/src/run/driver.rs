@@ -179,22 +179,28 @@ impl<'a> Underway<'a> {
         report.on(Event::StepStarted(self.step.insert(title)));
         // `setup` is spared by the API proxy.
         cluster.api_proxy.set_step((!self.spec.is_setup).then_some(&step.name));
-        let queue = self.queue.clone();
+        let (queue, interruption) = (self.queue.clone(), self.faults.interruption());
         self.answer(async move {
             let started_at = clock.now();
             let ran = match step.action {
-                None => shell.run(script, step.timeout, |bytes| echo.hear(bytes)).await,
+                None => shell.run_until(script, step.timeout, interruption, |bytes| echo.hear(bytes)).await,
                 Some(action) => actions::run(action, cluster, step.timeout, &|bytes| echo.hear(bytes), &queue).await,
             };
             cluster.api_proxy.set_step(None);
             let ran = ran?;
             queue.send(synced(cluster).await?).ok();
-            Ok(Observation::StepEnded { started_at, ended_at: clock.at(ran.ended), end: ran.end, output: ran.output })
+            let (ended_at, end, output) = (clock.at(ran.ended), ran.end, ran.output);
+            Ok(match ran.was_interrupted {
+                true => Observation::StepInterrupted { started_at, ended_at, end, output },
+                false => Observation::StepEnded { started_at, ended_at, end, output },
+            })
         });
     }
 
     fn announce(&mut self, saw: &Observation) {
-        if let Observation::StepEnded { started_at, ended_at, end, .. } = saw {
+        if let Observation::StepEnded { started_at, ended_at, end, .. }
+        | Observation::StepInterrupted { started_at, ended_at, end, .. } = saw
+        {
             self.echo.finish(&self.recorder.mask());
             let (name, seconds) = (&self.step.take().unwrap_or_default(), ended_at - started_at);
             self.driver.report.on(Event::StepFinished { name, seconds, ok: *end == StepEnd::Exit(0) });

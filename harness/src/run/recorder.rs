@@ -62,7 +62,7 @@ impl Recorder {
 
     fn take(&mut self, Change { object, deleted, at }: Change) {
         let is_renewal = object.is("coordination.k8s.io", "Lease") && !self.noted.insert(object.uid().into());
-        if is_renewal && !deleted {
+        if (is_renewal && !deleted) || crate::faults::is_a_faults_own(&object) {
             return;
         }
         if object.is("", "Pod") && !deleted && self.scope.is_touched(&object) {

@@ -12,11 +12,14 @@ use parking_lot::Mutex;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
+use tokio::sync::oneshot;
 
 use super::home::Home;
+use crate::faults::Interruption;
 use crate::processes;
 use crate::program::Group;
 use unkind_core::evidence::StepEnd;
+use unkind_core::faults::Signal;
 
 /// Of a command's output, this much of the start and of the end is kept.
 const HEAD: usize = 64 << 10;
@@ -55,6 +58,7 @@ pub struct Ran {
     pub end: StepEnd,
     /// For one that timed out, when it did, though it was given time to stop.
     pub ended: Instant,
+    pub was_interrupted: bool,
     pub output: String,
 }
 
@@ -69,6 +73,17 @@ impl Shell {
 
     /// `heard` gets the output as it comes.
     pub async fn run(&self, script: &str, limit: Duration, heard: impl Fn(&[u8])) -> Result<Ran> {
+        self.run_until(script, limit, oneshot::channel().1, heard).await
+    }
+
+    /// The same, for a script that a fault may stop.
+    pub async fn run_until(
+        &self,
+        script: &str,
+        limit: Duration,
+        interruption: oneshot::Receiver<Interruption>,
+        heard: impl Fn(&[u8]),
+    ) -> Result<Ran> {
         let mark = format!("{}/{}", self.mark, crate::claim::unique());
         let (reader, writer) = std::io::pipe()?;
         let mut command = Command::new("bash");
@@ -90,8 +105,8 @@ impl Shell {
 
         let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
         let (mut output, mut buffer, mut open) = (Output::default(), vec![0; PIPE], true);
-        let mut ending = Box::pin(end_of(&mut child, &group, &mark, limit));
-        let (end, ended) = loop {
+        let mut ending = Box::pin(end_of(&mut child, &group, &mark, limit, interruption));
+        let (end, ended, was_interrupted) = loop {
             tokio::select! {
                 read = reader.read(&mut buffer), if open => {
                     let bytes = &buffer[..read?];
@@ -109,7 +124,7 @@ impl Shell {
         output.push(&buffer[..last]);
         tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });
 
-        if end == StepEnd::TimedOut {
+        if end == StepEnd::TimedOut || was_interrupted {
             drop(group);
             processes::kill_marked(&mark);
         } else if group.alive() {
@@ -117,19 +132,42 @@ impl Shell {
         } else {
             group.release();
         }
-        Ok(Ran { end, ended, output: output.text() })
+        Ok(Ran { end, ended, was_interrupted, output: output.text() })
     }
 }
 
-/// Waits for a command to end. One that runs out of time is asked to stop, with all that it started.
-async fn end_of(child: &mut Child, group: &Group, mark: &str, limit: Duration) -> Result<(StepEnd, Instant)> {
-    if let Ok(status) = tokio::time::timeout(limit, child.wait()).await {
-        let status = status?;
-        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
-        return Ok((StepEnd::Exit(code), Instant::now()));
+/// Waits for a command to end, and says whether it was interrupted. That, or running out of time, stops all it started.
+async fn end_of(
+    child: &mut Child,
+    group: &Group,
+    mark: &str,
+    limit: Duration,
+    interruption: oneshot::Receiver<Interruption>,
+) -> Result<(StepEnd, Instant, bool)> {
+    let interruption = tokio::select! {
+        biased;
+        Ok(interruption) = interruption => Some(interruption),
+        status = child.wait() => {
+            let status = status?;
+            let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default());
+            return Ok((StepEnd::Exit(code), Instant::now(), false));
+        }
+        () = tokio::time::sleep(limit) => None,
+    };
+    let (stopped, signal) = (Instant::now(), interruption.as_ref().map(|it| it.signal));
+    match signal {
+        Some(Signal::Kill) => group.kill(),
+        _ => group.terminate(processes::marked(mark)),
     }
-    let timed_out = Instant::now();
-    group.terminate(processes::marked(mark));
+    let end = match signal {
+        None => StepEnd::TimedOut,
+        Some(Signal::Term) => StepEnd::Exit(143),
+        Some(Signal::Kill) => {
+            processes::kill_marked(mark);
+            StepEnd::Exit(137)
+        }
+    };
+    drop(interruption);
     // Bash goes at once unless it has a trap, and leaves Helm still at work.
     let all_gone = async {
         child.wait().await.ok();
@@ -138,7 +176,7 @@ async fn end_of(child: &mut Child, group: &Group, mark: &str, limit: Duration) -
         }
     };
     tokio::time::timeout(GRACE, all_gone).await.ok();
-    Ok((StepEnd::TimedOut, timed_out))
+    Ok((end, stopped, signal.is_some()))
 }
 
 impl Drop for Shell {
@@ -238,7 +276,8 @@ mod tests {
         let (group, mut printed) = (Group::of(&child), child.stdout.take().unwrap());
         printed.read_exact(&mut [0; "ready\n".len()]).await.unwrap();
 
-        let (end, _) = end_of(&mut child, &group, &crate::claim::unique(), Duration::ZERO).await.unwrap();
+        let (end, ..) =
+            end_of(&mut child, &group, &crate::claim::unique(), Duration::ZERO, oneshot::channel().1).await.unwrap();
         drop(group);
 
         let mut rest = String::new();

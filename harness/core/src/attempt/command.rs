@@ -12,7 +12,7 @@ pub enum Command {
     Spare { fault: usize, workload: String },
     /// `FaultLifted`
     Lift { fault: usize },
-    /// `StepEnded`. `retry` is for recovery.
+    /// `StepEnded` or `StepInterrupted`. `retry` is for recovery, and for a step that was interrupted.
     RunStep { step: usize, retry: bool },
     /// `Measuring`
     StartMeasuring,

@@ -1,5 +1,7 @@
 //! How an attempt ended, and that as a result.
 
+use std::collections::HashSet;
+
 use super::recovery::Recovered;
 use super::{Known, check, notes};
 use crate::diagnose::Diagnosis;
@@ -76,6 +78,11 @@ impl Conclusion {
         result.faults = known.faults.iter().map(|fault| fault.result()).collect();
         result.warnings = known.warnings.clone();
         result.downtime = known.downtime.clone();
+        for client in evidence.api_clients.iter().filter(|client| !client.calls.is_empty()) {
+            let calls = result.api_calls.entry(client.workload.clone()).or_default();
+            let listed: HashSet<_> = calls.iter().cloned().collect();
+            calls.extend(client.calls.iter().filter(|call| !listed.contains(call)).cloned());
+        }
         result.notes = known.notes.clone();
         if !known.spec.is_setup && matches!(evidence.failure, None | Some(Failure::Unhealthy { .. })) {
             result.notes.extend(check::unmatched(known.spec, &known.objects));

@@ -69,12 +69,18 @@ impl<'a> Steps<'a> {
             _ => {}
         }
         if let (Stage::Running, Some(step)) = (&self.stage, known.spec.step(self.index))
-            && let Observation::StepEnded { started_at, ended_at, end, output } = saw
+            && let Observation::StepEnded { started_at, ended_at, end, output }
+            | Observation::StepInterrupted { started_at, ended_at, end, output } = saw
         {
-            self.stage = Stage::Ended(*end);
+            let is_second_run = known.steps.last().is_some_and(|last| last.name == step.name);
+            let command = step.retry.as_ref().filter(|_| is_second_run).unwrap_or(&step.run).clone();
+            match saw {
+                Observation::StepEnded { .. } => self.stage = Stage::Ended(*end),
+                _ => known.commands.push(Command::RunStep { step: self.index, retry: true }),
+            }
             known.steps.push(StepRecord {
                 name: step.name.clone(),
-                command: step.action.map_or(step.run.clone(), |action| action.to_string()),
+                command: step.action.map_or(command, |action| action.to_string()),
                 started_at: *started_at,
                 ended_at: *ended_at,
                 timeout: step.timeout.as_secs_f64(),

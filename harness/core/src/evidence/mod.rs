@@ -180,6 +180,31 @@ pub struct ApiClient {
     pub failed: u64,
     /// The latest requests, and a few earlier ones that failed and were not made again; oldest first.
     pub recent: Vec<ApiRequest>,
+    /// What the caller belongs to, as a fault's `workloads` names it.
+    #[serde(default)]
+    pub workload: String,
+    /// Each once, in the order in which they were first made.
+    #[serde(default)]
+    pub calls: Vec<ApiCall>,
+}
+
+impl ApiClient {
+    /// All that could hold a secret.
+    pub fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts: Vec<_> = self.calls.iter_mut().map(|call| &mut call.path).collect();
+        for request in &mut self.recent {
+            texts.push(&mut request.path);
+            texts.extend(request.refusal.as_mut().map(|refusal| &mut refusal.message));
+        }
+        texts
+    }
+}
+
+/// What a fault's `verbs` and `paths` can aim at.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ApiCall {
+    pub verb: String,
+    pub path: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Rules;
 use crate::evidence::{Caller, Evidence, Object};
-use crate::format::spelling::{Rate, Span, is_default, words};
+use crate::format::spelling::{Count, Rate, Span, is_default, words};
 use crate::format::{Field, Pattern, pattern};
 
 /// Requests fail as an overloaded API server fails them.
@@ -20,7 +20,7 @@ pub struct BusyApiServer {
     /// For mode error: 500, 503 or 504. Default 500.
     #[serde(skip_serializing_if = "is_500")]
     pub status: u16,
-    /// For mode slow, which needs it.
+    /// For modes slow and stale, which need it.
     #[serde(with = "Span")]
     pub latency: Option<Duration>,
     /// The share of requests affected, as 0.5 or 50%. Default 1.
@@ -37,9 +37,14 @@ pub struct BusyApiServer {
     /// Globs over names such as pods, pods/log and deployments.apps. Default all.
     #[serde(deserialize_with = "pattern::lower_case")]
     pub resources: Vec<Pattern>,
+    /// Globs over the request's path, such as /version. Default all.
+    pub paths: Vec<Pattern>,
+    /// Only this many requests of each workload and step. Default: no limit.
+    #[serde(with = "Count")]
+    pub times: Option<u32>,
 }
 
-words!(BusyMode: Error Throttle Slow Reset);
+words!(BusyMode: Error Throttle Slow Reset Conflict Stale);
 words!(Clients: All Steps Pods);
 words!(Verb: Get List Watch Create Update Patch Delete DeleteCollection);
 
@@ -53,7 +58,7 @@ fn is_all(rate: &f64) -> bool {
 
 impl Default for BusyApiServer {
     fn default() -> Self {
-        let (workloads, verbs, resources) = Default::default();
+        let (workloads, verbs, resources, paths, times) = Default::default();
         Self {
             mode: BusyMode::Error,
             status: 500,
@@ -63,6 +68,8 @@ impl Default for BusyApiServer {
             workloads,
             verbs,
             resources,
+            paths,
+            times,
         }
     }
 }
@@ -82,8 +89,13 @@ impl Rules for BusyApiServer {
             (BusyMode::Error, _) => keys.get("status").flag("must be 500, 503 or 504"),
             _ => has_no_effect("status", BusyMode::Error),
         }
+        for (path, item) in self.paths.iter().zip(keys.get("paths").items()) {
+            if !path.to_string().starts_with(['/', '*', '{']) {
+                item.flag("a path starts with /, as in /version");
+            }
+        }
         match mode {
-            BusyMode::Slow => keys.require("latency"),
+            BusyMode::Slow | BusyMode::Stale => keys.require("latency"),
             _ => has_no_effect("latency", BusyMode::Slow),
         }
         self
@@ -106,7 +118,9 @@ impl Rules for BusyApiServer {
             Clients::Steps if !called(true) => "no step called the API server through the kubeconfig that it was given",
             Clients::All if evidence.api_clients.is_empty() => "no step, and no pod under test, called the API server",
             _ if self.rate < 1.0 => "no request both matched and was picked at this `rate`",
-            _ => "no request matched its `during`, `workloads`, `verbs` and `resources`",
+            _ if self.mode == BusyMode::Conflict => "no write that it selects carried a resourceVersion",
+            _ if self.mode == BusyMode::Stale => "no watch that it selects got an event",
+            _ => "no request matched its `during`, `workloads`, `verbs`, `resources` and `paths`; the results list the calls",
         }
         .into()
     }

@@ -1,12 +1,19 @@
 //! The faults that a scenario can ask for. Each is one file here, with its keys and its rules, and one line in the list.
 
 mod busy_api_server;
+mod dns_outage;
 mod held_port;
+mod interrupt_step;
+mod kill_pod;
+mod late_crd;
+mod late_endpoints;
 mod nodes;
 mod same_node;
+mod slow_controllers;
 mod slow_image_pull;
 mod slow_load_balancer;
 mod slow_node;
+mod slow_termination;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -18,11 +25,18 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use busy_api_server::*;
+pub use dns_outage::*;
 pub use held_port::*;
+pub use interrupt_step::*;
+pub use kill_pod::*;
+pub use late_crd::*;
+pub use late_endpoints::*;
 pub use same_node::*;
+pub use slow_controllers::*;
 pub use slow_image_pull::*;
 pub use slow_load_balancer::*;
 pub use slow_node::*;
+pub use slow_termination::*;
 
 use crate::evidence::{Evidence, Object, ObjectRef};
 use crate::format::spelling::Limit;
@@ -61,6 +75,13 @@ kinds! {
     SameNode,
     SlowImagePull,
     SlowNode,
+    DnsOutage,
+    InterruptStep,
+    KillPod,
+    LateCrd,
+    LateEndpoints,
+    SlowControllers,
+    SlowTermination,
 }
 
 /// What a fault's file says besides its keys.
@@ -94,6 +115,11 @@ fn is_running(object: &Object) -> bool {
     let is_pod = object.is("", "Pod") && !matches!(object.text("/status/phase"), "Succeeded" | "Failed");
     let is_job = object.is("batch", "Job") && !has("Complete") && !has("Failed");
     (is_pod || is_job) && !object.terminating()
+}
+
+/// What came to be during the attempt.
+fn created(evidence: &Evidence) -> impl Iterator<Item = &Object> {
+    evidence.objects.iter().filter(|seen| seen.created_at.is_some()).map(|seen| &seen.object)
 }
 
 fn is_pending(object: &Object) -> bool {

@@ -12,7 +12,7 @@ pub fn of<T: JsonSchema>() -> Value {
     SchemaSettings::draft07().with_transform(widen).into_generator().into_root_schema_for::<T>().to_value()
 }
 
-/// A key that is a `T` to editors, and is read once more is known, such as the variant's variables or nodes.
+// A key that is a `T` to editors, and is read once more is known, such as the variant's variables or nodes.
 #[derive(JsonSchema)]
 #[schemars(inline, bound = "T: JsonSchema")]
 pub struct Later<T>(#[schemars(with = "T")] PhantomData<T>);
@@ -23,7 +23,7 @@ impl<'de, T> Deserialize<'de> for Later<T> {
     }
 }
 
-/// For the schema alone.
+// For the schema alone. A doc comment here, or on `Later`, would be shown by editors.
 #[derive(JsonSchema)]
 #[schemars(untagged, inline)]
 pub enum TextOr<T> {

@@ -15,18 +15,14 @@ impl Journal {
                 Observation::Present(object) | Observation::Changed { object, .. } | Observation::Deleted(object) => {
                     *object = mask.object(object);
                 }
-                Observation::StepEnded { output, .. } | Observation::HealthRunEnded { output, .. } => {
-                    texts.push(output)
-                }
+                Observation::StepEnded { output, .. }
+                | Observation::StepInterrupted { output, .. }
+                | Observation::HealthRunEnded { output, .. } => texts.push(output),
                 Observation::FaultHindered { why, .. } => texts.push(why),
                 Observation::FaultLifted { error, .. } => texts.extend(error),
                 Observation::Collected { logs, api_clients, pulls: _ } => {
                     texts.extend(logs.iter_mut().map(|log| &mut log.text));
-                    let requests = api_clients.iter_mut().flat_map(|client| &mut client.recent);
-                    for request in requests {
-                        texts.push(&mut request.path);
-                        texts.extend(request.refusal.as_mut().map(|refusal| &mut refusal.message));
-                    }
+                    texts.extend(api_clients.iter_mut().flat_map(|client| client.texts()));
                 }
                 Observation::Synced { unreadable } => texts.extend(unreadable.iter_mut().map(|it| &mut it.message)),
                 Observation::Broke(defect) => texts.push(&mut defect.message),

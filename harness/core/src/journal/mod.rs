@@ -76,6 +76,13 @@ pub enum Observation {
         end: StepEnd,
         output: String,
     },
+    /// In place of `StepEnded`, when a fault stopped the step. It is then run again.
+    StepInterrupted {
+        started_at: f64,
+        ended_at: f64,
+        end: StepEnd,
+        output: String,
+    },
     /// The same for `healthy.run`.
     HealthRunEnded {
         end: StepEnd,

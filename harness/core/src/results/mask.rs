@@ -10,6 +10,7 @@ impl AttemptResult {
         texts.extend(&mut self.notes);
         texts.extend(self.warnings.iter_mut().map(|warning| &mut warning.message));
         texts.extend(self.timeline.iter_mut().map(|moment| &mut moment.text));
+        texts.extend(self.api_calls.values_mut().flatten().map(|call| &mut call.path));
         if let Some(diagnosis) = &mut self.diagnosis {
             texts.push(&mut diagnosis.summary);
             texts.extend(diagnosis.evidence.iter_mut().map(|fact| &mut fact.text));

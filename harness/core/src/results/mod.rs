@@ -14,6 +14,8 @@ mod search;
 mod stats;
 mod verdict;
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 pub use bisect::{BisectResult, Outcome, Requirement};
@@ -165,6 +167,9 @@ pub struct AttemptResult {
     /// What is worth knowing whatever the verdict: restarts, leftovers after `teardown`, a check with nothing to judge.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The distinct API calls of each workload and step.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub api_calls: BTreeMap<String, Vec<crate::evidence::ApiCall>>,
     /// The evidence folder, relative to the results file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<String>,
@@ -197,6 +202,7 @@ impl AttemptResult {
             warnings: Vec::new(),
             downtime: Vec::new(),
             notes: Vec::new(),
+            api_calls: BTreeMap::new(),
             evidence: None,
             output: None,
             timeline: Vec::new(),

@@ -60,7 +60,8 @@ impl Axis {
         match faults.iter().enumerate().filter(fits).collect::<Vec<_>>()[..] {
             [(fault, _)] => Ok(Self { fault, key }),
             [] => {
-                let (r#type, mode) = (vary.r#type.as_deref().unwrap_or("fault"), ", which needs `mode: slow`");
+                let (r#type, mode) =
+                    (vary.r#type.as_deref().unwrap_or("fault"), ", which needs `mode: slow` or `stale`");
                 let needs = if key == Key::Latency { mode } else { "" };
                 Err(format!("the scenario has no {type} with the key {key}{needs}; it has {}", listed()))
             }
@@ -75,7 +76,7 @@ impl Axis {
 
     /// Whether at this value there is no fault at all, and so nothing that could hit.
     pub fn is_off(&self, value: f64) -> bool {
-        value == 0.0 && matches!(self.key, Key::Rate | Key::For)
+        value == 0.0 && matches!(self.key, Key::Rate | Key::For | Key::Times | Key::AfterWrites)
     }
 
     pub fn faults_at(&self, faults: &[Fault], value: f64) -> Vec<Fault> {
@@ -109,6 +110,9 @@ mod tests {
             ("{type: slow-image-pull, delay: 1s}", "bandwidth=1kB/s..1MB/s", 2e4, "delay: 1s, bandwidth: 20kB/s"),
             ("{type: busy-api-server, mode: slow, latency: 1s}", "latency=0..9s", 3.0, "latency: 3s"),
             ("{type: busy-api-server}", "rate=0..100%", 0.25, "rate: 0.25"),
+            ("{type: kill-pod}", "times=0..9", 3.0, "times: 3"),
+            ("{type: kill-pod}", "after=0..9s", 0.5, "after: 0.5s"),
+            ("{type: interrupt-step}", "after_writes=1..40", 12.0, "after_writes: 12"),
             ("{type: held-port, port: 80}", "for=1s..1m", 2.0, "for: 2s"),
             ("{type: slow-node, cpus: 1}", "cpus=2..0.1", 0.5, "cpus: 0.5"),
         ] {

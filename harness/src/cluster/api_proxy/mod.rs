@@ -9,12 +9,17 @@ mod secret_writes;
 mod serve;
 mod status;
 mod traffic;
+mod version;
+mod watch;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
+use futures::future::BoxFuture;
 use http::Response;
 use parking_lot::Mutex;
+use serde_json::json;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
@@ -37,12 +42,32 @@ pub(super) const PROOF_PATH: &str = "/unkind-proof";
 /// What to do to one request.
 pub enum Effect {
     Answer(Response<String>),
-    Delay(std::time::Duration),
+    Delay(Duration),
     /// Break its connection.
     Reset,
+    /// Pass it on once this is done.
+    Before(BoxFuture<'static, ()>),
+    /// If it succeeds, do this before the caller is told.
+    AfterSuccess(BoxFuture<'static, ()>),
+    /// For the events of a watch: how late each is.
+    Lag(Box<dyn Fn() -> Option<Duration> + Send>),
 }
 
-/// Asked of each request from the software under test.
+impl Effect {
+    /// An answer in the API server's own form.
+    pub fn refusal(code: u16, reason: &str, message: &str) -> Self {
+        let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
+            "message": message, "reason": reason, "code": code});
+        let mut answer = Response::builder().status(code).header("content-type", "application/json");
+        if code == 429 {
+            status["details"] = json!({"retryAfterSeconds": 1});
+            answer = answer.header("retry-after", "1");
+        }
+        Self::Answer(answer.body(status.to_string()).expect("the status and headers are valid"))
+    }
+}
+
+/// Asked of each request from the software under test, and once more of a watch that gets an event.
 pub type Interference = Arc<dyn Fn(&Call) -> Option<Effect> + Send + Sync>;
 
 pub struct ApiProxy {
@@ -61,6 +86,12 @@ struct Shared {
     traffic: Mutex<Traffic>,
     status_writers: Writers,
     secret_writes: SecretWrites,
+}
+
+impl Shared {
+    fn armed(&self) -> Vec<(Interference, CancellationToken)> {
+        self.interferences.lock().iter().filter(|(_, lifted)| !lifted.is_cancelled()).cloned().collect()
+    }
 }
 
 impl ApiProxy {

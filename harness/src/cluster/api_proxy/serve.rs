@@ -4,8 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use bytes::Bytes;
+use futures::future::join_all;
 use http::header::HOST;
 use http::{HeaderMap, Request, Response, StatusCode, Uri, Version};
+use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Either, Full};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
@@ -21,11 +24,21 @@ use tokio_util::sync::CancellationToken;
 
 use super::secret_writes::Body;
 use super::traffic::Entry;
-use super::{Call, Effect, Keys, Shared, keys, status};
+use super::{Call, Effect, Keys, Shared, keys, status, watch};
 use crate::cluster::access::Access;
 use crate::cluster::status::Writer;
 
 const HANDSHAKE: Duration = Duration::from_secs(30);
+
+type Events = UnsyncBoxBody<Bytes, hyper::Error>;
+
+fn passed_on(body: Incoming) -> Either<Body, Events> {
+    Either::Left(Either::Left(body))
+}
+
+fn whole(body: impl Into<Bytes>) -> Either<Body, Events> {
+    Either::Left(Either::Right(Full::new(body.into())))
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Side {
@@ -95,26 +108,33 @@ async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shar
 }
 
 impl Connection {
-    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Body>> {
+    async fn handle(self: Arc<Self>, request: Request<Incoming>) -> Result<Response<Either<Body, Events>>> {
         if request.uri().path() == super::PROOF_PATH {
-            return Ok(Response::builder().status(StatusCode::IM_A_TEAPOT).body(Either::Right(Full::default()))?);
+            return Ok(Response::builder().status(StatusCode::IM_A_TEAPOT).body(whole(""))?);
         }
         let shared = &*self.shared;
-        let request = shared.secret_writes.note(request).await?;
+        let mut request = shared.secret_writes.note(request).await?;
         let call = match self.side {
             Side::Steps => shared.step.lock().clone().map(|step| Call::by_step(step, request.method(), request.uri())),
             Side::Pods => Call::from_cluster(&shared.scope, request.method(), request.uri(), request.headers()),
         };
         let writer = if call.is_none() && matches!(self.side, Side::Pods) { Writer::Resident } else { Writer::Attempt };
         shared.status_writers.note(request.method(), request.uri().path(), writer);
-        let Some(call) = call else { return Ok(self.forward(request).await?.map(Either::Left)) };
-        let path = request.uri().path().to_owned();
+        let Some(mut call) = call else { return Ok(self.forward(request).await?.map(passed_on)) };
+        let armed = shared.armed();
+        if !armed.is_empty() && matches!(&*call.verb, "update" | "patch") && !call.is_proxied() {
+            call.body = request.body_mut().collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes();
+            *request.body_mut() = Either::Right(call.body.clone().into());
+        }
         let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
-        let mut entry = Entry { shared, call: &call, path, agent, began: Instant::now(), status: None, refusal: None };
-        let interferences = shared.interferences.lock().clone();
-        for (interference, lifted) in interferences.iter().filter(|(_, lifted)| !lifted.is_cancelled()) {
-            match interference(&call) {
-                None => {}
+        let mut entry = Entry { shared, call: &call, agent, began: Instant::now(), status: None, refusal: None };
+        let mut after_success = Vec::new();
+        for (interference, lifted) in armed {
+            let effect = interference(&call);
+            match effect {
+                None | Some(Effect::Lag(_)) => {}
+                Some(Effect::Before(work)) => drop(lifted.run_until_cancelled(work).await),
+                Some(Effect::AfterSuccess(work)) => after_success.push(work),
                 Some(Effect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
                 Some(Effect::Answer(answer)) => {
                     entry.status = Some(answer.status().as_u16());
@@ -122,7 +142,7 @@ impl Connection {
                     // A client that is still sending would report a broken pipe, and not the answer.
                     let mut body = request.into_body();
                     while body.frame().await.is_some_and(|frame| frame.is_ok()) {}
-                    return Ok(answer.map(|body| Either::Right(body.into())));
+                    return Ok(answer.map(whole));
                 }
                 Some(Effect::Reset) => {
                     drop(entry);
@@ -135,14 +155,21 @@ impl Connection {
         }
         let response = self.forward(request).await?;
         entry.status = Some(response.status().as_u16());
-        // What a pod or a node answers through `proxy` is no Status, and need not end.
-        if response.status().as_u16() < 400 || entry.path.split('/').any(|part| part == "proxy") {
-            return Ok(response.map(Either::Left));
+        if response.status().is_success() {
+            join_all(after_success).await;
+            if call.verb == "watch" {
+                return Ok(
+                    response.map(|events| Either::Right(watch::relay(events, call.clone(), self.shared.clone())))
+                );
+            }
+        }
+        if response.status().as_u16() < 400 || call.is_proxied() {
+            return Ok(response.map(passed_on));
         }
         let (head, body) = response.into_parts();
         let body = body.collect().await?.to_bytes();
         entry.refusal = status::read(&body);
-        Ok(Response::from_parts(head, Either::Right(body.into())))
+        Ok(Response::from_parts(head, whole(body)))
     }
 
     async fn forward(&self, mut request: Request<Body>) -> Result<Response<Incoming>> {

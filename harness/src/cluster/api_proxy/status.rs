@@ -8,9 +8,9 @@ const LONGEST: usize = 64 * 1024;
 
 /// `runtime.Unknown`, in which the API server wraps each protobuf answer.
 #[derive(Message)]
-struct Envelope {
+pub(super) struct Envelope {
     #[prost(bytes = "vec", tag = "2")]
-    raw: Vec<u8>,
+    pub raw: Vec<u8>,
 }
 
 #[derive(Message, serde::Deserialize)]

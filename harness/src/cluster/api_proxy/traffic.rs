@@ -5,8 +5,10 @@ use std::time::Instant;
 
 use super::{Call, Shared};
 use crate::observe::Clock;
-use unkind_core::evidence::{ApiClient, ApiRequest, ApiStatus, Caller, is_api_failure};
+use unkind_core::evidence::{ApiCall, ApiClient, ApiRequest, ApiStatus, Caller, is_api_failure};
 
+/// The most distinct calls that are listed for one caller.
+const CALLS: usize = 500;
 const RECENT: usize = 30;
 /// How many of those may be older failures.
 const STANDING: usize = 8;
@@ -41,7 +43,6 @@ fn least_telling(recent: &[ApiRequest]) -> usize {
 pub(super) struct Entry<'a> {
     pub shared: &'a Shared,
     pub call: &'a Call,
-    pub path: String,
     pub agent: String,
     pub began: Instant,
     pub status: Option<u16>,
@@ -55,14 +56,26 @@ impl Drop for Entry<'_> {
         if matches!(caller, Caller::Step(_)) && self.status.is_some() && is_api_failure(self.status) {
             traffic.failed_agent = std::mem::take(&mut self.agent);
         }
-        let new = || ApiClient { caller: caller.clone(), first_at: at, requests: 0, failed: 0, recent: Vec::new() };
+        let new = || ApiClient {
+            caller: caller.clone(),
+            first_at: at,
+            requests: 0,
+            failed: 0,
+            recent: Vec::new(),
+            workload: self.call.workload.path(),
+            calls: Vec::new(),
+        };
         let client = traffic.clients.entry(caller.clone()).or_insert_with(new);
         client.requests += 1;
         client.failed += u64::from(is_api_failure(self.status));
         if client.recent.len() == RECENT {
             client.recent.remove(least_telling(&client.recent));
         }
-        let (verb, path) = (self.call.verb.clone(), std::mem::take(&mut self.path));
+        let (verb, path) = (self.call.verb.clone(), self.call.path.clone());
+        let call = ApiCall { verb: verb.clone(), path: path.clone() };
+        if client.calls.len() < CALLS && !client.calls.contains(&call) {
+            client.calls.push(call);
+        }
         client.recent.push(ApiRequest {
             at,
             verb,

@@ -32,3 +32,4 @@ done
 echo "processes of deleted pods: ${#processes[@]}"
 echo "addresses: $(ip -4 -o address show dev eth0 | awk '{print $4}' | sort | xargs)"
 echo "held ports: $(find /run/systemd/transient -name 'unkind-*' -printf '%f\n' 2>/dev/null | sort | xargs)"
+echo "rules of faults: $(nft list tables | grep -c unkind-fault- || true)"

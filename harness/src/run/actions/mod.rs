@@ -44,7 +44,7 @@ pub async fn run(
         Ok(done) => StepEnd::Exit(if done? { 0 } else { 1 }),
         Err(_) => StepEnd::TimedOut,
     };
-    Ok(Ran { end, ended: Instant::now(), output: context.output.take() })
+    Ok(Ran { was_interrupted: false, end, ended: Instant::now(), output: context.output.take() })
 }
 
 impl Context<'_> {

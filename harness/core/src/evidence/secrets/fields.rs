@@ -28,10 +28,7 @@ impl Mask {
         texts.extend(evidence.events.iter_mut().map(|event| &mut event.message));
         texts.extend(evidence.logs.iter_mut().map(|log| &mut log.text));
         texts.extend(evidence.node_logs.iter_mut().map(|log| &mut log.text));
-        for request in evidence.api_clients.iter_mut().flat_map(|client| &mut client.recent) {
-            texts.push(&mut request.path);
-            texts.extend(request.refusal.as_mut().map(|refusal| &mut refusal.message));
-        }
+        texts.extend(evidence.api_clients.iter_mut().flat_map(|client| client.texts()));
         for seen in &mut evidence.objects {
             seen.object = self.object(&seen.object);
             for snapshot in &mut seen.history {

@@ -176,6 +176,7 @@ impl Bracket {
         self.resolution.unwrap_or(match self.unit {
             Unit::Seconds => tenth.clamp(0.001, 2.0),
             Unit::Fraction | Unit::Cpus => tenth.clamp(1e-6, 0.05),
+            Unit::Count => 1.0,
             Unit::BytesPerSecond => (near / 10.0).max(1.0),
         })
     }

@@ -51,7 +51,6 @@ impl BrokenAttempt<'_> {
         let beyond = |delay: f64| self.ran_out().filter(|limit| limit.timeout <= Some(delay));
         let diagnosis = self.result.diagnosis.as_ref()?;
         match &self.probe.fault.kind {
-            FaultKind::SameNode(_) => None,
             FaultKind::HeldPort(_) => {
                 (self.probe.priority == Priority::LimitOnly).then(|| plain("the pod declares the port"))
             }
@@ -77,6 +76,7 @@ impl BrokenAttempt<'_> {
                     _ => beyond(API_SETBACK).filter(|_| recovered),
                 }
             }
+            _ => None,
         }
     }
 

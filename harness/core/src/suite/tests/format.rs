@@ -168,3 +168,24 @@ fn a_kind_config_that_cannot_work_is_refused_at_its_own_line() {
         assert_refused(result, line, words);
     }
 }
+
+#[test]
+fn every_duration_and_count_of_a_fault_can_be_varied() {
+    for (written, key, text) in [
+        ("busy-api-server, mode: conflict, paths: \"/api/*\"", "times", "3"),
+        ("busy-api-server, mode: stale, latency: 1s", "latency", "2.5s"),
+        ("late-endpoints, delay: 1s, services: web", "delay", "1m"),
+        ("slow-controllers, for: 1s", "for", "20s"),
+        ("slow-termination, delay: 1s, resources: jobs.batch", "delay", "0s"),
+        ("late-crd, delay: 1s", "delay", "5s"),
+        ("kill-pod, when: ready", "after", "2s"),
+        ("kill-pod, workloads: web", "times", "2"),
+        ("interrupt-step, signal: KILL", "after_writes", "7"),
+        ("dns-outage, workloads: web", "for", "9s"),
+    ] {
+        let fault = one(&with_fault(&format!("{{type: {written}}}"))).scenarios.remove(1).faults.remove(0);
+        assert_eq!(fault.to_string(), format!("{{type: {written}}}"));
+        assert!(fault.with(key, text).unwrap().to_string().contains(&format!("{key}: {text}")), "{written}");
+        assert_eq!(fault.with("cpus", "1"), None);
+    }
+}

@@ -37,6 +37,7 @@ fn busy() -> impl Strategy<Value = BusyApiServer> {
             workloads,
             verbs,
             resources,
+            ..Default::default()
         },
     )
 }

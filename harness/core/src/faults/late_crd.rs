@@ -1,0 +1,43 @@
+//! `late-crd`
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Rules;
+use crate::evidence::{Evidence, Object};
+use crate::format::spelling::Span;
+
+/// A new CRD is neither established nor served for a while.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LateCrd {
+    /// From the moment that the CRD appears.
+    #[serde(with = "Span")]
+    pub delay: Duration,
+}
+
+fn is_crd(object: &Object) -> bool {
+    object.is("apiextensions.k8s.io", "CustomResourceDefinition")
+}
+
+impl LateCrd {
+    /// Whether it is a CRD that lacks nothing but to be established.
+    pub fn is_waiting(object: &Object) -> bool {
+        let has = |condition| object.condition(condition).is_some_and(|condition| condition["status"] == "True");
+        is_crd(object) && has("NamesAccepted") && !has("Established") && !object.terminating()
+    }
+}
+
+impl Rules for LateCrd {
+    fn can_be_met_by(&self, object: &Object) -> bool {
+        Self::is_waiting(object)
+    }
+
+    fn why_missed(&self, evidence: &Evidence) -> String {
+        match super::created(evidence).find(|object| is_crd(object)) {
+            Some(crd) => format!("{} was created while the fault was not armed", crd.reference()),
+            None => "the steps created no CRD".into(),
+        }
+    }
+}

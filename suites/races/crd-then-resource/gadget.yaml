@@ -1,0 +1,4 @@
+apiVersion: example.test/v1
+kind: Gadget
+metadata:
+  name: first

@@ -1,0 +1,15 @@
+# A chart's hook called a Service by name, once. On a new cluster DNS was not answering yet, and the install failed.
+#
+# This twin tries again.
+version: 1
+name: early-lookup-fixed
+images:
+  - curlimages/curl:8.11.1
+steps:
+  - name: install
+    run: helm install agent ../chart --set hook=true --set fixed=true
+healthy: {stable_for: 0s}
+scenarios:
+  - name: dns-outage
+    faults:
+      - {type: dns-outage, for: 2s}
