@@ -81,6 +81,11 @@ test-helm-3: build
 test-containerd-1.7:
 	UNKIND_CONTAINERD=1.7 tests/cluster-test images:: redirect:: reset::each_attempt
 
+# Root Docker on cgroup v2, in an emulated machine. `make test-vm STORES=overlay2` tries one image store.
+.PHONY: test-vm
+test-vm: build
+	tests/vm/run "$(UNKIND)" $(STORES)
+
 # The commit as users install it. INSTALL_FLAGS=--debug reuses the dependencies that are already built.
 test-install:
 	tests/check-install $(INSTALL_FLAGS)
