@@ -26,6 +26,7 @@ fn the_pod_of_helm_test_does_not_end_the_health_command() {
 fn a_steps_words_do_not_make_an_error() {
     let result = unkind_core::attempt::replay(&journal("own-volume-full.baseline")).unwrap().result;
     assert_eq!(result.verdict.to_string(), "failed");
+    assert_ne!(result.class.unwrap().as_str(), "cluster-setup");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod attempts;
 mod health;
+mod upgrades;
 
 use std::fs::File;
 
