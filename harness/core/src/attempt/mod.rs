@@ -42,7 +42,7 @@ pub struct StateMachine<'a> {
 
 enum Phase<'a> {
     New,
-    Steps(Steps<'a>),
+    Steps(Box<Steps<'a>>),
     Ending(Box<Ending<'a>>),
     Done(Box<Conclusion>),
 }
@@ -172,7 +172,7 @@ impl<'a> StateMachine<'a> {
     fn next_phase(&mut self, saw: &Observation) -> Option<Phase<'a>> {
         let known = &mut self.known;
         let ending = match (&mut self.phase, saw) {
-            (Phase::New, Observation::Began) => return Some(Phase::Steps(Steps::new())),
+            (Phase::New, Observation::Began) => return Some(Phase::Steps(Steps::new().into())),
             (Phase::New, Observation::WrongArchitecture { image, message }) => {
                 let failure = Failure::Image { image: image.clone(), message: message.clone() };
                 Ending::at_once(known.evidence(Some(failure), Vec::new()))

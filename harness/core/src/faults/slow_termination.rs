@@ -39,10 +39,11 @@ impl SlowTermination {
 
     /// Whether nothing but the fault's finalizer keeps it.
     pub fn holds(object: &Object) -> bool {
+        let is_being_emptied = object.is("", "Namespace") && !object.list("/spec/finalizers").is_empty();
         object.terminating()
             && object.list("/metadata/finalizers") == [Self::FINALIZER]
             && object.number("/metadata/deletionGracePeriodSeconds").unwrap_or_default() == 0
-            && !(object.is("", "Namespace") && !object.list("/spec/finalizers").is_empty())
+            && !is_being_emptied
     }
 }
 

@@ -14,8 +14,8 @@ spec:
         # An emptyDir outlives a reboot, after which init containers run again.
         - name: prepare
           image: nginx:1.27
-          command: [mkdir, {{ if not .Values.initRunsOnlyOnce }}-p, {{ end }}/work/cache]
-          volumeMounts: [{name: work, mountPath: /work}]
+          command: [mkdir, {{ if not .Values.initRunsOnlyOnce }}-p, {{ end }}/scratch/cache]
+          volumeMounts: [{name: work, mountPath: /scratch}]
       containers:
         - name: web
           image: nginx:1.27
