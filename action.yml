@@ -164,11 +164,20 @@ runs:
         exec "$RUNNER_TEMP/unkind-bin/unkind" report "--out=$INPUT_OUT" "--expect=${INPUT_EXPECT//$'\n'/,}" \
           ${INPUT_COMPARE:+"--compare=$INPUT_COMPARE"} -- "$INPUT_OUT"
 
-    - name: Upload the results
+    - id: upload
+      name: Upload the results
       if: always()
+      continue-on-error: ${{ !inputs.artifact && inputs.command == 'run' }}
       uses: actions/upload-artifact@v7
       with:
-        name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}-{2}', github.job, strategy.job-index, steps.run.outputs.call) }}
+        name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}', github.job, strategy.job-index) }}
+        path: ${{ inputs.out }}
+
+    - name: Upload the results under a longer name, as the usual one is taken
+      if: always() && steps.upload.outcome == 'failure' && steps.upload.conclusion == 'success'
+      uses: actions/upload-artifact@v7
+      with:
+        name: ${{ format('unkind-results-{0}-{1}-{2}', github.job, strategy.job-index, steps.run.outputs.call) }}
         path: ${{ inputs.out }}
 
     - id: gc
