@@ -211,7 +211,7 @@ pub const CONTINUATION: &[&str] = &[r"^caused by: |^(reason|statusCode|code|errn
 
 pub const OF_KUBERNETES: &[&str] = &[
     r"kube|k8s|\bk3[sd]\b|helm|\bpods?\b|namespace|\.svc\b|ingress|containerd|\bOCI runtime|CrashLoop|\b\d+/\d+ (running|error) \d",
-    r"from server|statefulset|daemonset|replicaset|configmap|\bflux|argo|skaffold|\bcsv\b|kindest|catalogsource|\bendpoints\b|deployment\.apps",
+    r"from server|\bapiVersion\b|statefulset|daemonset|replicaset|configmap|\bflux|argo|skaffold|\bcsv\b|kindest|catalogsource|\bendpoints\b|deployment\.apps",
 ];
 
 pub const OF_SOMETHING_ELSE: &[&str] = &[
