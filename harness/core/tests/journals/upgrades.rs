@@ -1,7 +1,7 @@
 //! From `suites/upgrades` and `tests/suites/upgrades`.
 
 use unkind_core::evidence::Source;
-use unkind_core::journal::Observation;
+use unkind_core::journal::{Entry, Observation};
 use unkind_core::results::AttemptResult;
 
 use crate::{assert_replays, assert_verdict, journal};
@@ -56,6 +56,9 @@ fn a_pod_that_can_run_on_no_other_node_is_not_counted_as_downtime() {
     assert_verdict("stranded.baseline", "passed");
     let mut journal = journal("stranded.baseline");
     journal.entries.retain(|entry| !matches!(entry.saw, Observation::Stranded { .. }));
+    // A failure also has the machine checked, which this pass never did.
+    let saw = Observation::MachineChecked { defects: Vec::new(), node_logs: Vec::new() };
+    journal.entries.push(Entry { at: journal.entries.last().unwrap().at, saw });
     assert_replays(&journal, "failed downtime");
 }
 
