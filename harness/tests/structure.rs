@@ -15,7 +15,8 @@ fn sources(folder: &str) -> Vec<(String, String)> {
         let code =
             text.split("#[cfg(test)]\nmod tests {").next()?.lines().filter(|line| !line.trim().starts_with("//"));
         let module = relative.split('/').next()?.to_owned();
-        (!relative.split('/').any(|part| part.ends_with("tests"))).then(|| (module, code.collect::<Vec<_>>().join("\n")))
+        (!relative.split('/').any(|part| part.ends_with("tests")))
+            .then(|| (module, code.collect::<Vec<_>>().join("\n")))
     };
     let sources: Vec<_> = files.filter_map(read).collect();
     assert!(sources.len() > 20);

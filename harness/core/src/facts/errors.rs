@@ -189,7 +189,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     ),
     (NodePortTaken, &[r"nodePort: invalid value: \d+: provided port is already allocated"]),
     (NoFreePorts, &[r"didn.t have free ports|PodFitsHostPorts|predicate NodePorts failed"]),
-    (NoEndpoints, &[r"no endpoints available for service|does not have any active endpoint"]),
+    (NoEndpoints, &[r"no endpoints (available for service|for target port)|does not have any active endpoint"]),
     (ApiServiceDown, &[r"failing or missing response from|\bmetrics api not available"]),
     (
         ConfigNotFound,
@@ -363,6 +363,8 @@ pub const EXCEPTIONS: &[(RootError, &[&str])] = &[
     (PortInUse, &[r"unable to (listen on port|create listener)|listen unix"]),
     (OutOfMemory, &[r"(CUDA|GPU) out of memory|OnOutOfMemoryError"]),
     (ConfigNotFound, &[r"sh\.helm\.release|pull secret|\bsecret (value|key|name|file) (is )?not found"]),
+    // A pod's row, where a PVC's has no READY column.
+    (NoVolume, &[r"^(\S+ ){1,2}\d+/\d+ Pending \d"]),
     (KindNotServed, &[r"requested resource \(get (pods|services|nodes)"]),
     (NoAnswer, &[r"complete list of server APIs|resource list for|metrics\.k8s\.io"]),
     // Helm saw a Job fail, and stopped waiting.

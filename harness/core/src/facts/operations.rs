@@ -34,7 +34,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         &[
             r"\b(failed|unable|failing|error|back-off|cancel) (to |while )?pull(ing)? (and unpack )?(the |an? )?(\S+ )?image",
             r"\bPullImage\b.* failed|failed to resolve reference",
-            r"image (\S+ )?(can.t|cannot|could not) be pulled",
+            r"(image (\S+ )?|waiting to start: \S+ )(can.t|cannot|could not) be pulled",
             r"pinging container registry|reading manifest \S+ in",
         ],
     ),
@@ -151,7 +151,13 @@ pub const PEERS: &[(Peer, &[&str])] = &[
         ],
     ),
     (Peer::Kubelet, &[r"error dialing backend|:10250/"]),
-    (Peer::ClusterDns, &[r"\b(10|172)\.\d+\.\d+\.10:53\b|\b169\.254\.2\d\.10:53\b", r"plugin/errors: "]),
+    (
+        Peer::ClusterDns,
+        &[
+            r"\b(10|172)\.\d+\.\d+\.10:53\b|\b169\.254\.2\d\.10:53\b",
+            r"plugin/errors: |(resolve|lookup) '?kubernetes\.default\b",
+        ],
+    ),
     (
         Peer::AggregatedApi,
         &[
@@ -168,7 +174,7 @@ pub const PEERS: &[(Peer, &[&str])] = &[
         Peer::ApiServer,
         &[
             r"error from server\b|unable to connect to the server|the connection to the server \S+ was|cluster unreachable",
-            r"internal error occurred: |get server version|unable to recognize \S*: ",
+            r"internal error occurred: |the server responded with the status code|get server version|unable to recognize \S*: ",
             r"/api/v1/(watch/)?(namespaces|nodes|pods|configmaps|\w+\?(watch|limit=500|resourceVersion))|/apis/[\w.-]+/v\d",
             r"/(api|apis|version|openapi/v\d)\?timeout=",
             r":6443\b|\b(10\.(0|43|96|100)|172\.(20|30))\.0\.1\]?(:|', port=)443|kubernetes\.default\b",
@@ -215,6 +221,6 @@ pub const OF_KUBERNETES: &[&str] = &[
 ];
 
 pub const OF_SOMETHING_ELSE: &[&str] = &[
-    r"--- FAIL|_test\b|\btest_\w+|node_modules|\btests?[/:]|pytest|\bjest\b|junit|^npm |\byarn\b|webpack|gradle|maven|\bcargo\b|\bpip3? ",
+    r"--- FAIL|_test\b|\btest_\w+|node_modules|\btests?[/:]|pytest|\bjest\b|junit|\bnpm|\byarn\b|webpack|gradle|maven|\bcargo\b|\bpip3? ",
     r"docker.compose|docker build|dockerfile|\bgit\b|\b(aws|google|azurerm)_\w+\.|arn:aws|\bvault\b",
 ];
