@@ -221,3 +221,22 @@ fn a_type_that_cannot_be_listed_is_asked_for_again_and_is_unhealthy_until_it_ans
         assert_eq!((played.result.verdict, played.when(&Command::Sync)), (verdict, 2.0));
     }
 }
+
+#[test]
+fn a_nodes_log_and_the_harnesss_own_error_are_masked_in_all_that_is_stored() {
+    const SECRET: &str = "correct-horse-battery";
+    let mut secrets = evidence::Secrets::default();
+    secrets.learn_variables([("API_TOKEN", SECRET)], &[]);
+    let mask = secrets.mask();
+    for part in [Part::Node, Part::Harness] {
+        let defects = vec![Defect::new(part, format!("`login {SECRET}` failed"))];
+        let node_logs = vec![evidence::NodeLog { node: "n".into(), text: format!("bad token {SECRET}") }];
+        let entries = vec![Entry { at: 0.0, saw: Observation::MachineChecked { defects, node_logs } }];
+        let journal = Journal { entries, ..Journal::new(spec(ONE_STEP, "")) };
+        let masked = journal.masked(&mask);
+        let shown = as_shown(replay(&journal).unwrap(), &masked, &mask);
+        for stored in [json!(masked), json!(shown.evidence), json!(shown.result)].map(|it| it.to_string()) {
+            assert!(stored.contains("[masked") && !stored.contains(SECRET), "{stored}");
+        }
+    }
+}
