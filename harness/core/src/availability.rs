@@ -15,6 +15,8 @@ const ROUND: f64 = 0.05;
 const IN_A_ROW: usize = 5;
 /// The rounds after which a port that has not is taken not to answer.
 const FIRST_ROUNDS: usize = 40;
+/// kube-proxy may follow a change to a Service this many rounds sooner than the probe does.
+const TO_FOLLOW: u64 = 4;
 const UNFIT_FOR_A_PATH: &AsciiSet = &CONTROLS.add(b' ');
 
 /// Where one probe goes.
@@ -33,6 +35,8 @@ struct Port {
     targets: Vec<usize>,
     /// By round: whether any of its targets answered.
     answers: BTreeMap<u64, bool>,
+    /// By target: the first round in which it was probed.
+    first_rounds: BTreeMap<usize, u64>,
 }
 
 pub struct Measurement {
@@ -58,8 +62,8 @@ impl Measurement {
         };
         for service in services.iter().filter(|it| !is_the_clusters(it)) {
             for port in tcp_ports(service) {
-                let (name, answers) = (port["name"].clone(), BTreeMap::new());
-                measurement.ports.push(Port { service: service.reference(), name, targets: Vec::new(), answers });
+                let (name, (targets, answers, first_rounds)) = (port["name"].clone(), Default::default());
+                measurement.ports.push(Port { service: service.reference(), name, targets, answers, first_rounds });
                 measurement.aim(measurement.ports.len() - 1, service, port, readiness_path(service, port, pods));
             }
         }
@@ -112,6 +116,8 @@ impl Measurement {
 
     pub fn probe_ended(&mut self, round: u64, target: usize, answered: bool) {
         let Some(port) = self.targets.get(target).map(|(_, port)| &mut self.ports[*port]) else { return };
+        let first = port.first_rounds.entry(target).or_insert(round);
+        *first = round.min(*first);
         // The failure of a target that has been dropped tells nothing.
         if answered || port.targets.contains(&target) {
             *port.answers.entry(round).or_default() |= answered;
@@ -142,7 +148,7 @@ impl Measurement {
         let mut failed: BTreeMap<&ObjectRef, BTreeSet<u64>> = BTreeMap::new();
         for port in self.ports.iter().filter(|port| port.answers.range(..=begun).any(|(_, answered)| *answered)) {
             let rounds = port.answers.range(begun + 1..).filter(|(_, answered)| !**answered).map(|(round, _)| round);
-            failed.entry(&port.service).or_default().extend(rounds);
+            failed.entry(&port.service).or_default().extend(rounds.filter(|round| !port.was_following(**round)));
         }
         let availability = |(service, rounds): (&ObjectRef, BTreeSet<u64>)| {
             let rounds = Vec::from_iter(rounds);
@@ -154,6 +160,11 @@ impl Measurement {
 }
 
 impl Port {
+    /// Whether this round may have gone to an address or a port that the Service had just given up.
+    fn was_following(&self, round: u64) -> bool {
+        self.first_rounds.values().skip(1).any(|first| (first.saturating_sub(TO_FOLLOW)..*first).contains(&round))
+    }
+
     fn is_answering(&self) -> bool {
         self.answers.values().rev().take(IN_A_ROW).filter(|answered| **answered).count() == IN_A_ROW
     }
@@ -225,6 +236,19 @@ mod tests {
         rounds(&mut measurement, 8..10, &[(0, false), (1, true)]);
         assert_eq!(measurement.retarget(&renumbered), [(0, None)]);
         assert_eq!(measurement.finish()[0].failed, []);
+    }
+
+    #[test]
+    fn the_moment_that_it_takes_to_follow_a_renumbered_port_is_no_downtime_but_a_dead_new_port_is() {
+        for (new_answers, outages) in [(true, vec![]), (false, vec![Period { from: 0.6, until: 0.7 }])] {
+            let mut measurement = Measurement::new(&[service(json!([port("web", 80)]))], &[]);
+            rounds(&mut measurement, 0..10, &[(0, true)]);
+            measurement.begin();
+            rounds(&mut measurement, 10..12, &[(0, false)]);
+            measurement.retarget(&[service(json!([port("web", 8080)]))]);
+            rounds(&mut measurement, 12..14, &[(0, false), (1, new_answers)]);
+            assert_eq!(measurement.finish()[0].failed, outages);
+        }
     }
 
     #[test]

@@ -44,7 +44,8 @@ while (!$ended || %open) {
   if (!$ended && int now() > $round) {
     $round = int now();
     print "$round\n";
-    start($_, @{$targets{$_}}) for keys %targets;
+    # Oldest first: if kube-proxy moves a port between two probes, one of them still finds it.
+    start($_, @{$targets{$_}}) for sort { $a <=> $b } keys %targets;
   }
   my ($readable, $writable) = ('', '');
   vec($readable, 0, 1) = 1 unless $ended;
