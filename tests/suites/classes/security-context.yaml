@@ -1,7 +1,7 @@
-# The image runs as root. This was config-missing once, and a suite that says so must still match.
+# The image runs as root.
 version: 1
 name: security-context
-known_failure: config-missing
+known_failure: security-context
 images: [busybox:1.37]
 steps:
   - name: install

@@ -57,6 +57,11 @@ pub enum Class {
     SecurityContext,
     ApiserviceUnavailable,
     ClusterAccess,
+    NamespaceMissing,
+    VersionSkew,
+    OlmUnresolved,
+    DanglingReference,
+    ValueIgnored,
     WaitedTooEarly,
     ServiceUnreachable,
     Downtime,
@@ -67,6 +72,7 @@ pub enum Class {
     CrashLoop,
     ProbeFailing,
     FailedPodsLeft,
+    StateDiverged,
     RolloutStalled,
     /// Also what a class of a later release is read as.
     #[serde(other)]
@@ -81,8 +87,6 @@ pub struct Entry {
     pub shown_by: ShownBy,
     /// The classes that this one explains, when both fit.
     pub outranks: &'static [Class],
-    /// The classes that such a failure had before this one existed.
-    pub formerly: &'static [Class],
     /// Stands in for the object when a log names none.
     pub subject: &'static str,
     /// Reads on from the object's name.
@@ -128,11 +132,5 @@ impl Class {
 
     pub fn outranks(self, other: Class) -> bool {
         self.entry().outranks.contains(&other)
-    }
-
-    /// Whether a failure of this class is the one that `known_failure: known` describes: a suite may be older
-    /// than the class, and name the one that such a failure had then.
-    pub fn answers_to(self, known: Class) -> bool {
-        self == known || self.entry().formerly.contains(&known)
     }
 }

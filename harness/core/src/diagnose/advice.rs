@@ -28,9 +28,6 @@ pub fn particular(class: Class, root: RootError) -> Option<&'static str> {
         (Class::ImageUnavailable, Refused | NoSuchHost | ServerError) => {
             "check the image's name, and that its registry can be reached; list an image that is only local under `images`."
         }
-        (Class::ConfigMissing, NamespaceNotFound) => {
-            "create the namespace first, or pass `--create-namespace` to Helm."
-        }
         (Class::ReleaseConflict, OwnedByAnother | AlreadyExists) => {
             "find out what made the object. If this release should own it, adopt it with `--take-ownership`; if not, rename yours."
         }

@@ -50,9 +50,6 @@ pub struct Diagnosis {
     /// What a failed upgrade had already done to the cluster.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed: Vec<Change>,
-    /// The class that an earlier release gave this failure, where [`Class::answers_to`] does not cover it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub formerly: Option<Class>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -96,7 +93,6 @@ impl Diagnosis {
             independent: Vec::new(),
             fingerprint: fingerprint::fingerprint(class, "", &[]),
             changed: Vec::new(),
-            formerly: None,
         }
     }
 

@@ -13,7 +13,6 @@ pub fn failure(class: Class) -> AttemptResult {
     let diagnosis = Diagnosis {
         confidence: None,
         changed: Vec::new(),
-        formerly: None,
         class,
         summary: "Service ledger/api had no address.".into(),
         evidence: vec![Fact { at: Some(0.8), line: None, text: "Service ledger/api created".into() }],

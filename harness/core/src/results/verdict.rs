@@ -45,16 +45,6 @@ impl AttemptResult {
         })
     }
 
-    /// Whether `known_failure: known` describes how it failed.
-    pub fn answers_to(&self, known: &ResultClass) -> bool {
-        match (self.class(), known) {
-            (ResultClass::Cause(class), ResultClass::Cause(known)) => {
-                class.answers_to(*known) || self.diagnosis.as_ref().is_some_and(|it| it.formerly == Some(*known))
-            }
-            (class, known) => class == known,
-        }
-    }
-
     /// One line on what went wrong.
     pub fn summary(&self) -> String {
         let said = self.diagnosis.as_ref().map(|diagnosis| &diagnosis.summary).or(self.message.as_ref());
@@ -110,7 +100,7 @@ impl ScenarioResult {
 
     /// Whether the attempt failed as `known_failure` says it would.
     pub fn expects(&self, attempt: &AttemptResult) -> bool {
-        attempt.verdict == Verdict::Failed && self.known_failure.as_ref().is_some_and(|known| attempt.answers_to(known))
+        attempt.verdict == Verdict::Failed && self.known_failure.as_ref() == Some(attempt.class())
     }
 
     /// Errors and inconclusive attempts say nothing about the software, so they are in neither count.
@@ -183,13 +173,12 @@ mod tests {
     }
 
     #[test]
-    fn a_known_failure_matches_the_finer_class_that_took_its_place_and_no_other() {
+    fn a_known_failure_excuses_its_own_class_and_no_other() {
         for (known, now, expected) in [
-            (Class::Unknown, Class::InvalidManifest, true),
-            (Class::ConfigMissing, Class::SecurityContext, true),
-            (Class::SecurityContext, Class::ConfigMissing, false),
-            (CrashLoop, Class::InvalidManifest, false),
-            (Class::Unknown, CrashLoop, false),
+            (Class::SecurityContext, Class::SecurityContext, true),
+            (Class::RolloutStalled, Class::SecurityContext, false),
+            (Class::ConfigMissing, Class::NamespaceMissing, false),
+            (Class::Unknown, Class::InvalidManifest, false),
         ] {
             let scenario = ScenarioResult { known_failure: Some(known.into()), ..of("") };
             assert_eq!(scenario.expects(&failure(now)), expected, "{known} {now}");

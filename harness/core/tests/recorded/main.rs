@@ -32,7 +32,6 @@ const EXPECTED: &[(&str, Class, &str, &str, Option<DeadlineOwner>)] = &[
     ("cluster-setup", ClusterSetup, "The cluster ", "not_a_domain", None),
     ("config-missing", ConfigMissing, WEB_POD, "secret \"database\" not found", Some(Installer)),
     ("config-missing-account", ConfigMissing, WEB, "serviceaccount \"clerk\" not found", Some(Installer)),
-    ("config-missing-namespace", ConfigMissing, INSTALL, "namespaces \"nowhere\" not found", None),
     ("crash-loop", CrashLoop, WEB_POD, "/etc/shop.conf: No such file", Some(Installer)),
     ("crd-missing", CrdMissing, INSTALL, "no matches for kind \"ServiceMonitor\"", None),
     ("crd-stored-version", CrdStoredVersion, UPGRADE, "v1alpha1", None),
@@ -48,6 +47,7 @@ const EXPECTED: &[(&str, Class, &str, &str, Option<DeadlineOwner>)] = &[
     ("immutable-field-half-applied", ImmutableField, UPGRADE, "spec.selector", None),
     ("invalid-manifest", InvalidManifest, INSTALL, "image must be set", None),
     ("load-balancer-pending", LoadBalancerPending, "Service default/shop-web ", "had no address", Some(Installer)),
+    ("namespace-missing", NamespaceMissing, INSTALL, "namespaces \"nowhere\" not found", None),
     ("network-not-ready", NetworkNotReady, "Node ", "cni plugin not initialized", Some(Installer)),
     ("object-too-large", ObjectTooLarge, INSTALL, "262144 bytes", None),
     ("oom-killed", OomKilled, WEB_POD, "a limit of 32Mi", Some(Installer)),
@@ -96,8 +96,12 @@ fn diagnosis(name: &str) -> &'static Diagnosis {
 fn every_class_is_recorded_and_every_recording_is_expected() {
     let classes: BTreeSet<Class> = EXPECTED.iter().map(|(_, class, ..)| *class).collect();
     // An expectation or a warning has these, and its own tests.
-    let of_checks = [Downtime, NotIdempotent, DataAtRisk, Leftovers, StaleConfig];
-    let diagnosed = Class::VARIANTS.iter().copied().filter(|class| !of_checks.contains(class));
+    let of_checks =
+        [Downtime, NotIdempotent, DataAtRisk, Leftovers, StaleConfig, StateDiverged, DanglingReference, ValueIgnored];
+    // Only texts show these.
+    let of_texts = [VersionSkew, OlmUnresolved];
+    let diagnosed =
+        Class::VARIANTS.iter().copied().filter(|class| !of_checks.contains(class) && !of_texts.contains(class));
     assert_eq!(classes, diagnosed.collect());
     let recorded: BTreeSet<&str> = RECORDED.keys().map(|name| name.trim_start_matches(UNDER_FAULTS)).collect();
     assert_eq!(recorded, EXPECTED.iter().map(|(name, ..)| *name).collect());

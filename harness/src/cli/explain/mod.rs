@@ -31,10 +31,9 @@ use unkind_core::diagnose::{Diagnosis, DumpDiagnosis, diagnose_dump, diagnose_jo
 /// The JSON has `class`, `summary` and `advice`; `confidence`, which is `low` for `unknown` and for a hint from loose
 /// wording, and otherwise `high`; `evidence`, the deciding facts, each with `text` and a `line` or `at` in seconds;
 /// `symptoms`, other classes that fit; `independent`, up to eight other failures; `changed`, what a failed upgrade had
-/// `created`, `updated` or `deleted` and not rolled back; `formerly`, an earlier release's class, which a
-/// `known_failure` still matches; and `fingerprint`, which is the same for the same failure in any run. Except for a
-/// log, it also has the `object` at fault, and a `deadline` if time ran out, with `owner` (`installer`, `progress`,
-/// `step` or `health-check`), `at`, `waited` and `sentence`.
+/// `created`, `updated` or `deleted` and not rolled back; and `fingerprint`, which is the same for the same failure in
+/// any run. Except for a log, it also has the `object` at fault, and a `deadline` if time ran out, with `owner`
+/// (`installer`, `progress`, `step` or `health-check`), `at`, `waited` and `sentence`.
 ///
 /// Dumped objects, up to 64 MiB, are judged by the rules of the health check. The JSON then has `unhealthy`, each with
 /// `object`, `state` (`failed` or `progressing`), `message`, `class` and `fails`.

@@ -1,9 +1,7 @@
-//! The classes that fit one object in itself: by its status, its messages, its requests and its logs.
+//! One class that fits one object or step, and which of several is the deepest.
 
 use std::cmp::Reverse;
 
-use super::attempt::{FailedAttempt, Tracked};
-use super::{api, messages, status};
 use crate::class::Depth;
 use crate::diagnose::advice::advice;
 use crate::diagnose::display::{gist, quote, sentence};
@@ -105,10 +103,10 @@ impl Candidate {
     }
 
     /// An error in the object's own messages or log.
-    pub fn of_object(tracked: &Tracked, error: &LoggedError, fact: Fact) -> Self {
+    pub fn of_object(object: &ObjectRef, error: &LoggedError, fact: Fact) -> Self {
         let link = if error.fact.class == Class::ArchMismatch { "has an image that " } else { "" };
-        let clause = format!("{} {link}{}", tracked.name, error.fact.class.entry().summary);
-        Self { facts: vec![fact], ..Self::from_error(error, &clause, Some(tracked.name.clone())) }
+        let clause = format!("{object} {link}{}", error.fact.class.entry().summary);
+        Self { facts: vec![fact], ..Self::from_error(error, &clause, Some(object.clone())) }
     }
 
     pub fn with_root(self, root: RootError) -> Self {
@@ -146,26 +144,11 @@ pub fn deepest(all: &[Candidate]) -> Option<&Candidate> {
     })
 }
 
-impl<'a> FailedAttempt<'a> {
-    /// Of a healthy object, only what its requests and its log show.
-    pub fn candidates<'s>(&'s self, tracked: &'s Tracked<'a>) -> &'s [Candidate] {
-        tracked.candidates.get_or_init(|| {
-            let mut found: Vec<Candidate> = status::CHECKS.iter().filter_map(|check| check(self, tracked)).collect();
-            found.extend(api::of_pod(self, tracked));
-            if tracked.problem.is_some() {
-                found.extend(messages::candidates(self.reader, tracked));
-            }
-            for established in tracked.established.iter().filter_map(|problem| Candidate::established(problem)) {
-                // The check watched for longer than one status shows: a probe's kill looks like a crash.
-                found.retain(|it| it.class.is_cause() || it.class == established.class);
-                if found.iter().all(|it| it.class != established.class || it.is_only_slow()) {
-                    found.push(established);
-                }
-            }
-            for status in tracked.suspect_containers() {
-                self.read_log(tracked, status, &mut found);
-            }
-            found
-        })
-    }
+/// The candidates that are tied to what failed.
+#[derive(Default)]
+pub struct Tied {
+    /// The deepest of these is the diagnosis. With none, it is `unknown`.
+    pub candidates: Vec<Candidate>,
+    /// Whether someone was waiting, and stopped.
+    pub gave_up: bool,
 }

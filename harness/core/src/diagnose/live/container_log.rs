@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::attempt::{FailedAttempt, Tracked};
+use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, untimed};
+use super::tracked::Tracked;
 use crate::class::ShownBy;
 use crate::diagnose::advice::NODES_RESOLVER;
 use crate::diagnose::display::sentence;
@@ -54,7 +55,7 @@ impl<'a> FailedAttempt<'a> {
             }
         }
         if let Some(error) = cause.filter(|error| found.iter().all(|it| it.class != error.fact.class)) {
-            let mut candidate = Candidate::of_object(pod, error, line);
+            let mut candidate = Candidate::of_object(&pod.name, error, line);
             if let Some(resolver) = uses_the_nodes_resolver(pod).filter(|_| candidate.class == Class::DnsFailure) {
                 candidate.facts.push(resolver);
                 candidate.advice = NODES_RESOLVER;

@@ -4,8 +4,9 @@ use std::collections::{HashSet, VecDeque};
 
 use serde_json::Value;
 
-use super::attempt::{FailedAttempt, Tracked};
+use super::attempt::FailedAttempt;
 use super::candidate::Candidate;
+use super::tracked::Tracked;
 use crate::class::ShownBy;
 use crate::diagnose::Class;
 use crate::evidence::{Caller, Object, ObjectRef};

@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::attempt::{FailedAttempt, Tracked};
-use super::candidate::{Candidate, deepest};
+use super::attempt::FailedAttempt;
+use super::candidate::{Candidate, Tied, deepest};
 use super::dependencies::{Suspect, names};
-use super::{Tied, api, status};
+use super::tracked::Tracked;
+use super::{api, requests, status};
 use crate::class::Depth;
 use crate::diagnose::Class;
 use crate::evidence::{ApiClient, Caller, StepEnd, StepRecord};
@@ -42,7 +43,7 @@ impl<'a> FailedStep<'a> {
         if found.iter().all(Candidate::is_only_slow) {
             found.extend(self.by_its_requests(found.is_empty()));
         }
-        if found.is_empty() && (self.waited() || self.client.is_some_and(api::ends_polling)) {
+        if found.is_empty() && (self.waited() || self.client.is_some_and(requests::ends_polling)) {
             found = self.attempt.idle_controllers();
         }
         if found.is_empty() {
@@ -99,7 +100,7 @@ impl<'a> FailedStep<'a> {
     }
 
     fn polls(&self, tracked: &Tracked) -> usize {
-        self.client.map_or(0, |client| api::polls(client, tracked))
+        self.client.map_or(0, |client| requests::polls(client, tracked))
     }
 
     /// Whether it kept asking after something unhealthy, as a script's own wait does.
@@ -127,7 +128,7 @@ impl<'a> FailedStep<'a> {
             }
             // It kept asking for what a pod should have made.
             _ if matches!(error.fact.root, RootError::ConfigNotFound | RootError::ObjectNotFound)
-                && self.client.is_some_and(api::ends_polling) =>
+                && self.client.is_some_and(requests::ends_polling) =>
             {
                 let idle = self.attempt.idle_controllers();
                 if idle.is_empty() { showing(&|it| it.waited.is_none() && it.class.is_cause()) } else { idle }

@@ -1,8 +1,7 @@
 //! The candidates that are tied to a failed health check or a broken expectation.
 
-use super::Tied;
 use super::attempt::FailedAttempt;
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Tied};
 use super::dependencies::Suspect;
 use crate::diagnose::Class;
 use crate::evidence::Problem;

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::attempt::Tracked;
 use super::candidate::{Candidate, fact};
 use super::reader::Reader;
+use super::tracked::Tracked;
 use crate::evidence::ClusterEvent;
 use crate::facts::Operation;
 
@@ -38,7 +38,7 @@ pub fn candidates(reader: &Reader, tracked: &Tracked) -> Vec<Candidate> {
         let mut error = reader.message(reason, message).filter(|error| error.fact.class.is_cause())?;
         let parts = [reason, without_preemption(message)].into_iter().filter(|part| !part.is_empty());
         error.text = parts.collect::<Vec<_>>().join(": ");
-        Some(Candidate::of_object(tracked, &error, fact(at, &error.text)))
+        Some(Candidate::of_object(&tracked.name, &error, fact(at, &error.text)))
     };
     of_status.chain(of_events).filter_map(candidate).collect()
 }

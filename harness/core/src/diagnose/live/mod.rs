@@ -1,8 +1,9 @@
 //! The diagnosis of an attempt, from its evidence.
 //!
 //! ```text
-//! attempt       each object as it was at the failure
-//! candidate     the classes that fit one object: by its status, its messages, its requests and its logs
+//! candidate     one class that fits one object
+//! attempt       each object as it was at the failure, as a `Tracked`
+//! of_object     the candidates of one object: by its status, its messages, its requests and its logs
 //! dependencies  the candidates along what an object depends on
 //! races         those that only the order of things shows
 //! failed_step   which of those the failed step is tied to; health_check, the same for the health check
@@ -18,12 +19,15 @@ mod dependencies;
 mod failed_step;
 mod health_check;
 mod messages;
+mod of_object;
 mod races;
 mod reader;
+mod requests;
 mod slow_pull;
 mod status;
 #[cfg(test)]
 mod tests;
+mod tracked;
 mod unmet;
 
 use attempt::FailedAttempt;
@@ -35,7 +39,7 @@ use reader::Reader;
 use super::fingerprint::fingerprint;
 use super::{Class, Deadline, DeadlineOwner, Diagnosis, Fact, MOST_INDEPENDENT, OtherFailure, symptoms};
 use crate::evidence::{Evidence, Failure, Mask, StepEnd};
-use crate::facts::{Reading, Readings, RootError, Support};
+use crate::facts::{Reading, Readings, Support};
 use crate::{health, span};
 
 /// Names the deepest cause that the evidence ties to what failed.
@@ -68,15 +72,6 @@ fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
     }
 }
 
-/// The candidates that are tied to what failed.
-#[derive(Default)]
-struct Tied {
-    /// The deepest of these is the diagnosis. With none, it is `unknown`.
-    candidates: Vec<Candidate>,
-    /// Whether someone was waiting, and stopped.
-    gave_up: bool,
-}
-
 fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
     let suspects = attempt.suspects();
     let tied = match attempt.step {
@@ -84,7 +79,7 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
         None => health_check::tied(attempt, &suspects),
     };
     let symptom = deepest(&tied.candidates).cloned().unwrap_or_else(|| unexplained(attempt));
-    let (without_race, cause) = (symptom.class, races::named(attempt, symptom));
+    let cause = races::named(attempt, symptom);
 
     let leads_to_cause =
         |suspect: &&Suspect| suspect.candidates.iter().any(|it| it.class == cause.class && it.object == cause.object);
@@ -95,7 +90,7 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
     let is_news = |it: &&Candidate| {
         it.object != cause.object || (it.support == Support::Stated && it.class != Class::RolloutStalled)
     };
-    let symptoms = symptoms(cause.class, along.clone().filter(is_news).map(|it| it.class));
+    let symptoms = symptoms(cause.class, along.filter(is_news).map(|it| it.class));
 
     let subject = cause.object.as_ref().and_then(|name| attempt.by_name(name));
     let created = subject.and_then(|it| Some(fact(it.observed.created_at?, format!("{} created", it.name))));
@@ -112,24 +107,9 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
         symptoms,
         independent: independent(attempt, &cause, &rest),
         changed: attempt.step.map(|step| changes::of_upgrade(attempt.evidence, step)).unwrap_or_default(),
-        formerly: Some(without_race).filter(|it| !cause.class.answers_to(*it)).or_else(|| formerly(&cause, along)),
         fingerprint: fingerprint(cause.class, &key, &attempt.chosen_names()),
         ..Diagnosis::new(cause.class, cause.support, cause.summary.clone())
     }
-}
-
-/// The class that release 0.1 gave, if it could not see this cause: that of what else there is to see.
-fn formerly<'a>(cause: &Candidate, along: impl Iterator<Item = &'a Candidate>) -> Option<Class> {
-    use RootError::*;
-    let is_new = |it: &Candidate| {
-        let is_new_error = |root| {
-            matches!(root, NamespaceNotFound | SelectorChanged | AlreadyExists | WatchClosed | OtherwiseForbidden)
-        };
-        !it.class.entry().formerly.is_empty() || it.root.is_some_and(is_new_error) || it.is_only_in_status
-    };
-    let rest: Vec<Candidate> = along.filter(|it| !is_new(it)).cloned().collect();
-    let before = deepest(&rest).map_or(Class::Unknown, |it| it.class);
-    Some(before).filter(|before| is_new(cause) && !cause.class.answers_to(*before))
 }
 
 /// No object explains the failure, so all that can be said is how it showed.

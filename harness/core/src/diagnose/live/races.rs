@@ -1,7 +1,9 @@
 //! Races that leave no error of their own, and show only in the order of things.
 
-use super::attempt::{FailedAttempt, Tracked};
+use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, fact};
+use super::requests;
+use super::tracked::Tracked;
 use crate::diagnose::Class;
 use crate::evidence::{ApiClient, Caller};
 use crate::facts::RootError;
@@ -69,7 +71,7 @@ fn made_twice(attempt: &FailedAttempt) -> Option<Candidate> {
     let named: Vec<_> = named.filter(|it| it.observed.created_at.is_some()).collect();
     let (first, second) = named.iter().zip(named.iter().skip(1)).find(|(a, b)| stem(a) == stem(b))?;
     let does = |client: &ApiClient, verb: &str| {
-        client.calls.iter().any(|call| call.verb == verb && super::api::is_about(&call.path, first))
+        client.calls.iter().any(|call| call.verb == verb && requests::is_about(&call.path, first))
     };
     let maker = attempt.evidence.api_clients.iter().find_map(|client| match &client.caller {
         Caller::Pod(pod) if does(client, "create") && does(client, "watch") => Some(pod),

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::attempt::{FailedAttempt, Tracked};
+use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, fact};
-use super::status::{age, when, words};
+use super::tracked::{Tracked, words};
 use crate::diagnose::Class;
 use crate::evidence::Pull;
 use crate::facts::RootError;
@@ -24,13 +24,13 @@ pub fn slow_pull(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate
     let total: f64 = pulls.iter().map(|pull| pull.seconds).sum();
     let longest = pulls.into_iter().max_by(|a, b| a.seconds.total_cmp(&b.seconds))?;
     let Pulling { image, began, ended, seconds, limited } = longest;
-    let (took, had) = (span::seconds(total), age(attempt, tracked));
+    let (took, had) = (span::seconds(total), attempt.age(tracked));
     let says = match ended {
-        None if limited => format!("had no image {}: the registry answered 429 to the pull of {image}", when(attempt)),
+        None if limited => format!("had no image {}: the registry answered 429 to the pull of {image}", attempt.when()),
         None if seconds >= 1.0 || total >= had / 2.0 => {
             format!(
                 "was still pulling {image} {}, {} after the pull began",
-                when(attempt),
+                attempt.when(),
                 span::seconds(deadline - began)
             )
         }

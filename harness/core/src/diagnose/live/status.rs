@@ -1,11 +1,10 @@
 //! What an object's fields show, where no message spells it out.
 
-use serde_json::Value;
-
-use super::attempt::{FailedAttempt, Tracked};
+use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, fact};
 use super::slow_pull::slow_pull;
-use crate::diagnose::{Class, DeadlineOwner, Fact};
+use super::tracked::{Tracked, words};
+use crate::diagnose::{Class, Fact};
 use crate::evidence::ClusterEvent;
 use crate::facts::{Operation, RootError};
 use crate::{health, span};
@@ -15,26 +14,6 @@ type Check = fn(&FailedAttempt, &Tracked) -> Option<Candidate>;
 pub const CHECKS: &[Check] =
     &[no_address, slow_pull, unbound_claim, out_of_memory, crashing, failing_probe, ended_in_failure, not_ready];
 
-pub fn when(attempt: &FailedAttempt) -> &'static str {
-    match attempt.waiter {
-        DeadlineOwner::Installer => "when the installer gave up",
-        DeadlineOwner::Progress => "when the progress deadline ran out",
-        DeadlineOwner::Step => "when the step timed out",
-        DeadlineOwner::HealthCheck => "when the health check gave up",
-    }
-}
-
-/// Seconds from the object's creation, or else from the last step's start, to the deadline.
-pub fn age(attempt: &FailedAttempt, tracked: &Tracked) -> f64 {
-    let step_began = attempt.evidence.steps.last().map_or(0.0, |step| step.started_at);
-    let from = if tracked.is_pod() { tracked.born() } else { tracked.born().max(step_began) };
-    (attempt.deadline.min(tracked.until) - from).max(0.0)
-}
-
-pub fn words(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
 fn no_address(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
     let service = &tracked.object;
     let pending =
@@ -43,7 +22,7 @@ fn no_address(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
         let waited = (attempt.deadline.min(tracked.until) - tracked.since()).max(0.0);
         // It may have become a load balancer in an upgrade.
         let after = if tracked.since() - tracked.born() < 0.5 { "creating it" } else { "asking for one" };
-        let says = format!("had no address {}, {} after {after}", when(attempt), span::seconds(waited));
+        let says = format!("had no address {}, {} after {after}", attempt.when(), span::seconds(waited));
         Candidate { waited: Some(waited), ..Candidate::about(Class::LoadBalancerPending, &tracked.name, &says) }
     })
 }
@@ -53,8 +32,8 @@ fn unbound_claim(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate
     let waits_for_pod = tracked.events.last().is_some_and(|event| event.reason.starts_with("WaitFor"));
     (tracked.object.is("", "PersistentVolumeClaim") && tracked.problem.is_some() && !waits_for_pod).then(|| Candidate {
         facts: tracked.events.last().map(|event| fact(event.first_at, &event.message)).into_iter().collect(),
-        waited: Some(age(attempt, tracked)),
-        ..Candidate::about(Class::VolumeUnavailable, &tracked.name, &format!("was not bound {}", when(attempt)))
+        waited: Some(attempt.age(tracked)),
+        ..Candidate::about(Class::VolumeUnavailable, &tracked.name, &format!("was not bound {}", attempt.when()))
     })
 }
 
@@ -139,10 +118,10 @@ fn failing_probe(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate
         health::restarts(&tracked.object) == 0 && attempt.lineage(tracked).any(|o| o.missed_deadline().is_some());
     let failure = failed_probe(attempt, tracked).filter(|_| !may_only_be_slow)?;
     let probe = failure.message.split(' ').next().unwrap_or_default().to_lowercase();
-    let says = format!("was still failing its {probe} probe {}", when(attempt));
+    let says = format!("was still failing its {probe} probe {}", attempt.when());
     Some(Candidate {
         facts: vec![fact(failure.first_at, &failure.message)],
-        waited: Some(age(attempt, tracked)),
+        waited: Some(attempt.age(tracked)),
         key: probe,
         ..Candidate::about(Class::ProbeFailing, &tracked.name, &says)
     })
@@ -160,13 +139,13 @@ fn ended_in_failure(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candid
 fn not_ready(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
     let has_ended = matches!(health::judge(&tracked.object), Some(health::Unhealthy::Ended { .. }));
     let problem = tracked.problem.as_ref().filter(|_| !has_ended)?;
-    let waited = Some(age(attempt, tracked));
+    let waited = Some(attempt.age(tracked));
     let below = attempt.children(tracked).into_iter().flat_map(|child| [vec![child], attempt.children(child)].concat());
     let pods = below.filter(|pod| pod.is_pod() && attempt.is_troubled(pod));
     let slow = pods.filter_map(|pod| Some(fact(pod.since(), format!("{} {}", pod.name, pod.problem.as_ref()?))));
     let mut facts: Vec<Fact> = slow.take(2).collect();
     let Some(at) = tracked.missed_deadline() else {
-        let says = format!("was not ready {}: it {problem}", when(attempt));
+        let says = format!("was not ready {}: it {problem}", attempt.when());
         return Some(Candidate { facts, waited, ..Candidate::about(Class::RolloutStalled, &tracked.name, &says) });
     };
     let allowed = span::seconds(tracked.object.number("/spec/progressDeadlineSeconds").unwrap_or(600) as f64);
@@ -184,6 +163,6 @@ pub fn still_terminating(attempt: &FailedAttempt, tracked: &Tracked) -> Option<C
     }
     let finalizers: Vec<&str> = observed.object.list("/metadata/finalizers").iter().map(words).collect();
     let held = if finalizers.is_empty() { String::new() } else { format!(", held by {}", finalizers.join(", ")) };
-    let says = format!("was still being deleted {}{held}", when(attempt));
+    let says = format!("was still being deleted {}{held}", attempt.when());
     Some(Candidate { key: held, ..Candidate::about(Class::StuckTerminating, &tracked.name, &says) })
 }

@@ -1,6 +1,7 @@
 //! The diagnosis of a broken `expect` or a blocked action, whose class the attempt has established itself.
 
-use super::{fingerprint, untimed};
+use super::candidate::untimed;
+use crate::diagnose::fingerprint::fingerprint;
 use crate::diagnose::{Class, Diagnosis, OtherFailure};
 use crate::evidence::{Evidence, Problem};
 use crate::facts::Support;

@@ -366,13 +366,6 @@ fn a_failed_upgrade_lists_what_it_changed_and_did_not_take_back() {
 }
 
 #[test]
-fn a_failure_that_moved_to_another_old_class_says_which_it_had() {
-    let moved = Attempt::new().step_fails("Error from server (NotFound): namespaces \"shop\" not found");
-    assert_eq!((moved.class, moved.formerly), (ConfigMissing, Some(Unknown)));
-    assert_eq!(Attempt::new().step_fails("Error: secrets \"tls\" not found").formerly, None);
-}
-
-#[test]
 fn a_hook_that_helm_3_saw_fail_met_no_deadline() {
     let failed = json!({"conditions": [{"type": "Failed", "status": "True", "reason": "BackoffLimitExceeded"}]});
     let watches = [("watch", "/apis/batch/v1/namespaces/shop/jobs", 200); 2];
