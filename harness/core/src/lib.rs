@@ -18,6 +18,7 @@ pub mod image;
 pub mod journal;
 pub mod key;
 pub mod plan;
+pub mod references;
 pub mod results;
 pub mod schedule;
 pub mod search;

@@ -2,6 +2,7 @@
 //!
 //! Every time here is in seconds since the attempt began, by the harness's clock.
 
+pub mod index;
 mod object;
 pub mod owners;
 mod resource;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::class::Class;
 use crate::facts::Readings;
 
+pub use index::Index;
 pub use object::{Object, ObjectRef};
 pub use resource::ResourceType;
 pub use secrets::{Mask, Secrets, looks_secret};

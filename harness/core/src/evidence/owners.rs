@@ -1,13 +1,27 @@
 //! What an object's owners say about it. A `lineage` is the object, its owner, that one's owner, and so on.
 
+use std::borrow::Borrow;
+
+use serde_json::Value;
+
 use super::{Object, ObjectRef};
 
 /// Deeper than any real chain of owners; it ends a cycle.
 const MOST_OWNERS: usize = 16;
 const STORAGE_NAMESPACE: &str = "local-path-storage";
 
+/// The lineage, one object at a time, for as long as `by_uid` knows the owner.
+pub fn chain<O: Borrow<Object>>(object: O, by_uid: impl Fn(&str) -> Option<O>) -> impl Iterator<Item = O> {
+    std::iter::successors(Some(object), move |child| by_uid(child.borrow().owner_uid()?)).take(MOST_OWNERS)
+}
+
 pub fn lineage(object: &Object, by_uid: impl Fn(&str) -> Option<Object>) -> Vec<Object> {
-    std::iter::successors(Some(object.clone()), |child| by_uid(child.owner_uid()?)).take(MOST_OWNERS).collect()
+    chain(object.clone(), by_uid).collect()
+}
+
+/// Whether an object, or a reference to an owner, is one of Kubernetes' own workloads.
+pub(super) fn is_of_a_workload(object: &Value) -> bool {
+    object["apiVersion"] == "apps/v1" || object["apiVersion"] == "batch/v1"
 }
 
 /// The workload that a pod belongs to: its Deployment or Job, say, but not the custom resource above that.
@@ -15,7 +29,7 @@ pub fn workload(lineage: &[Object]) -> ObjectRef {
     let pod = lineage[0].reference();
     // From the references, since an owner's own watch may be a moment behind its pod's.
     let owners = lineage.iter().flat_map(|object| object.list("/metadata/ownerReferences"));
-    let mut workloads = owners.filter(|owner| owner["apiVersion"] == "apps/v1" || owner["apiVersion"] == "batch/v1");
+    let mut workloads = owners.filter(|owner| is_of_a_workload(owner));
     let Some(owner) = workloads.next_back() else { return pod };
     let [kind, name] = ["kind", "name"].map(|field| owner[field].as_str().unwrap_or_default().into());
     ObjectRef { kind, name, ..pod }

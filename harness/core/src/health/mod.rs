@@ -6,7 +6,6 @@ pub mod config;
 mod custom;
 mod finding;
 pub mod ignore;
-mod index;
 pub mod job;
 pub mod probe;
 pub mod runs;
@@ -20,11 +19,11 @@ mod wording;
 
 pub use claims::Overlap;
 pub use finding::{Finding, Warning, assess, still_terminating};
-pub use index::Index;
 pub use status::{Unhealthy, is_custom, judge, problem, restarts, state};
 pub use tally::Tally;
 
-use crate::evidence::Problem;
+pub use crate::evidence::Index;
+use crate::evidence::{Problem, index};
 
 /// The problems in one line: the first, and how many more there are.
 pub fn summary(problems: &[Problem]) -> String {

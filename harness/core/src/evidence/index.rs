@@ -4,10 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
 
-use crate::evidence::Object;
-
-/// Deeper than any real chain of owners; it ends a cycle.
-const MAX_OWNERS: usize = 16;
+use super::{Object, owners};
 
 #[derive(Default)]
 pub struct Index {
@@ -56,12 +53,12 @@ impl Index {
 
     /// The object, its owner, and so on while they exist.
     pub fn lineage<'a>(&'a self, object: &'a Object) -> impl Iterator<Item = &'a Object> {
-        std::iter::successors(Some(object), |child| self.by_uid(child.owner_uid()?)).take(MAX_OWNERS)
+        owners::chain(object, |uid| self.by_uid(uid))
     }
 
     /// The Deployment, Job or the like that a pod belongs to, or else the pod.
     pub fn workload<'a>(&'a self, pod: &'a Object) -> &'a Object {
-        self.lineage(pod).filter(|owner| ["apps", "batch"].contains(&owner.group())).last().unwrap_or(pod)
+        self.lineage(pod).filter(|owner| owners::is_of_a_workload(owner)).last().unwrap_or(pod)
     }
 
     pub fn crd_of(&self, object: &Object) -> Option<&Object> {
