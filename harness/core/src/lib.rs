@@ -17,6 +17,7 @@ pub mod health;
 pub mod image;
 pub mod journal;
 pub mod key;
+pub mod manifest;
 pub mod plan;
 pub mod references;
 pub mod results;
