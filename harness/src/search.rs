@@ -112,7 +112,6 @@ fn order(next: &NextAttempt) -> Order {
         recovery: next.recovery,
         fail_early: next.fail_early,
         alone: next.alone,
-        counts_only_alone: next.counts_only_alone,
         ..Order::new(next.suite.clone().into(), next.scenario.clone(), next.number)
     }
 }

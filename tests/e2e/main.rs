@@ -5,6 +5,7 @@
 mod action;
 mod api_proxy;
 mod attempts;
+mod end_state;
 mod ground;
 mod health;
 mod images;

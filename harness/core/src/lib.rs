@@ -9,6 +9,7 @@ pub mod attempt;
 pub mod availability;
 pub mod class;
 pub mod diagnose;
+pub mod end_state;
 pub mod evidence;
 pub mod facts;
 pub mod faults;

@@ -3,16 +3,18 @@
 use std::rc::Rc;
 
 use unkind_core::attempt::{self, Conclusion};
+use unkind_core::end_state::{EndState, EndStateTask};
 use unkind_core::evidence::{Evidence, Mask};
 use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
 use unkind_core::results::{AttemptResult, Leg, Results, Verdict};
 use unkind_core::search::ClusterFacts;
 use unkind_core::seed;
-use unkind_core::suite::{FaultKind, Scenario, Suite, slug};
+use unkind_core::suite::{BASELINE, FaultKind, Scenario, Suite, slug};
 
 use super::driver::Driver;
 use super::facts;
 use super::job::Job;
+use super::options::Jobs;
 use super::recorder::secrets_of;
 use super::session::Shared;
 use crate::faults::Faults;
@@ -31,9 +33,10 @@ pub struct Order {
     pub fail_early: bool,
     /// Nothing may run beside it.
     pub alone: bool,
-    /// If it goes wrong beside others on a busy machine, it gets a second try alone.
-    pub counts_only_alone: bool,
-    pub is_second_try: bool,
+    /// With no fault: wait for the software to settle, so that attempts under faults can be held to how far it got.
+    pub records_end_state: bool,
+    /// The suite whose end state it must reach under its faults: its own, unless a search derived it from another.
+    pub compared_with: Rc<Suite>,
     pub wants_facts: bool,
 }
 
@@ -42,6 +45,9 @@ impl Order {
         Self {
             title: scenario.name.clone(),
             alone: scenario.needs_the_machine(),
+            records_end_state: scenario.name == BASELINE
+                && suite.scenarios.iter().any(|other| !other.faults.is_empty()),
+            compared_with: suite.clone(),
             suite,
             scenario,
             number,
@@ -49,8 +55,6 @@ impl Order {
             is_first: true,
             recovery: false,
             fail_early: false,
-            counts_only_alone: true,
-            is_second_try: false,
             wants_facts: false,
         }
     }
@@ -68,12 +72,14 @@ pub struct Attempt {
 /// An attempt that is over, with its secrets still in it.
 pub struct Ended {
     pub conclusion: Conclusion,
-    journal: Journal,
-    mask: Mask,
-    facts: ClusterFacts,
-    hopeless: bool,
+    pub journal: Journal,
+    pub mask: Mask,
+    pub facts: ClusterFacts,
+    pub hopeless: bool,
     /// The nodes' architecture and Kubernetes version.
-    platform: Option<(String, String)>,
+    pub platform: Option<(String, String)>,
+    /// What the user should know that the journal does not tell.
+    pub notes: Vec<String>,
 }
 
 /// Why an attempt could not begin.
@@ -91,17 +97,15 @@ impl From<anyhow::Error> for NotReady {
 }
 
 impl Job {
-    /// Never fails: what goes wrong is in the verdict.
-    #[tracing::instrument(skip_all, fields(suite = order.suite.name, scenario = order.title, order.number))]
-    pub async fn attempt(&mut self, shared: &Shared, order: &Order) -> Ended {
+    /// Runs the order's steps one time.
+    pub(super) async fn once(&mut self, shared: &Shared, order: &Order, end_state: EndStateTask) -> Ended {
         let Order { suite, scenario, number, .. } = order;
-        if order.is_first || shared.jobs > 1 {
-            self.report.on(Event::ScenarioStarted { suite: &suite.name, scenario: &order.title, attempts: order.of });
-        }
-        self.report.on(Event::AttemptStarted { number: *number });
         let spec = AttemptSpec::new(suite, &scenario.faults, order.recovery);
-        let spec = AttemptSpec { fail_early: order.fail_early, ..spec };
+        let spec = AttemptSpec { fail_early: order.fail_early, end_state, ..spec };
+        let asked_at = shared.clock.now();
         let ready = self.make_ready(shared, suite, scenario, *number).await;
+        let began_at = shared.clock.now();
+        shared.pace.lock().began(began_at, began_at - asked_at);
         let hopeless = ready.is_err();
         let unbegun = |saw, spec| {
             let journal = Journal { entries: vec![Entry { at: 0.0, saw }], ..Journal::new(spec) };
@@ -117,6 +121,7 @@ impl Job {
             Err(NotReady::Images(saw)) => unbegun(saw, spec),
             Err(NotReady::Setup(failed)) => *failed,
         };
+        shared.pace.lock().ended(shared.clock.now() - began_at);
         if let Some(why) = &conclusion.cluster_unfit {
             self.owner.mark_unfit(why);
         }
@@ -127,7 +132,8 @@ impl Job {
             Some(cluster) => facts::gather(cluster, &conclusion.evidence, is_sound).await,
             None => ClusterFacts::default(),
         };
-        Ended { conclusion, journal, mask, facts, hopeless, platform: cluster.and_then(|it| it.platform()) }
+        let platform = cluster.and_then(|cluster| cluster.platform());
+        Ended { conclusion, journal, mask, facts, hopeless, platform, notes: Vec::new() }
     }
 
     /// Makes the cluster as `setup` left it, with the suite's images on offer.
@@ -156,6 +162,11 @@ impl Job {
         if let Some(mismatch) = running.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
             let (image, message) = (mismatch.image, mismatch.message);
             return Err(NotReady::Images(Observation::WrongArchitecture { image, message }));
+        }
+        if shared.options.jobs == Jobs::Auto && shared.pace.lock().inotify_limit.is_none() {
+            // The engine may be in a virtual machine, whose limit only a node can read.
+            let limit = running.cluster.nodes[0].run("cat /proc/sys/fs/inotify/max_user_instances", &[]).await?;
+            shared.pace.lock().inotify_limit = limit.trim().parse().ok();
         }
         if running.is_new() {
             running.begin_setup(suite, &catalog).await?;
@@ -189,15 +200,25 @@ impl Job {
 }
 
 impl Ended {
+    /// How far the software got, if that was recorded and the attempt passed.
+    pub fn end_state(&self) -> Option<EndState> {
+        let end_state = self.conclusion.end_state.clone().filter(|_| self.conclusion.result.verdict == Verdict::Passed);
+        end_state.map(|end_state| end_state.without_secrets(&self.mask))
+    }
+
     /// Masks it, and stores its evidence under `--out`. The first cluster names the leg.
     pub fn stored(self, Shared { options, .. }: &Shared, order: &Order, crowded: bool, run: &mut Results) -> Attempt {
-        let Self { conclusion, journal, mask, facts, hopeless, platform } = self;
+        let Self { conclusion, journal, mask, facts, hopeless, platform, notes } = self;
         if let Some((arch, version)) = platform.filter(|_| run.leg.minor().is_none()) {
             run.leg = Leg::new(&arch, Some(&version), options.leg.as_deref());
         }
         let mut journal = journal.masked(&mask);
         journal.readings = unkind_core::diagnose::readings_before_masking(&conclusion.evidence, &mask);
         let mut shown = attempt::as_shown(conclusion, &journal, &mask);
+        shown.result.notes.extend(notes);
+        if crowded && matches!(shown.result.verdict, Verdict::Failed | Verdict::Error) {
+            shown.result.notes.push("the machine was busy, with other attempts beside this one".into());
+        }
         let (suite, scenario) = (slug(&order.suite.name), slug(&order.scenario.name));
         let folder = format!("{}/{suite}/{scenario}/{}", run.label(), order.number);
         let path = options.out.join(&folder);

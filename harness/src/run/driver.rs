@@ -12,7 +12,7 @@ use tokio::time::{MissedTickBehavior, sleep_until};
 use tokio_util::sync::CancellationToken;
 use unkind_core::attempt::{Command, Conclusion, StateMachine};
 use unkind_core::evidence::{Mask, Secrets, StepEnd};
-use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
+use unkind_core::journal::{AttemptSpec, Defect, Journal, Observation, Part, Recording};
 use unkind_core::suite::Step;
 
 use super::actions;
@@ -61,7 +61,7 @@ impl Driver<'_> {
         cluster.api_proxy.begin_attempt(clock);
         let recorder = Recorder::start(cluster, secrets, dns);
         let (queue, mut queued) = mpsc::unbounded_channel();
-        let (answers, step, stop_measuring) = Default::default();
+        cluster.api_proxy.tell_of_writes(queue.clone());
         let mut attempt = Underway {
             driver: self,
             spec: &spec,
@@ -70,11 +70,11 @@ impl Driver<'_> {
             recorder,
             faults,
             queue,
-            answers,
-            step,
-            stop_measuring,
+            answers: FuturesUnordered::new(),
+            step: None,
+            stop_measuring: CancellationToken::new(),
         };
-        let (mut machine, mut entries) = (StateMachine::new(&spec), Vec::new());
+        let (mut machine, mut recording) = (StateMachine::new(&spec), Recording::default());
         let mut lost = std::pin::pin!(self.lost().fuse());
         let mut telling = tokio::time::interval(TELL);
         telling.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -102,17 +102,18 @@ impl Driver<'_> {
                 }
             };
             attempt.announce(&saw);
-            let at = entries.last().map_or(0.0, |last: &Entry| last.at).max(clock.at(seen));
-            let entry = Entry { at, saw };
-            for command in machine.observe(&entry) {
-                tracing::debug!(at, ?command);
+            let entry = recording.entry(clock.at(seen), saw);
+            let commands = machine.observe(&entry);
+            let has_moved_on = commands.iter().any(|command| !matches!(command, Command::Probe(_) | Command::Sync));
+            for command in commands {
+                tracing::debug!(entry.at, ?command);
                 attempt.obey(command);
             }
-            entries.push(entry);
+            recording.push(entry, has_moved_on);
         };
         let mask = attempt.recorder.mask();
         cluster.api_proxy.set_step(None);
-        (Journal { entries, ..Journal::new(spec.clone()) }, conclusion, mask)
+        (Journal { entries: recording.into_entries(), ..Journal::new(spec.clone()) }, conclusion, mask)
     }
 
     /// Ends when a node or the registry is lost.

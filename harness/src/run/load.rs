@@ -7,7 +7,6 @@ use crate::engine::Engine;
 const GIB: u64 = 1 << 30;
 /// What one more cluster takes.
 const MEMORY_EACH: u64 = 2 * GIB;
-const INOTIFY_EACH: u64 = 64;
 const MOST_JOBS: u64 = 8;
 /// Percentages of the last ten seconds in which some task had to wait.
 const CPU_BUSY: f64 = 50.0;
@@ -16,11 +15,10 @@ const MEMORY_SHORT: f64 = 10.0;
 /// An attempt needs most of its CPU at its start, so starts are this far apart while the CPU is short.
 const APART: Duration = Duration::from_secs(5);
 
-/// What `--jobs auto` picks. An attempt mostly waits, so there can be more of them than cores.
+/// The most that `--jobs auto` starts. An attempt mostly waits, so there can be more of them than cores.
 pub fn jobs_for(engine: &Engine) -> usize {
     let of_engine = |name| engine.info[name].as_u64();
-    let inotify = number_in("/proc/sys/fs/inotify/max_user_instances", "").map(|most| most as u64 / INOTIFY_EACH);
-    let limits = [of_engine("NCPU").map(|cores| cores + 1), of_engine("MemTotal").map(|it| it / MEMORY_EACH), inotify];
+    let limits = [of_engine("NCPU").map(|cores| cores + 1), of_engine("MemTotal").map(|bytes| bytes / MEMORY_EACH)];
     limits.into_iter().flatten().fold(MOST_JOBS, u64::min).max(1) as usize
 }
 
@@ -38,14 +36,19 @@ impl Load {
         Self { cpu: number_in("/proc/pressure/cpu", "avg10="), is_short_of_memory }
     }
 
-    /// Whether it may be slowing what runs. A machine that cannot tell is taken to be busy.
+    /// Whether it may be slowing what runs.
     pub fn is_busy(&self) -> bool {
-        self.is_short_of_memory || self.cpu.is_none_or(|share| share >= CPU_BUSY)
+        self.is_short_of_memory || self.cpu.is_some_and(|share| share >= CPU_BUSY)
+    }
+
+    /// Whether another cluster would only take from those that are there.
+    pub fn is_full(&self) -> bool {
+        self.is_short_of_memory || self.cpu.is_some_and(|share| share >= CPU_SHORT)
     }
 
     /// Whether another attempt should wait for those under way.
     pub fn holds_back(&self, last_start: Instant) -> bool {
-        self.is_short_of_memory || (self.cpu.is_some_and(|share| share >= CPU_SHORT) && last_start.elapsed() < APART)
+        self.is_short_of_memory || (self.is_full() && last_start.elapsed() < APART)
     }
 }
 

@@ -4,6 +4,7 @@ mod actions;
 mod attempt;
 mod driver;
 mod echo;
+mod end_state;
 mod facts;
 mod home;
 mod images;

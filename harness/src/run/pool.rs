@@ -1,19 +1,19 @@
 //! Making a schedule's attempts, side by side where that is safe.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use unkind_core::results::{Results, Verdict};
+use unkind_core::results::Results;
 use unkind_core::suite::Suite;
 
 use super::Session;
 use super::attempt::{Attempt, Ended, Order};
 use super::job::Job;
 use super::load::Load;
+use super::options::Jobs;
 use crate::report::Event;
 
 const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -28,6 +28,11 @@ pub trait Schedule {
 
     /// A suite with attempts that wait for those under way, and how many, so that clusters can be made meanwhile.
     fn waiting(&self) -> Option<(Rc<Suite>, usize)>;
+
+    /// How many attempts have yet to start, as far as it knows.
+    fn left(&self) -> usize {
+        self.waiting().map_or(0, |(_, attempts)| attempts)
+    }
 
     fn record(&mut self, ticket: Self::Ticket, attempt: Attempt, results: &mut Results);
 }
@@ -45,10 +50,14 @@ impl Session {
     pub async fn work<S: Schedule>(&mut self, schedule: &mut S) {
         let Self { shared, jobs, results } = self;
         let shared = &*shared;
-        let mut idle: Vec<&mut Job> = jobs.iter_mut().collect();
+        let is_auto = shared.options.jobs == Jobs::Auto;
+        // With `auto`, a job stays in reserve until a cluster for it would pay.
+        let (mut reserve, mut idle): (Vec<&mut Job>, Vec<&mut Job>) =
+            jobs.iter_mut().partition(|job| is_auto && job.number > 1 && job.is_unused());
+        reserve.reverse();
         let mut busy: FuturesUnordered<Work<S::Ticket>> = FuturesUnordered::new();
         // Taken from the schedule, and waiting for a job or for the machine.
-        let mut due: VecDeque<(Order, S::Ticket)> = VecDeque::new();
+        let mut due: Option<(Order, S::Ticket)> = None;
         let (mut attempts, mut has_the_machine, mut last_start) = (0, false, Instant::now());
         let mut last_crowded = None;
         loop {
@@ -57,12 +66,10 @@ impl Session {
                 last_crowded = Some(Instant::now());
             }
             while !idle.is_empty() && !has_the_machine && (attempts == 0 || !load.holds_back(last_start)) {
-                if due.is_empty() {
-                    due.extend(schedule.next());
-                }
-                let Some((order, _)) = due.front().filter(|(order, _)| !order.alone || busy.is_empty()) else { break };
+                due = due.or_else(|| schedule.next());
+                let Some((order, _)) = due.as_ref().filter(|(order, _)| !order.alone || busy.is_empty()) else { break };
                 let Some(index) = choose(&idle, &order.suite) else { break };
-                let (job, (order, ticket)) = (idle.remove(index), due.pop_front().expect("it is at the front"));
+                let (job, (order, ticket)) = (idle.remove(index), due.take().expect("it was just looked at"));
                 (attempts, has_the_machine, last_start) = (attempts + 1, order.alone, Instant::now());
                 job.turn_to(&order.suite);
                 let attempt = async move {
@@ -71,18 +78,24 @@ impl Session {
                 };
                 busy.push(attempt.boxed_local());
             }
-            if attempts == 0 && due.is_empty() {
+            if attempts == 0 && due.is_none() {
                 return;
             }
-            while let Some(index) = idle.iter().position(|job| job.is_unused())
-                && let Some((suite, wanted)) = schedule.waiting()
-                && due.is_empty()
+            while let Some((suite, wanted)) = schedule.waiting()
+                && due.is_none()
                 && !has_the_machine
                 && !load.is_short_of_memory
-                && busy.len() < wanted
                 && suite.unshareable().is_none()
             {
-                let job = idle.remove(index);
+                let clusters = shared.jobs - reserve.len();
+                let pays =
+                    || shared.pace.lock().wants_another_cluster(shared.clock.now(), &suite, schedule.left(), clusters);
+                let job = match idle.iter().position(|job| job.is_unused()) {
+                    Some(index) if busy.len() < wanted => Some(idle.remove(index)),
+                    None if schedule.left() > idle.len() && !load.is_full() && pays() => reserve.pop(),
+                    _ => None,
+                };
+                let Some(job) = job else { break };
                 job.turn_to(&suite);
                 let creation = async move {
                     // The attempt that needs the cluster will try again, and report what goes wrong.
@@ -96,26 +109,14 @@ impl Session {
             if let Done::Attempt { order, ticket, began, ended } = done {
                 (attempts, has_the_machine) = (attempts - 1, false);
                 let was_crowded = last_crowded.is_some_and(|at| at > began);
-                if was_crowded && order.counts_only_alone && ended.conclusion.result.may_be_from_load() {
-                    let notice =
-                        format!("{} went wrong while the machine was busy; trying it again alone", order.title);
-                    job.report.on(Event::Notice(&notice));
-                    due.push_front((Order { alone: true, is_second_try: true, ..order }, ticket));
-                } else {
-                    let mut attempt = ended.stored(shared, &order, was_crowded, results);
-                    if order.is_second_try && attempt.result.verdict == Verdict::Passed {
-                        attempt.result.notes.push(PASSED_ALONE.into());
-                    }
-                    job.report.on(Event::AttemptFinished(&attempt.result));
-                    schedule.record(ticket, attempt, results);
-                }
+                let attempt = ended.stored(shared, &order, was_crowded, results);
+                job.report.on(Event::AttemptFinished(&attempt.result));
+                schedule.record(ticket, attempt, results);
             }
             idle.push(job);
         }
     }
 }
-
-const PASSED_ALONE: &str = "it first went wrong beside other attempts on a busy machine, and passed alone";
 
 /// The job that has least to do to get a cluster for this suite.
 fn choose(idle: &[&mut Job], suite: &Suite) -> Option<usize> {

@@ -51,6 +51,10 @@ impl<'a> Schedule for Scenarios<'a> {
         self.queue.waiting().map(|(suite, attempts)| (self.suites[suite].clone(), attempts))
     }
 
+    fn left(&self) -> usize {
+        self.queue.left()
+    }
+
     fn record(&mut self, turn: Turn<'a>, attempt: Attempt, results: &mut Results) {
         self.queue.record(turn, attempt.result, attempt.hopeless, results);
         let mut has_told = false;

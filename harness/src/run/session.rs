@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures::future::join_all;
+use parking_lot::Mutex;
 
 use super::images::Images;
 use super::job::{Job, Numbered};
@@ -13,9 +14,11 @@ use super::owner::ClusterOwner;
 use crate::claim::Claim;
 use crate::cluster::kind;
 use crate::engine::Engine;
+use crate::observe::Clock;
 use crate::report::{Event, Report};
 use crate::{claim, doctor};
 use unkind_core::results::{self, Leg, Results};
+use unkind_core::schedule::{Baselines, Pace};
 use unkind_core::suite::Suite;
 
 /// Every future that borrows a session may be dropped at any point. [`Session::close`] then still removes all
@@ -37,6 +40,10 @@ pub struct Shared {
     /// The run's own: it labels the registry and marks the steps' processes.
     pub(super) claim: Claim,
     pub(super) images: Images,
+    /// Since the run began.
+    pub(super) clock: Clock,
+    pub(super) pace: Mutex<Pace>,
+    pub(super) baselines: Mutex<Baselines>,
 }
 
 impl Session {
@@ -73,7 +80,17 @@ impl Session {
             Job::new(number, report.clone(), ClusterOwner::new(engine.clone(), &kind_version, options.clone(), report))
         };
         let (jobs, claim) = ((1..=count).map(job).collect(), Claim::new(&engine)?);
-        let shared = Shared { options, report, jobs: count, engine, claim, images: Images::default() };
+        let shared = Shared {
+            options,
+            report,
+            jobs: count,
+            engine,
+            claim,
+            images: Images::default(),
+            clock: Clock::start(),
+            pace: Mutex::default(),
+            baselines: Mutex::default(),
+        };
         Ok(Self { shared, results, jobs })
     }
 

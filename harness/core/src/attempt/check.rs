@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::Command;
 use super::closing::{self, AGAIN, LONGEST_WATCH, Look, Tries, View};
 use super::objects::Objects;
+use super::settling::Settling;
 use crate::class::Class;
+use crate::end_state::EndState;
 use crate::evidence::{Object, Problem, StepEnd, owners};
 use crate::health::probe::Answers;
 use crate::health::{self, Tally, Warning, ignore, runs};
@@ -26,6 +28,8 @@ pub struct Goal {
     pub stable_for: f64,
     /// The suite's `conditions` and `run` apply. They describe the installed software.
     pub installed: bool,
+    /// No later step is checked, so the software is to be in its end state.
+    pub is_last: bool,
 }
 
 /// What a fault whose `for` is running does to the check.
@@ -44,6 +48,7 @@ pub enum Health {
         vacuous: bool,
         since: f64,
         warnings: Vec<Warning>,
+        end_state: Option<EndState>,
     },
     Unhealthy {
         problems: Vec<Problem>,
@@ -70,6 +75,7 @@ pub struct Check<'a> {
     /// When to try listing those again. `None` while that is under way.
     sync_at: Option<f64>,
     closing: Closing,
+    settling: Option<Settling<'a>>,
     /// How much time has been added to the deadline, for watching containers that had crashed.
     watched: f64,
     /// By a liveness probe that was being waited for.
@@ -113,6 +119,7 @@ impl<'a> Check<'a> {
             sync_at: None,
             run: if goal.installed && spec.healthy.run.is_some() { Run::Due } else { Run::NotAsked },
             closing: Closing::default(),
+            settling: goal.is_last.then(|| Settling::new(&spec.end_state, now + goal.within)),
             watched: 0.0,
             killed: None,
         };
@@ -239,11 +246,17 @@ impl<'a> Check<'a> {
     }
 
     fn close(&mut self, since: f64, overdue: bool, objects: &Objects, commands: &mut Vec<Command>) -> Option<Health> {
-        let (look, stable_at) = (self.look(since, objects), self.stable_at()?);
+        let (mut look, stable_at) = (self.look(since, objects), self.stable_at()?);
+        if let Some(settling) = &mut self.settling {
+            settling.look(self.now, objects, &|object| !is_ignored(self.spec, object, objects), &mut look);
+        }
         if self.now >= stable_at && !look.awaits_answer {
             if look.problems.is_empty() && look.undecided.is_none() {
                 let vacuous = self.tally.is_vacuous() && matches!(self.run, Run::NotAsked);
-                return Some(Health::Healthy { vacuous, since, warnings: look.warnings });
+                let settling = self.settling.as_ref();
+                let since = settling.and_then(|settling| settling.diverged_at).map_or(since, |at| at.max(since));
+                let end_state = settling.and_then(Settling::end_state);
+                return Some(Health::Healthy { vacuous, since, warnings: look.warnings, end_state });
             } else if !look.problems.is_empty() && overdue {
                 return Some(Health::Unhealthy { problems: in_order(look.problems), output: None });
             }
@@ -262,7 +275,9 @@ impl<'a> Check<'a> {
     }
 
     fn pass_time(&mut self, now: f64, hold: Hold) {
-        if self.hold != Hold::Nothing {
+        let is_settling =
+            self.healthy_since.is_some() && self.settling.as_ref().is_some_and(|settling| settling.is_waiting);
+        if self.hold != Hold::Nothing || is_settling {
             self.deadline += now - self.now;
         } else if self.closing.last.watches_crash && self.stable_at().is_some_and(|stable| stable <= self.now) {
             let more = (now - self.now).min(LONGEST_WATCH - self.watched);

@@ -7,6 +7,7 @@ mod blame;
 mod check;
 mod closing;
 mod command;
+mod controllers;
 mod ending;
 mod expect;
 mod fault;
@@ -16,6 +17,7 @@ mod objects;
 mod outcome;
 mod recovery;
 mod replay;
+mod settling;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -29,6 +31,7 @@ use self::ending::Ending;
 use self::fault::FaultState;
 use self::objects::Objects;
 use self::steps::{End, Steps};
+use crate::end_state::EndState;
 use crate::evidence::{self, Evidence, Failure, Moment, Problem, StepRecord};
 use crate::facts::Readings;
 use crate::health::Warning;
@@ -66,6 +69,8 @@ struct Known<'a> {
     downtime: Vec<Downtime>,
     /// Why an action or an expectation could show nothing.
     untested: Vec<String>,
+    /// How far the software got, if that was to be recorded.
+    end_state: Option<EndState>,
     /// Not yet handed out.
     commands: Vec<Command>,
 }
@@ -73,22 +78,22 @@ struct Known<'a> {
 impl<'a> StateMachine<'a> {
     pub fn new(spec: &'a AttemptSpec) -> Self {
         let faults = spec.faults.iter().enumerate().map(|(index, fault)| FaultState::new(index, fault)).collect();
-        let (objects, steps, defects, moments, notes, warnings, commands) = Default::default();
         let known = Known {
             readings: Readings::default(),
             spec,
+            now: 0.0,
+            objects: Objects::default(),
+            faults,
+            steps: Vec::new(),
+            defects: Vec::new(),
+            lift_error: None,
+            moments: Vec::new(),
+            notes: Vec::new(),
+            warnings: Vec::new(),
             downtime: Vec::new(),
             untested: Vec::new(),
-            now: 0.0,
-            objects,
-            faults,
-            steps,
-            defects,
-            lift_error: None,
-            moments,
-            notes,
-            warnings,
-            commands,
+            end_state: None,
+            commands: Vec::new(),
         };
         Self { known, phase: Phase::New }
     }
@@ -141,6 +146,7 @@ impl<'a> StateMachine<'a> {
                 known.objects.delete(now, object);
                 check.iter_mut().for_each(|check| check.deleted(object));
             }
+            Observation::PodWrote { uid, created } => known.objects.pod_writes.add(uid, *created),
             Observation::Synced { unreadable } => {
                 known.objects.unreadable.clone_from(unreadable);
                 check.iter_mut().for_each(|check| check.synced(now, unreadable));
@@ -226,7 +232,8 @@ impl<'a> Known<'a> {
     fn goal(&self, step: usize) -> Goal {
         let healthy = &self.spec.healthy;
         let installed = !self.spec.is_setup && self.spec.steps.get(step).is_some_and(|step| step.healthy);
-        Goal { within: healthy.within.as_secs_f64(), stable_for: healthy.stable_for.as_secs_f64(), installed }
+        let is_last = installed && self.spec.steps.iter().rposition(|step| step.healthy) == Some(step);
+        Goal { within: healthy.within.as_secs_f64(), stable_for: healthy.stable_for.as_secs_f64(), installed, is_last }
     }
 
     fn check(&self, goal: Goal) -> Check<'a> {

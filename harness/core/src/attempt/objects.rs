@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use super::controllers::PodWrites;
 use crate::evidence::{ClusterEvent, Object, ObjectRef, Observed, Problem, ResourceType, Snapshot, owners};
 use crate::health::runs::Runs;
 use crate::health::{self, Index, Overlap};
@@ -44,6 +45,7 @@ pub struct Objects {
     pub index: Index,
     pub before: Index,
     pub runs: Runs,
+    pub pod_writes: PodWrites,
     /// In the order in which they were seen.
     pub overlaps: Vec<Overlap>,
     /// Whether cluster DNS answered before the first step. `None` in a journal that has no probes.

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::recovery::Recovered;
 use super::{Known, check, notes};
 use crate::diagnose::Diagnosis;
+use crate::end_state::EndState;
 use crate::evidence::{self, Evidence, Failure, Moment};
 use crate::journal::{Defect, Part};
 use crate::results::{AttemptResult, ResultClass, Verdict};
@@ -35,6 +36,8 @@ pub struct Conclusion {
     pub timeline: Vec<Moment>,
     /// Why the cluster must not be used again.
     pub cluster_unfit: Option<String>,
+    /// How far the software got, if that was to be recorded.
+    pub end_state: Option<EndState>,
 }
 
 impl Conclusion {
@@ -94,7 +97,7 @@ impl Conclusion {
         }
         result.notes.extend(known.faults.iter().flat_map(|fault| fault.notes(&evidence)));
         result.notes.extend(notes::restarts(&evidence.objects).filter(|_| !known.spec.is_setup));
-        Self { result, evidence, timeline, cluster_unfit: cluster_unfit(known) }
+        Self { result, evidence, timeline, cluster_unfit: cluster_unfit(known), end_state: known.end_state.clone() }
     }
 }
 

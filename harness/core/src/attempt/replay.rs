@@ -1,15 +1,11 @@
 //! Deciding an attempt again from its journal, and making a journal smaller without changing what it decides.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::objects::CONTEXT;
 use super::{Conclusion, StateMachine};
 use crate::evidence::{Mask, Object};
-use crate::health;
 use crate::journal::{Entry, Journal, Observation};
-
-/// A journal with more entries loses the versions of objects that tell nothing new.
-const MOST_ENTRIES: usize = 2_000;
 
 /// `None` for a journal that ends before its attempt does.
 pub fn replay(journal: &Journal) -> Option<Conclusion> {
@@ -35,22 +31,12 @@ pub fn as_shown(mut decided: Conclusion, masked: &Journal, mask: &Mask) -> Concl
     decided
 }
 
-/// The journal less what its verdict does not read. Each cut is kept only if a replay still gives the same result.
-pub fn trimmed(mut journal: Journal) -> Journal {
+/// The journal less what its verdict does not read, if a replay then still gives the same result.
+pub fn trimmed(journal: Journal) -> Journal {
     let result = |journal: &Journal| replay(journal).map(|conclusion| conclusion.result);
-    let whole = result(&journal);
-    for cut in [without_bystanders, without_repeats] {
-        let smaller = Journal {
-            entries: cut(&journal.entries),
-            spec: journal.spec.clone(),
-            readings: journal.readings.clone(),
-            ..journal
-        };
-        if smaller.entries.len() < journal.entries.len() && result(&smaller) == whole {
-            journal = smaller;
-        }
-    }
-    journal
+    let (spec, readings) = (journal.spec.clone(), journal.readings.clone());
+    let smaller = Journal { entries: without_bystanders(&journal.entries), spec, readings, ..journal };
+    if result(&smaller) == result(&journal) { smaller } else { journal }
 }
 
 /// Most of a cluster is roles and the like that were there before, and that nothing refers to.
@@ -70,23 +56,4 @@ fn without_bystanders(entries: &[Entry]) -> Vec<Entry> {
         .filter(|entry| !matches!(&entry.saw, Observation::Present(object) if !matters(object)))
         .cloned()
         .collect()
-}
-
-/// An operator that writes its status without pause fills a journal with versions that are all in the same state.
-fn without_repeats(entries: &[Entry]) -> Vec<Entry> {
-    if entries.len() <= MOST_ENTRIES {
-        return entries.to_vec();
-    }
-    // By uid: its state, and the latest version that only repeated it. The first and the last of a run stay.
-    let mut latest: HashMap<&str, (_, Option<usize>)> = HashMap::new();
-    let mut dropped = HashSet::new();
-    for (index, entry) in entries.iter().enumerate() {
-        let Observation::Changed { object, edited } = &entry.saw else { continue };
-        let state = (health::state(object), object.number("/metadata/generation"), *edited);
-        match latest.get_mut(object.uid()) {
-            Some((known, repeat)) if *known == state => dropped.extend(repeat.replace(index)),
-            _ => drop(latest.insert(object.uid(), (state, None))),
-        }
-    }
-    entries.iter().enumerate().filter(|(index, _)| !dropped.contains(index)).map(|(_, entry)| entry.clone()).collect()
 }

@@ -232,7 +232,8 @@ impl<'a> Steps<'a> {
         let (spec, goal) = (known.spec, known.goal(self.index));
         let (problems, output) = match health {
             Health::Unhealthy { problems, output } => (problems, output),
-            Health::Healthy { vacuous, mut warnings, .. } => {
+            Health::Healthy { vacuous, mut warnings, end_state, .. } => {
+                known.end_state = end_state.or(known.end_state.take());
                 let is_known =
                     |it: &Warning| known.warnings.iter().any(|old| (old.class, &old.object) == (it.class, &it.object));
                 warnings.retain(|warning| goal.installed && !is_known(warning));

@@ -18,6 +18,7 @@ pub mod webhook;
 mod wording;
 
 pub use claims::Overlap;
+pub use condition::Condition;
 pub use finding::{Finding, Warning, assess, still_terminating};
 pub use status::{Unhealthy, is_custom, judge, problem, restarts, state};
 pub use tally::Tally;

@@ -10,6 +10,7 @@ impl Journal {
         let steps = spec.steps.iter_mut().chain(&mut spec.teardown);
         let scripts = steps.flat_map(|step| [&mut step.run].into_iter().chain(&mut step.retry));
         let mut texts: Vec<&mut String> = scripts.chain(&mut spec.healthy.run).collect();
+        texts.extend(spec.end_state.texts());
         for entry in &mut journal.entries {
             match &mut entry.saw {
                 Observation::Present(object) | Observation::Changed { object, .. } | Observation::Deleted(object) => {
@@ -32,6 +33,7 @@ impl Journal {
                 }
                 Observation::Type(_)
                 | Observation::Began
+                | Observation::PodWrote { .. }
                 | Observation::Measuring
                 | Observation::Measured(_)
                 | Observation::NothingToActOn { .. }

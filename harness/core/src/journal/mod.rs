@@ -4,18 +4,21 @@
 
 mod availability;
 mod mask;
+mod recording;
 
 use serde::{Deserialize, Serialize};
 
 pub use availability::{Availability, Period};
+pub use recording::Recording;
 
+use crate::end_state::EndStateTask;
 use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, ObjectRef, Problem, Pull, ResourceType, StepEnd};
 use crate::facts::Readings;
 use crate::health::probe::Answers;
 use crate::suite::{Fault, HealthSpec, Step, Suite};
 
-/// The version of `journal.json`.
-pub const VERSION: u32 = 1;
+/// The version of `journal.json`. It adds to version 1, which reads as it is.
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Journal {
@@ -43,6 +46,8 @@ pub struct AttemptSpec {
     pub fail_early: bool,
     /// False when the pod network is left to `setup` or the steps.
     pub default_cni: bool,
+    #[serde(default, skip_serializing_if = "EndStateTask::is_nothing")]
+    pub end_state: EndStateTask,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -68,6 +73,11 @@ pub enum Observation {
         edited: bool,
     },
     Deleted(Object),
+    /// A pod under test wrote this object for the first time.
+    PodWrote {
+        uid: String,
+        created: bool,
+    },
     /// The watches have caught up, but for the custom types that cannot be listed. It also comes after each script.
     Synced {
         unreadable: Vec<Problem>,
@@ -191,6 +201,7 @@ impl AttemptSpec {
             recovery,
             fail_early: false,
             default_cni: suite.cluster.config.default_cni,
+            end_state: EndStateTask::Nothing,
         }
     }
 

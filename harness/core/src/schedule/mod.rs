@@ -1,6 +1,10 @@
-//! In what order a run's attempts start, and which of them may run side by side.
+//! In what order a run's attempts start, which of them may run side by side, and what they learn from each other.
 
+mod baselines;
+mod pace;
 mod queue;
 mod sharing;
 
+pub use baselines::Baselines;
+pub use pace::Pace;
 pub use queue::{Queue, Turn};

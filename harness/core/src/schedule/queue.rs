@@ -70,6 +70,11 @@ impl<'a> Queue<'a> {
         Some((suite, open.take_while(|it| it.suite == suite).map(|it| it.wanted - it.started).sum()))
     }
 
+    /// How many attempts have not started.
+    pub fn left(&self) -> usize {
+        self.entries[self.finished..].iter().map(|entry| entry.wanted.saturating_sub(entry.started)).sum()
+    }
+
     /// `hopeless` says that the scenario's later attempts would end the same way. Any that were made are left out.
     pub fn record(&mut self, turn: Turn, attempt: AttemptResult, hopeless: bool, results: &mut Results) {
         let place = self.finished + self.entries[self.finished..turn.entry].iter().filter(|it| it.ended > 0).count();

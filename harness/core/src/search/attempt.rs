@@ -17,8 +17,6 @@ pub struct NextAttempt {
     pub fail_early: bool,
     /// Nothing may run beside it.
     pub alone: bool,
-    /// If it goes wrong beside others on a busy machine, only a second try alone is to be recorded.
-    pub counts_only_alone: bool,
     pub(super) varied: Option<(Axis, f64)>,
     pub(super) purpose: Purpose,
 }
@@ -40,17 +38,7 @@ impl NextAttempt {
             scenario.faults = axis.faults_at(&scenario.faults, value);
         }
         let (suite, alone) = (suite.clone(), scenario.needs_the_machine());
-        Self {
-            suite,
-            scenario,
-            number,
-            recovery: false,
-            fail_early: false,
-            alone,
-            counts_only_alone: true,
-            varied,
-            purpose,
-        }
+        Self { suite, scenario, number, recovery: false, fail_early: false, alone, varied, purpose }
     }
 
     pub fn is_baseline(&self) -> bool {

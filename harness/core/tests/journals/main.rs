@@ -3,6 +3,7 @@
 //! `tests/record-journals` records them, from the folder of `tests/suites` that each module is named after.
 
 mod attempts;
+mod end_state;
 mod health;
 mod upgrades;
 

@@ -5,6 +5,7 @@
 
 mod call;
 mod keys;
+mod pod_writes;
 mod secret_writes;
 mod serve;
 mod status;
@@ -21,6 +22,7 @@ use http::Response;
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::net::TcpListener;
+use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -28,6 +30,7 @@ pub use call::Call;
 pub(super) use keys::Keys;
 pub use secret_writes::SecretWrites;
 
+use self::pod_writes::PodWrites;
 use self::serve::{Side, Upstream};
 use self::traffic::Traffic;
 use super::Scope;
@@ -35,6 +38,7 @@ use super::access::Access;
 use super::status::Writers;
 use crate::observe::Clock;
 use unkind_core::evidence::ApiClient;
+use unkind_core::journal::Observation;
 
 /// The proxy itself answers this with 418, which shows a caller that it reached the proxy.
 pub(super) const PROOF_PATH: &str = "/unkind-proof";
@@ -86,6 +90,7 @@ struct Shared {
     traffic: Mutex<Traffic>,
     status_writers: Writers,
     secret_writes: SecretWrites,
+    pod_writes: PodWrites,
 }
 
 impl Shared {
@@ -105,6 +110,7 @@ impl ApiProxy {
             step: Mutex::default(),
             status_writers: Writers::default(),
             secret_writes: SecretWrites::default(),
+            pod_writes: PodWrites::default(),
             interferences: Mutex::default(),
             traffic: Mutex::new(Traffic::new(Clock::start())),
         });
@@ -136,6 +142,11 @@ impl ApiProxy {
     /// Forgets the traffic so far.
     pub fn begin_attempt(&self, clock: Clock) {
         *self.shared.traffic.lock() = Traffic::new(clock);
+    }
+
+    /// From now on, tells of each object that a pod under test writes.
+    pub fn tell_of_writes(&self, observations: UnboundedSender<Observation>) {
+        self.shared.pod_writes.tell(observations);
     }
 
     /// The User-Agent of the latest request from a step that was answered with a failure.

@@ -22,6 +22,7 @@ use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use super::pod_writes::PodWrites;
 use super::secret_writes::Body;
 use super::traffic::Entry;
 use super::{Call, Effect, Keys, Shared, keys, status, watch};
@@ -156,6 +157,13 @@ impl Connection {
         let response = self.forward(request).await?;
         entry.status = Some(response.status().as_u16());
         if response.status().is_success() {
+            if PodWrites::follows(&call) {
+                let (head, body) = response.into_parts();
+                let body = body.collect().await?.to_bytes();
+                shared.pod_writes.note(&head, &body);
+                join_all(after_success).await;
+                return Ok(Response::from_parts(head, whole(body)));
+            }
             join_all(after_success).await;
             if call.verb == "watch" {
                 return Ok(

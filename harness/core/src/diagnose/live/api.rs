@@ -169,6 +169,27 @@ fn gave_up_on<'a>(client: &'a ApiClient, until: f64, reported: &Tracked) -> Opti
     Some(FailedRequest { reaction: Some(reaction), ..FailedRequest::new(says, request) })
 }
 
+/// The requests that failed, and that the caller never made again with success.
+pub fn never_repeated(client: &ApiClient) -> impl Iterator<Item = Fact> {
+    let requests = &client.recent;
+    let stands = |&index: &usize| {
+        requests[index].status.is_some()
+            && failed(client, &requests[index])
+            && !succeeded_later(client, requests, index)
+    };
+    (0..requests.len()).filter(stands).map(|index| {
+        let ApiRequest { at, verb, path, .. } = &requests[index];
+        fact(
+            *at,
+            format!(
+                "{}: {verb} {path} {}, and was never made again with success",
+                client.workload,
+                outcome(&requests[index])
+            ),
+        )
+    })
+}
+
 fn succeeded_later(client: &ApiClient, requests: &[ApiRequest], index: usize) -> bool {
     let repeats = |later: &&ApiRequest| later.path == requests[index].path && later.verb == requests[index].verb;
     requests[index + 1..].iter().filter(repeats).any(|later| !failed(client, later))

@@ -7,6 +7,7 @@
 //! dependencies  the candidates along what an object depends on
 //! races         those that only the order of things shows
 //! failed_step   which of those the failed step is tied to; health_check, the same for the health check
+//! diverged      what a healthy cluster lacks of the baseline's end state, and why
 //! ```
 
 mod api;
@@ -16,6 +17,7 @@ mod changes;
 mod cluster;
 mod container_log;
 mod dependencies;
+mod diverged;
 mod failed_step;
 mod health_check;
 mod messages;
@@ -31,7 +33,7 @@ mod tracked;
 mod unmet;
 
 use attempt::FailedAttempt;
-use candidate::{Candidate, deepest, fact, untimed};
+use candidate::{Candidate, Tied, deepest, fact, untimed};
 use dependencies::Suspect;
 use failed_step::FailedStep;
 use reader::Reader;
@@ -73,10 +75,12 @@ fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
 }
 
 fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
-    let suspects = attempt.suspects();
-    let tied = match attempt.step {
-        Some(step) => FailedStep::new(attempt, &suspects, step).tied(),
-        None => health_check::tied(attempt, &suspects),
+    let diverged = diverged::candidate(attempt);
+    let suspects = if diverged.is_some() { Vec::new() } else { attempt.suspects() };
+    let tied = match (attempt.step, diverged) {
+        (Some(step), _) => FailedStep::new(attempt, &suspects, step).tied(),
+        (None, Some(diverged)) => Tied { candidates: vec![diverged], gave_up: true },
+        (None, None) => health_check::tied(attempt, &suspects),
     };
     let symptom = deepest(&tied.candidates).cloned().unwrap_or_else(|| unexplained(attempt));
     let cause = races::named(attempt, symptom);

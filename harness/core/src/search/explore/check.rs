@@ -134,7 +134,7 @@ impl Check {
             Scenario { name: self.name.clone(), faults: self.faults.clone(), ..self.suite.scenarios[0].clone() };
         let purpose = if self.tries.is_empty() { Purpose::Search } else { Purpose::Confirmation };
         let next = NextAttempt::new(&self.suite, &scenario, None, purpose, self.tries.len() as u32 + 1);
-        NextAttempt { alone: self.must_run_alone(), counts_only_alone: false, ..next }
+        NextAttempt { alone: self.must_run_alone(), ..next }
     }
 
     pub fn status(&self) -> Status {

@@ -74,8 +74,6 @@ impl Exploration {
             Some(_) => self.recovery && progress.recovery().is_none(),
             None => limit::needs_recovery(probe, &suite),
         };
-        // Stock tools fail at an API error on any machine, and a group that fails is only split.
-        attempt.counts_only_alone = group.len() == 1 && !probe.name.starts_with("busy-api-for-step-");
         Some(Asked { attempt, task: Task::Probe(index), group, check: None })
     }
 

@@ -1,0 +1,92 @@
+//! Whether `--jobs auto` gains by another cluster.
+
+use crate::suite::Suite;
+
+/// No new cluster is ready sooner, however quickly a kept one was.
+const QUICKEST_CLUSTER: f64 = 20.0;
+/// A new cluster is waited for, slows the others while it starts, and has to be removed.
+const COST_IN_STARTS: f64 = 2.5;
+/// Linux counts inotify instances by user, so all nodes and the engine share root's.
+const INOTIFY_OF_THE_MACHINE: u64 = 32;
+const INOTIFY_OF_A_CLUSTER: u64 = 48;
+const INOTIFY_OF_A_WORKER: u64 = 24;
+
+/// How long things have taken in this run, in seconds.
+#[derive(Default)]
+pub struct Pace {
+    slowest_start: f64,
+    first_attempt_at: Option<f64>,
+    attempts: u32,
+    seconds_in_attempts: f64,
+    /// `fs.inotify.max_user_instances`, as a node sees it. Nodes past it do not start.
+    pub inotify_limit: Option<u64>,
+}
+
+impl Pace {
+    /// An attempt begins, having waited so long for its cluster.
+    pub fn began(&mut self, now: f64, waited: f64) {
+        self.slowest_start = self.slowest_start.max(waited);
+        self.first_attempt_at.get_or_insert(now);
+    }
+
+    pub fn ended(&mut self, seconds: f64) {
+        self.attempts += 1;
+        self.seconds_in_attempts += seconds;
+    }
+
+    /// `left` attempts have not started, and `clusters` are there or on their way.
+    pub fn wants_another_cluster(&self, now: f64, suite: &Suite, left: usize, clusters: usize) -> bool {
+        let Some(first_at) = self.first_attempt_at else { return false };
+        let each =
+            if self.attempts == 0 { now - first_at } else { self.seconds_in_attempts / f64::from(self.attempts) };
+        let time_left = each * left as f64 / clusters as f64;
+        let workers =
+            suite.cluster.config.document["nodes"].as_array().map_or(0, |nodes| nodes.len().saturating_sub(1));
+        let inotify_each = INOTIFY_OF_A_CLUSTER + INOTIFY_OF_A_WORKER * workers as u64;
+        let inotify = INOTIFY_OF_THE_MACHINE + inotify_each * (clusters as u64 + 1);
+        time_left > COST_IN_STARTS * self.slowest_start.max(QUICKEST_CLUSTER)
+            && self.inotify_limit.is_none_or(|limit| inotify <= limit)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn suite(nodes: usize) -> Suite {
+        let text = "{version: 1, name: s, steps: [{name: i, run: x}]}";
+        let mut suite = crate::suite::parse(text, "s.yaml".as_ref(), &Default::default()).unwrap().remove(0);
+        suite.cluster.config.document["nodes"] = json!(vec![json!({}); nodes]);
+        suite
+    }
+
+    fn after_a_start_of(seconds: f64) -> Pace {
+        let mut pace = Pace::default();
+        pace.began(seconds, seconds);
+        pace
+    }
+
+    #[test]
+    fn a_few_short_installs_stay_on_one_cluster() {
+        let mut pace = after_a_start_of(25.0);
+        assert!(!pace.wants_another_cluster(33.0, &suite(1), 3, 1));
+        pace.ended(9.0);
+        assert!(!pace.wants_another_cluster(35.0, &suite(1), 2, 1));
+    }
+
+    #[test]
+    fn long_waits_get_more_clusters_before_the_first_is_over() {
+        let pace = after_a_start_of(25.0);
+        let wanted = |now, clusters| pace.wants_another_cluster(now, &suite(1), 8, clusters);
+        assert_eq!([wanted(26.0, 1), wanted(35.0, 1), wanted(35.0, 2), wanted(45.0, 2)], [false, true, false, true]);
+    }
+
+    #[test]
+    fn the_default_limit_of_inotify_carries_two_small_clusters_or_one_with_workers() {
+        let pace = Pace { inotify_limit: Some(128), ..after_a_start_of(25.0) };
+        let wanted = |nodes, clusters| pace.wants_another_cluster(500.0, &suite(nodes), 100, clusters);
+        assert_eq!([wanted(1, 1), wanted(1, 2), wanted(3, 1)], [true, false, false]);
+    }
+}
