@@ -6,7 +6,7 @@ use crate::project::{Outcome, Project, repository};
 
 /// Each folder of `suites/races`, with its scenario, and the class and some words of the fix for its broken twin.
 const TWINS: [(&str, &str, &str, &str); 10] = [
-    ("cancelled-install", "interrupt-step", "release-conflict", "roll"),
+    ("cancelled-install", "interrupt-step", "release-conflict", "helm uninstall shop"),
     ("crd-then-resource", "late-crd", "crd-missing", "Established"),
     ("default-account", "slow-controllers", "config-missing", "serviceaccount/default"),
     ("early-lookup", "dns-outage", "dns-failure", "retry"),

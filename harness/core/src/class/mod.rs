@@ -91,6 +91,7 @@ pub struct Entry {
     pub subject: &'static str,
     /// Reads on from the object's name.
     pub summary: &'static str,
+    /// For when no more is known than the class, so it must hold for each of its causes.
     pub advice: &'static str,
 }
 

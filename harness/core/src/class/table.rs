@@ -19,7 +19,7 @@ pub const fn entry(class: Class) -> Entry {
             meaning: "A Service of type LoadBalancer was still without an address when time ran out.",
             subject: "A LoadBalancer Service",
             summary: "got no address in time",
-            advice: "allow the address several minutes, as real load balancers need, and let no inner wait be shorter than the configured timeout.",
+            advice: "see in `kubectl describe service NAME` whether a controller works on it. If one does, allow the address several minutes, as real load balancers need; if none does, install one, or use another type of Service.",
             ..CAUSE
         },
         ApiServerUnavailable => Entry {
@@ -53,9 +53,9 @@ pub const fn entry(class: Class) -> Entry {
             ..CAUSE
         },
         ArchMismatch => Entry {
-            meaning: "The image has no variant for the node's platform, or holds a binary for another one.",
+            meaning: "The image has no variant for the node's platform, or holds a binary for another architecture, CPU, page size or address size.",
             shown_by: ShownBy::Containers,
-            outranks: &[ImageUnavailable, ImagePullSlow, ClusterSetup, NetworkNotReady, WebhookUnavailable],
+            outranks: &[ImageUnavailable, ImagePullSlow, ClusterSetup, NetworkNotReady, WebhookUnavailable, OomKilled],
             subject: "An image",
             summary: "is not built for the node's architecture",
             advice: "publish the image for this platform too, and check that each variant holds binaries built for it.",
@@ -64,20 +64,21 @@ pub const fn entry(class: Class) -> Entry {
         Unschedulable => Entry {
             meaning: "No node has the resources, or satisfies the taints, selectors and affinities, of a pod.",
             summary: "fits on no node",
-            advice: "lower the pod's requests, or change its tolerations, selectors or affinity, or add a node that fits.",
+            advice: "read the pod's FailedScheduling event in `kubectl describe pod`, which says what rules out each node, and change that or add a node that fits.",
             ..CAUSE
         },
         VolumeUnavailable => Entry {
             meaning: "A claim was not bound, or a volume could not be attached or mounted.",
             outranks: &[Unschedulable],
             summary: "cannot get its volume",
-            advice: "check that the claim's StorageClass exists and can provide its size and access mode, and that no other node holds the volume.",
+            advice: "read the events of the claim with `kubectl describe pvc`: they say whether its StorageClass is missing, cannot provide its size or access mode, or has no provisioner at work.",
             ..CAUSE
         },
         ConfigMissing => Entry {
             meaning: "A Secret, a ConfigMap, a key of one, or a ServiceAccount does not exist.",
             shown_by: ShownBy::Containers,
             outranks: &[VolumeUnavailable, RbacDenied, AdmissionDenied, WebhookUnavailable, InvalidManifest],
+            subject: "A pod or a program",
             summary: "needs configuration that does not exist",
             advice: "create it before what uses it, in the same namespace, or correct the name or key that is asked for.",
             ..CAUSE
@@ -88,7 +89,7 @@ pub const fn entry(class: Class) -> Entry {
             outranks: &[ApiServerUnavailable, DnsFailure, AdmissionDenied, ClusterAccess],
             subject: "A request",
             summary: "needed a webhook that could not be called",
-            advice: "wait until the webhook answers before creating what it checks, or retry; check its Service and CA bundle.",
+            advice: "see whether the webhook's Service exists and has a ready pod, with `kubectl get endpointslices -A`. If it has, retry, and check its port, path and CA bundle; if its software was uninstalled, delete the webhook configuration that it left.",
             ..CAUSE
         },
         CrdMissing => Entry {
@@ -96,7 +97,7 @@ pub const fn entry(class: Class) -> Entry {
             shown_by: ShownBy::Callers,
             subject: "A request",
             summary: "used a kind that the cluster does not serve",
-            advice: "install the CRD first and wait until it is Established, or use an API version that this Kubernetes serves.",
+            advice: "look for the kind in `kubectl api-resources`. If it has another version there, use that one; if it is not there, install its CRD and wait until that is Established.",
             ..CAUSE
         },
         ImmutableField => Entry {
@@ -127,11 +128,11 @@ pub const fn entry(class: Class) -> Entry {
             ..CAUSE
         },
         ReleaseConflict => Entry {
-            meaning: "Helm's own records are in the way: an operation is pending, or a name or an object belongs to another release.",
+            meaning: "The installer's own records are in the way: an operation is pending, an earlier hook is left, or a name or an object belongs to another release.",
             shown_by: ShownBy::Callers,
-            subject: "Helm",
+            subject: "The installer",
             summary: "found an earlier release in the way",
-            advice: "when no other Helm run is under way, roll the release back to its last good revision and run `helm upgrade --install`. Only a first install, which has none, must be uninstalled.",
+            advice: "when no other Helm run is under way, look at `helm history RELEASE`. Roll back to the last good revision, if there is one; a first install, which has none, must be uninstalled.",
             ..CAUSE
         },
         OomKilled => Entry {
@@ -156,12 +157,12 @@ pub const fn entry(class: Class) -> Entry {
             meaning: "The pod network is not up, or a pod's sandbox got no network.",
             outranks: &[Unschedulable, ApiServerUnavailable, DnsFailure, RbacDenied, WebhookUnavailable, ClusterAccess],
             summary: "has no pod network",
-            advice: "install the CNI and wait until every node is Ready before starting pods; check that it has addresses left.",
+            advice: "install the CNI and wait until every node is Ready before starting pods; if it is installed, read the log of its pod on that node.",
             ..CAUSE
         },
         ClusterSetup => Entry {
             meaning: "kind, kubeadm, the container engine or the machine failed.",
-            outranks: &[ApiServerUnavailable, Unschedulable, NetworkNotReady, DnsFailure, ClusterAccess],
+            outranks: &[ApiServerUnavailable, Unschedulable, NetworkNotReady, DnsFailure, ClusterAccess, VersionSkew],
             subject: "The cluster",
             summary: "could not be set up or kept running",
             advice: "check the engine with `unkind doctor`, and read the node's logs; the software under test is not at fault.",
@@ -194,12 +195,12 @@ pub const fn entry(class: Class) -> Entry {
             ..CAUSE
         },
         ChartUnavailable => Entry {
-            meaning: "A chart or its repository cannot be fetched.",
+            meaning: "A chart, its dependencies, its repository or a Git source of manifests cannot be fetched.",
             shown_by: ShownBy::Callers,
             outranks: &[ImageUnavailable, ImagePullSlow, DnsFailure, InvalidManifest],
-            subject: "Helm",
+            subject: "The installer",
             summary: "could not fetch a chart",
-            advice: "check the chart's name, version and repository, and the credentials for it; retry a download that broke off.",
+            advice: "fetch it alone, with `helm show chart CHART --version VERSION --debug`, which says whether its name, its version, the address or a login is at fault.",
             ..CAUSE
         },
         CrdStoredVersion => Entry {
@@ -217,7 +218,7 @@ pub const fn entry(class: Class) -> Entry {
             outranks: &[CrdMissing],
             subject: "A tool",
             summary: "met a manifest that is not valid",
-            advice: "correct the template, value or field that the message names; `helm template` and `kubectl apply --dry-run=server` check it.",
+            advice: "correct what the message names, in the manifest or in the value that it comes from; `helm template --debug` or `kustomize build` shows what is rendered, and `kubectl apply --dry-run=server` checks that.",
             ..CAUSE
         },
         StuckTerminating => Entry {
@@ -235,7 +236,7 @@ pub const fn entry(class: Class) -> Entry {
             outranks: &[ApiServerUnavailable],
             subject: "A drain",
             summary: "was refused an eviction by a disruption budget",
-            advice: "let the budget allow one disruption: run more replicas than minAvailable, or set maxUnavailable: 1.",
+            advice: "see in `kubectl get pdb -A` which budget allows no disruption. If some of its pods are not ready, mend those; if all are, give it maxUnavailable: 1, or run more replicas where they share no ReadWriteOnce volume.",
             ..CAUSE
         },
         PodEvicted => Entry {
@@ -261,7 +262,7 @@ pub const fn entry(class: Class) -> Entry {
             outranks: &[ApiServerUnavailable, CrdMissing, StuckTerminating],
             subject: "A request",
             summary: "needed an aggregated API that is down",
-            advice: "find it with `kubectl get apiservices`, and fix or wait for the pods behind its Service.",
+            advice: "find it with `kubectl get apiservices`, and fix or wait for the pods behind its Service. If their software was uninstalled, delete that APIService.",
             ..CAUSE
         },
         ClusterAccess => Entry {
@@ -293,12 +294,12 @@ pub const fn entry(class: Class) -> Entry {
         },
         OlmUnresolved => Entry {
             meaning: "OLM cannot resolve or start a Subscription.",
+            depth: Depth::Effect,
             shown_by: ShownBy::Callers,
-            outranks: &[CrdMissing],
+            outranks: &[ServiceUnreachable, WaitedTooEarly],
             subject: "OLM",
             summary: "cannot resolve or start a Subscription",
             advice: "read the Subscription's conditions with `kubectl describe subscription`, and check its package, channel and catalog against `kubectl get packagemanifests`.",
-            ..CAUSE
         },
         DanglingReference => Entry {
             meaning: "An object names or selects another that is not there.",
@@ -337,7 +338,7 @@ pub const fn entry(class: Class) -> Entry {
             meaning: "A Service failed to answer for longer than a step's `max_downtime`.",
             subject: "A Service",
             summary: "was down for too long",
-            advice: "run two or more replicas with a readiness probe and maxUnavailable: 0, and keep serving for a few seconds after SIGTERM (a preStop sleep).",
+            advice: "give the pods a readiness probe and a preStop sleep, and start the new one before the old one stops. Pods that write to one ReadWriteOnce volume must not overlap, and for those a gap is the price.",
             ..CAUSE
         },
         NotIdempotent => Entry {
@@ -373,7 +374,7 @@ pub const fn entry(class: Class) -> Entry {
             depth: Depth::Symptom(0),
             subject: "A container",
             summary: "keeps exiting",
-            advice: "read the log of the container's previous run, and fix what makes it exit; a server must stay in the foreground.",
+            advice: "read why the container exits in the log of its previous run, `kubectl logs POD --previous`, and fix that.",
             ..CAUSE
         },
         ProbeFailing => Entry {
@@ -381,7 +382,7 @@ pub const fn entry(class: Class) -> Entry {
             depth: Depth::Symptom(1),
             subject: "A container",
             summary: "keeps failing a probe",
-            advice: "check the probe's port and path, and give a slow starter a startupProbe with room to spare.",
+            advice: "read the probe's error in `kubectl describe pod`, beside the container's log. If the program was still starting, give it a startupProbe with room to spare; if not, correct the probe or what it reports.",
             ..CAUSE
         },
         FailedPodsLeft => Entry {
@@ -389,7 +390,7 @@ pub const fn entry(class: Class) -> Entry {
             depth: Depth::Symptom(2),
             subject: "A pod or Job",
             summary: "ended in failure",
-            advice: "read the failed pod's log; make it wait for what it needs instead of failing and being run again.",
+            advice: "fix what the failed pod's log reports. If what it needed came a moment later, let it wait for that instead of failing.",
             ..CAUSE
         },
         StateDiverged => Entry {
@@ -405,15 +406,15 @@ pub const fn entry(class: Class) -> Entry {
             depth: Depth::Stall,
             subject: "A workload",
             summary: "was not ready in time",
-            advice: "give the deadline room for a slow machine; if more time does not help, look at the pods that were not ready.",
+            advice: "see what was not ready with `kubectl get pods,pvc,services`, and why with `kubectl describe`. Give the deadline more room only if it became ready by itself.",
             ..CAUSE
         },
         Unknown => Entry {
-            meaning: "Nothing above fits: a failed assertion, a compile error, a lint rule.",
+            meaning: "No cause above was recognised, as with a failed assertion, a compile error or a lint rule.",
             depth: Depth::Unknown,
-            subject: "The job",
-            summary: "failed for a reason that is none of the known classes",
-            advice: "read the lines quoted; nothing ties the failure to the state of the cluster.",
+            subject: "The log",
+            summary: "ends in an error of no cause that was recognised",
+            advice: "start from the lines quoted. No cause was recognised, which rules none out.",
             ..CAUSE
         },
     }

@@ -3,10 +3,7 @@
 use std::fmt;
 
 use super::{Diagnosis, Fact};
-use crate::facts::plain;
 
-/// How much of a message a summary quotes.
-const QUOTED: usize = 200;
 const MOST_CHANGES: usize = 8;
 
 /// The body of a failure report, indented by two spaces, with no final newline and without the advice.
@@ -68,23 +65,4 @@ pub fn quote(text: &str, limit: usize) -> String {
     let head = head.rsplit_once(' ').map_or(head.as_str(), |(whole_words, _)| whole_words);
     let tail = tail.split_once(' ').map_or(tail.as_str(), |(_, whole_words)| whole_words);
     format!("{head} ... {tail}")
-}
-
-/// A long message without the operations that it is wrapped in, as far as the deciding `words` stay whole.
-pub fn gist<'a>(said: &'a str, words: &str) -> &'a str {
-    let mut rest = said;
-    while rest.len() > QUOTED
-        && let Some((_, inner)) = rest.split_once(": ").filter(|(_, inner)| plain(inner).contains(words))
-    {
-        rest = inner;
-    }
-    rest
-}
-
-/// `clause`, then what was said, as one sentence.
-pub fn sentence(clause: &str, said: &str) -> String {
-    match quote(said, QUOTED).trim_end_matches(['.', ',', ':', ' ']) {
-        "" => format!("{clause}."),
-        said => format!("{clause}: {said}."),
-    }
 }

@@ -7,11 +7,12 @@ use regex::Regex;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::display::sentence;
+use super::advice::advice;
 use super::fingerprint::fingerprint;
+use super::summary::sentence;
 use super::{Class, Diagnosis};
 use crate::evidence::{Object, ObjectRef, Secrets};
-use crate::facts::{self, Source, Support};
+use crate::facts::{self, LoggedError, Source, Support};
 use crate::health::{self, Finding, Index, Unhealthy};
 
 #[derive(Serialize)]
@@ -31,6 +32,8 @@ pub struct UnhealthyObject {
     pub class: Class,
     /// Otherwise it would only warn.
     pub fails: bool,
+    #[serde(skip)]
+    advice: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -109,7 +112,11 @@ pub fn diagnose_dump(dumped: &[Object]) -> DumpDiagnosis {
         };
         if is_shown {
             let listed = list(object, &finding);
-            unhealthy.push(UnhealthyObject { message: mask.text(&listed.message), ..listed });
+            unhealthy.push(UnhealthyObject {
+                message: mask.text(&listed.message),
+                advice: mask.text(&listed.advice),
+                ..listed
+            });
         }
     }
     unhealthy.sort_by_key(|it| (!it.fails, !it.class.is_cause(), it.class == Class::RolloutStalled, it.state));
@@ -123,29 +130,32 @@ fn list(object: &Object, finding: &Finding) -> UnhealthyObject {
         Unhealthy::Failing(_) => (State::Failed, Class::RolloutStalled),
         Unhealthy::Progressing(_) => (State::Progressing, Class::RolloutStalled),
     };
-    let class = finding.class.or_else(|| cause(object, &message)).unwrap_or(otherwise);
-    UnhealthyObject { object: object.reference(), state, message, class, fails: finding.fails }
+    let error = error_in(object, &message);
+    let of_kind = match (object.group(), object.kind()) {
+        ("", "Service") => Some(Class::LoadBalancerPending),
+        ("", "PersistentVolumeClaim") => Some(Class::VolumeUnavailable),
+        _ => None,
+    };
+    let class = finding.class.or(of_kind).or(error.as_ref().map(|error| error.fact.class)).unwrap_or(otherwise);
+    let error = error.filter(|error| error.fact.class == class);
+    let advice = error.map_or(class.entry().advice.into(), |error| advice(error.fact, &error.text));
+    UnhealthyObject { object: object.reference(), state, message, class, fails: finding.fails, advice }
 }
 
 /// What the words of its status name.
-fn cause(object: &Object, message: &str) -> Option<Class> {
-    match (object.group(), object.kind()) {
-        ("", "Service") => return Some(Class::LoadBalancerPending),
-        ("", "PersistentVolumeClaim") => return Some(Class::VolumeUnavailable),
-        _ => {}
-    }
+fn error_in(object: &Object, message: &str) -> Option<LoggedError> {
     let details = object.container_statuses().filter(|status| status["ready"] != true).flat_map(|status| {
         [&status["state"]["waiting"]["message"], &status["lastState"]["terminated"]["reason"]].map(Value::as_str)
     });
     let said: Vec<&str> = std::iter::once(message).chain(details.flatten()).collect();
-    Some(facts::read(Source::Status { reason: "" }, &said.join(": ")).class()).filter(|class| *class != Class::Unknown)
+    facts::read(Source::Status { reason: "" }, &said.join(": ")).deciding
 }
 
 fn of_first(first: Option<&UnhealthyObject>, count: usize) -> Diagnosis {
     let class = first.map_or(Class::Unknown, |first| first.class);
     let message = first.map_or("", |first| &first.message);
     let (summary, advice) = match first {
-        Some(first) => (sentence(&format!("{} {message}", first.object), ""), class.entry().advice.into()),
+        Some(first) => (sentence(&format!("{} {message}", first.object), ""), first.advice.clone()),
         None if count == 1 => ("The object shows nothing wrong.".into(), String::new()),
         None => (format!("None of the {count} objects shows anything wrong."), String::new()),
     };

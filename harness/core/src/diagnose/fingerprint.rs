@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
 use sha2::{Digest, Sha256};
 
 use super::Class;
-use crate::facts::{any_of, plain};
+use crate::facts::{Wording, any_of, plain};
 
 /// Hashes the class and the stable words of `key`. `chosen` holds the release, namespace and node names.
 pub fn fingerprint(class: Class, key: &str, chosen: &[&str]) -> String {
@@ -15,7 +14,7 @@ pub fn fingerprint(class: Class, key: &str, chosen: &[&str]) -> String {
 }
 
 fn stable_words(key: &str, chosen: &[&str]) -> Vec<String> {
-    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
+    static VARYING: LazyLock<Wording> = LazyLock::new(|| {
         any_of(&[
             r"\b(release|namespace|node|cluster)[ :=]+\S+",
             r"\S*(control-plane|worker)\d*\b",

@@ -3,8 +3,9 @@
 use std::io::{self, Read};
 
 use super::advice::advice;
-use super::display::{quote, sentence};
+use super::display::quote;
 use super::fingerprint::fingerprint;
+use super::summary::{predicate, sentence, sentence_keeping, subject};
 use super::{Class, Diagnosis, Fact, OtherFailure, symptoms};
 use crate::facts::{self, LoggedError, Reading, Source, Support};
 
@@ -56,17 +57,21 @@ fn of_reading(reading: &Reading) -> Diagnosis {
         quoted.push((ending.line, quote(&ending.text, 400)));
     }
     let deciding = quoted.first().map(|(_, text)| text.clone()).unwrap_or_default();
-    let summary = if fact.is_some() || reading.ends_in_error() {
-        sentence(&format!("{} {}", class.entry().subject, class.entry().summary), &deciding)
-    } else {
-        "The log ends with no failure that can be recognised.".to_owned()
+    let unrecognised = format!("{} {}", class.entry().subject, class.entry().summary);
+    let summary = match (&reading.deciding, &reading.ending) {
+        (Some(LoggedError { fact, text, words, .. }), _) => {
+            sentence_keeping(&format!("{} {}", subject(*fact), predicate(*fact)), text, words)
+        }
+        (None, Some(ending)) if ending.is_error => sentence(&unrecognised, &ending.text),
+        (None, _) => "The log ends with no failure that can be recognised.".to_owned(),
     };
+    let advice = reading.deciding.as_ref().map_or(class.entry().advice.into(), |error| advice(error.fact, &error.text));
     quoted.sort();
     quoted.dedup();
     let others = others.iter().filter(|error| error.fact.support != Support::Hint || !error.fact.class.is_cause());
     Diagnosis {
         evidence: quoted.into_iter().map(|(line, text)| Fact { at: None, line: Some(line), text }).collect(),
-        advice: advice(class, fact.map(|fact| fact.root)).into(),
+        advice,
         symptoms: symptoms(class, others.map(|error| error.fact.class)),
         fingerprint: fingerprint(class, &deciding, &[]),
         ..Diagnosis::new(class, fact.map_or(Support::Hint, |fact| fact.support), summary)

@@ -309,6 +309,26 @@ fn a_crd_that_drops_a_stored_version_is_never_to_be_deleted() {
     assert!(diagnosis.class == CrdStoredVersion && !diagnosis.advice.contains("delete"), "{}", diagnosis.advice);
 }
 
+#[test]
+fn a_long_summary_keeps_its_object_and_its_reason() {
+    let wrappers = "failed to reconcile the component of the platform: ".repeat(8);
+    let labels = r#""app.kubernetes.io/component":"worker", "#.repeat(12);
+    let refused = format!(
+        r#"Error: {wrappers}Deployment.apps "till" is invalid: spec.selector: Invalid value: v1.LabelSelector{{{labels}}}: field is immutable: {wrappers}see above"#
+    );
+    let summary = explain(refused).summary;
+    let kept = [r#""till" is invalid"#, "spec.selector", "field is immutable"];
+    assert!(kept.iter().all(|words| summary.contains(words)) && summary.len() < 500, "{summary}");
+}
+
+#[test]
+fn a_summary_speaks_of_a_pod_only_where_there_is_one() {
+    for kind in ["secrets", "namespaces"] {
+        let summary = explain(format!("Error from server (NotFound): {kind} \"db\" not found")).summary;
+        assert!(summary.starts_with("A request ") && !summary.contains("pod"), "{summary}");
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 40, rng_seed: proptest::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 

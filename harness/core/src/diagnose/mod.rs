@@ -8,6 +8,7 @@ mod live;
 mod log;
 #[cfg(test)]
 mod log_tests;
+mod summary;
 
 use serde::{Deserialize, Serialize};
 

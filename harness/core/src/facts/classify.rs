@@ -12,6 +12,8 @@ pub struct Circumstances {
     pub operation: Option<Operation>,
     pub peer: Option<Peer>,
     pub setting: Setting,
+    /// Whether Helm itself met the error, as the command before it shows.
+    pub is_helms_own: bool,
     /// Whether the text speaks, anywhere, of Helm; of waiting; of a security context.
     pub of_helm: bool,
     pub of_waiting: bool,
@@ -39,11 +41,11 @@ pub fn classify(root: RootError, around: Circumstances) -> Meaning {
         FailedAssertion => Some((Class::Unknown, Implied)),
         _ if around.operation == Some(Build) => None,
         Unspecified | Refused | BrokenOff | Cancelled | TimedOut | NoSuchHost | BadCertificate | Unauthorized
-        | Forbidden | NotFound | Conflict | TooLarge | Unprocessable | TooManyRequests | ServerError | EtcdFailed
-        | WaitRanOut => of_operation(root, around),
-        PortInUse | NoSpace | OutOfMemory | ExecFormat | ReadOnly | NotPermitted | OutOfWatches | Cgroups => {
-            of_system(root, around)
+        | Forbidden | NotFound | TooLarge | Unprocessable | TooManyRequests | ServerError | EtcdFailed | WaitRanOut => {
+            of_operation(root, around)
         }
+        PortInUse | NoSpace | OutOfMemory | ExecFormat | ForeignTool | Instruction | ReadOnly | NotPermitted
+        | OutOfWatches | Cgroups => of_system(root, around),
         _ => of_message(root, around),
     };
     meaning
@@ -56,10 +58,11 @@ fn of_operation(root: RootError, around: Circumstances) -> Meaning {
     let ran_out = matches!(root, TimedOut | WaitRanOut);
     Some(match around.operation {
         // Docker pulls images too, and clouds have load balancers and slow deletions.
-        Some(PullImage | WaitForDeletion | WaitForAddress) if around.setting == Setting::Elsewhere => {
+        Some(PullImage | FetchSource | WaitForDeletion | WaitForAddress) if around.setting == Setting::Elsewhere => {
             return None;
         }
-        Some(FetchChart) => (Class::ChartUnavailable, Stated),
+        Some(FetchChart | FetchSource) => (Class::ChartUnavailable, Stated),
+        Some(ResolveOperator) => (Class::OlmUnresolved, Stated),
         Some(CallWebhook) => (Class::WebhookUnavailable, Stated),
         Some(PullImage) => of_pull(root),
         Some(SetUpPodNetwork) if root == Unspecified && around.peer.is_none() => (Class::NetworkNotReady, Implied),
@@ -107,7 +110,9 @@ fn of_peer(root: RootError, around: Circumstances) -> Meaning {
         (Some(Peer::Webhook), _) => (Class::WebhookUnavailable, Stated),
         (Some(Peer::ChartRepository), _) => (Class::ChartUnavailable, Implied),
         // Helm pulls no images.
-        (Some(Peer::Registry), _) if around.operation == Some(Release) => (Class::ChartUnavailable, Implied),
+        (Some(Peer::Registry), _) if around.operation == Some(Release) || around.is_helms_own => {
+            (Class::ChartUnavailable, Implied)
+        }
         (Some(Peer::Registry), _) if around.setting != Setting::Elsewhere => (of_pull(root).0, Implied),
         (Some(Peer::ClusterDns | Peer::Service), NoSuchHost) => (Class::DnsFailure, Stated),
         (_, NoSuchHost) if around.setting == Setting::InCluster => (Class::DnsFailure, Stated),
@@ -145,7 +150,9 @@ fn of_system(root: RootError, around: Circumstances) -> Meaning {
         PortInUse => Class::HostPortConflict,
         OutOfMemory | Cgroups if !around.is_of_a_cluster() => return None,
         OutOfMemory => Class::OomKilled,
-        ExecFormat => Class::ArchMismatch,
+        // On the machine that runs the job, it is no image's fault.
+        ForeignTool if around.setting != Setting::InCluster && !around.of_a_pods_output => return None,
+        ExecFormat | ForeignTool | Instruction => Class::ArchMismatch,
         ReadOnly => return around.of_security_context.then_some((Class::SecurityContext, Implied)),
         NotPermitted => return around.of_security_context.then_some((Class::SecurityContext, Hint)),
         // A pod's own volume fills up too.
@@ -163,30 +170,35 @@ fn of_system(root: RootError, around: Circumstances) -> Meaning {
 fn of_message(root: RootError, around: Circumstances) -> Meaning {
     Some(match root {
         // These they share with Docker and with clouds.
-        NoSuchImage | PullRateLimit | WrongPlatform | EngineDown | OomKilled | Evicted | ConfigNotFound
-        | NamespaceNotFound | EndedInFailure
+        NoSuchImage | PullRateLimit | WrongPlatform | UnknownHostKey | EngineDown | OomKilled | Evicted
+        | ConfigNotFound | NamespaceNotFound | EndedInFailure
             if around.setting == Setting::Elsewhere =>
         {
             return None;
         }
-        AdmissionRefused if around.operation == Some(ProvideLoadBalancer) => return None,
+        AdmissionRefused | OverQuota if around.operation == Some(ProvideLoadBalancer) => return None,
         NoAnswer | WatchClosed => (Class::ApiServerUnavailable, Stated),
         NoKubeconfig | CredentialsRefused => (Class::ClusterAccess, Stated),
         NoPermission => (Class::RbacDenied, Stated),
-        AdmissionRefused => (Class::AdmissionDenied, Stated),
+        AdmissionRefused | PodSecurity | OverQuota => (Class::AdmissionDenied, Stated),
         OtherwiseForbidden => (Class::AdmissionDenied, Implied),
-        KindNotServed => (Class::CrdMissing, Stated),
+        KindNotServed | StoredKindNotServed => (Class::CrdMissing, Stated),
         Immutable | SelectorChanged => (Class::ImmutableField, Stated),
         StoredVersionDropped => (Class::CrdStoredVersion, Stated),
-        Invalid => (Class::InvalidManifest, Stated),
+        Invalid | UnknownField => (Class::InvalidManifest, Stated),
+        ChartRefuses => (Class::InvalidManifest, Implied),
         OverSizeLimit | AnnotationsTooLong if around.peer != Some(Peer::Etcd) => (Class::ObjectTooLarge, Stated),
         OverGrpcLimit if around.is_of_a_cluster() && around.peer != Some(Peer::Etcd) => (Class::ObjectTooLarge, Stated),
         FieldOwned => (Class::FieldManagerConflict, Stated),
         Modified => (Class::WriteConflict, Implied),
         AlreadyExists if around.of_helm || around.operation == Some(Release) => (Class::ReleaseConflict, Implied),
+        HookLeft => (Class::ReleaseConflict, Implied),
         BeingDeleted => (Class::StuckTerminating, Stated),
         DisruptionBudget => (Class::EvictionBlocked, Stated),
         NodePortTaken | NoFreePorts => (Class::HostPortConflict, Stated),
+        NoRoom | NoNodeMatches | NodeNotReady | Tainted => (Class::Unschedulable, Implied),
+        OutOfPodAddresses => (Class::NetworkNotReady, Stated),
+        NoEndpoints if around.operation == Some(CallWebhook) => (Class::WebhookUnavailable, Stated),
         NoEndpoints => (Class::ServiceUnreachable, Stated),
         ApiServiceDown => (Class::ApiserviceUnavailable, Stated),
         ConfigNotFound => (Class::ConfigMissing, Stated),
@@ -194,19 +206,29 @@ fn of_message(root: RootError, around: Circumstances) -> Meaning {
         ContainerConfig => (Class::ConfigMissing, Implied),
         ObjectNotFound if around.of_waiting => (Class::WaitedTooEarly, Implied),
         NothingMatches => (Class::WaitedTooEarly, Stated),
-        NoVolume => (Class::VolumeUnavailable, Stated),
+        NoVolume | VolumeElsewhere => (Class::VolumeUnavailable, Stated),
         NoAddress | ListedPending => (Class::LoadBalancerPending, Stated),
+        NoSuchImage | PullRateLimit if around.is_helms_own || around.operation == Some(FetchChart) => {
+            (Class::ChartUnavailable, Stated)
+        }
         NoSuchImage | NeverPulled => (Class::ImageUnavailable, Stated),
         PullTooSlow | PullRateLimit => (Class::ImagePullSlow, Stated),
-        WrongPlatform => (Class::ArchMismatch, Stated),
-        RunsAsRoot => (Class::SecurityContext, Stated),
+        WrongPlatform | NoLoader | Emulated | PageSize | AddressSize => (Class::ArchMismatch, Stated),
+        RunsAsRoot | NotOnThisNode => (Class::SecurityContext, Stated),
         OomKilled => (Class::OomKilled, Stated),
-        Evicted => (Class::PodEvicted, Stated),
+        Evicted | OverStorageLimit => (Class::PodEvicted, Stated),
         Restarting => (Class::CrashLoop, Stated),
         EndedInFailure => (Class::FailedPodsLeft, Stated),
         ProgressDeadline => (Class::RolloutStalled, Stated),
-        ReleaseBusy | OwnedByAnother => (Class::ReleaseConflict, Stated),
-        EngineDown | ClusterExists | KindConfig => (Class::ClusterSetup, Stated),
+        ReleaseBusy | NeverDeployed | NameInUse | OwnedByAnother | ClaimedByTwoApps => (Class::ReleaseConflict, Stated),
+        SyncBusy if around.is_of_a_cluster() => (Class::ReleaseConflict, Implied),
+        KubeVersion => (Class::VersionSkew, Stated),
+        UnknownHostKey if around.operation != Some(FetchSource) && !around.is_of_a_cluster() => return None,
+        DependenciesMissing | LockOutOfSync | RepositoryNotAdded | NoSuchChart | NotAChart | NoSuchRevision
+        | NoSuchPath | UnknownHostKey => (Class::ChartUnavailable, Stated),
+        SourceNotReady => (Class::ChartUnavailable, Implied),
+        NotInCatalog | OrphanedOperator | NoOperatorGroup | BundleNotUnpacked => (Class::OlmUnresolved, Stated),
+        EngineDown | ClusterExists | KindConfig | KindTooOld | ImageIncomplete => (Class::ClusterSetup, Stated),
         SaysNoAddress => (Class::LoadBalancerPending, Hint),
         SaysNotReady if around.is_of_a_cluster() => (Class::RolloutStalled, Hint),
         SaysNotStarted => (Class::WaitedTooEarly, Hint),
@@ -223,10 +245,8 @@ fn of_message(root: RootError, around: Circumstances) -> Meaning {
 
 /// Whether it is a wrapper that many causes share, and so counts only when its message holds no other.
 pub fn is_wrapper(root: RootError, class: Class) -> bool {
-    matches!(
-        root,
-        Invalid | OtherwiseForbidden | Forbidden | Conflict | Unprocessable | AlreadyExists | ContainerConfig
-    ) && ![Class::ImageUnavailable, Class::ChartUnavailable, Class::NetworkNotReady, Class::WebhookUnavailable]
-        .contains(&class)
+    matches!(root, Invalid | OtherwiseForbidden | Forbidden | Unprocessable | AlreadyExists | ContainerConfig)
+        && ![Class::ImageUnavailable, Class::ChartUnavailable, Class::NetworkNotReady, Class::WebhookUnavailable]
+            .contains(&class)
         || class == Class::InvalidManifest
 }

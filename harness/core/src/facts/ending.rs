@@ -4,12 +4,12 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
 use super::Source;
 use super::fact::{ErrorFact, Operation, RootError};
-use super::page::{Page, any_of, plain};
+use super::names::Name;
+use super::page::{Page, plain};
 use super::parse::{Parsed, parse};
+use super::passing::{LastWords, has_passed};
 use super::placed::{ADJACENT, Placed};
 use super::rank::{self, Ranked};
 use super::reading::{Ending, LoggedError, Reading};
@@ -18,6 +18,7 @@ use super::setting::circumstances;
 use super::statement::{STEP_BEGINS, Statement};
 use super::survived::survived;
 use super::tone::{Tone, tones};
+use super::wording::{Wording, any_of};
 use crate::class::{Class, Depth, ShownBy};
 
 /// How many statements before the ending can still be its cause.
@@ -41,10 +42,10 @@ pub fn of_message(source: Source, text: &str) -> Reading {
 
 /// `aftermath` is what was printed once the failure was known, such as the state of the cluster.
 pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) -> Reading {
-    static ROLLED_BACK: LazyLock<Regex> = LazyLock::new(|| {
+    static ROLLED_BACK: LazyLock<Wording> = LazyLock::new(|| {
         any_of(&[r"atomic|rollback-on-failure|rolled back|uninstalled|hooks failed|failed (pre|post)-"])
     });
-    static SOUND: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"\[WARNING |(?-i:\b[IW]\d{4} )|level=info"]));
+    static SOUND: LazyLock<Wording> = LazyLock::new(|| any_of(&[r"\[WARNING |(?-i:\b[IW]\d{4} )"]));
     let all = [failure, aftermath].concat();
     let page = Page::new(all.iter().map(|statement| statement.text.as_str()));
     let mut tones = tones(&page, failure.len());
@@ -77,8 +78,10 @@ pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) ->
     let ending_speaks = errors.iter().any(|one| one.index == end);
     // Loose wording can explain why a program gave up, but hardly an error of which nothing is known.
     let ends_in_its_own_words = !ending_speaks && ending.is_some_and(|at| !gave_up(&all[at]));
+    let last_words = ending.map(|index| LastWords { index, are_its_own: ends_in_its_own_words });
+    let seen = errors.clone();
     errors.retain(|one| match tones[one.index] {
-        _ if one.index < start => false,
+        _ if one.index < start || has_passed(one, &seen, &all, last_words) => false,
         // Once the job has failed, only the state of objects is news: tools fail for want of a cluster.
         tone if one.index >= failure.len() => tone == Tone::Plain && shows_in_objects(one.fact.class),
         // kubectl prints this before any command's output while one API group is down, and then goes on.
@@ -103,7 +106,7 @@ pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) ->
 
 /// Probes fail while a container is down. One that a probe kills exits with 0, 137 or 143, and an event says so.
 fn exits_by_itself(page: &Page, errors: &[Placed]) -> bool {
-    static SIGNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    static SIGNS: LazyLock<[Wording; 2]> = LazyLock::new(|| {
         [r"\bexit ?code: ([1-9]\d?|12[67]|13[49]|255)\b", r"failed (liveness|startup) probe"].map(|it| any_of(&[it]))
     });
     let [own_exit, killed] = &*SIGNS;
@@ -127,7 +130,7 @@ fn bearing_on(errors: &[Placed], end: usize, tones: &[Tone]) -> Vec<Placed> {
 
 /// Whether these last words give no reason but that time or patience ran out, or none at all.
 fn gave_up(last: &Statement) -> bool {
-    static NO_REASON: LazyLock<Regex> = LazyLock::new(|| {
+    static NO_REASON: LazyLock<Wording> = LazyLock::new(|| {
         any_of(&[r"\b(within|after) \d|\b(retries|attempts)\b|not (become )?ready|(error|failed|failure)\W*$"])
     });
     describe(last, true).could_not_connect || NO_REASON.is_match(last.text.as_bytes())
@@ -141,13 +144,13 @@ fn shows_in_objects(class: Class) -> bool {
 }
 
 fn describe(last: &Statement, is_error: bool) -> Ending {
-    static TOPICS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static TOPICS: LazyLock<[Wording; 3]> = LazyLock::new(|| {
         [
             r"no such|not (found|permitted|set)|\b(cannot|can.t|could ?n.?.?t|unable|denied|refused|invalid|missing)\b",
             r"api|server|kube|cluster|http|request|connect|time.?out|\b(429|5\d\d|EOF|get|list|fetch|watch|sync|start|init)",
             concat!(
                 r"connection refused|(failed to|could ?n.?t|could not|cannot|can.t) connect|no endpoints",
-                r"|pod is not running|waiting to start|container not found|timed? ?out|deadline|gave up|giving up",
+                r"|pod is not running|waiting to start|timed? ?out|deadline|gave up|giving up",
             ),
         ]
         .map(|pattern| any_of(&[pattern]))
@@ -176,8 +179,8 @@ fn background(errors: &[Placed], all: &[Statement], tones: &[Tone]) -> Vec<usize
 
 /// Every error in the statements, less what a later one shows to have cleared.
 fn uncleared(source: Source, all: &[Statement], page: &Page, tones: &[Tone]) -> Vec<Placed> {
-    static HEALTHY_ROW: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"\b(1/1|2/2|3/3|4/4) Running \d"]));
-    static PROGRESS: LazyLock<Vec<Regex>> =
+    static HEALTHY_ROW: LazyLock<Wording> = LazyLock::new(|| any_of(&[r"\b(1/1|2/2|3/3|4/4) Running \d"]));
+    static PROGRESS: LazyLock<Vec<Wording>> =
         LazyLock::new(|| CLEARED_BY.iter().map(|(_, patterns)| any_of(patterns)).collect());
     let (healthy, around) = (page.marks(&HEALTHY_ROW), circumstances(page, source));
     let progress: Vec<Vec<bool>> = PROGRESS.iter().map(|pattern| page.marks(pattern)).collect();
@@ -234,14 +237,8 @@ struct Topic {
 
 impl Topic {
     fn of(text: &str, described: Option<&str>) -> Self {
-        static NAMES: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-            [&[r"\bpod/([\w.-]+)", r"([\w.-]+) +\d+/\d+ +[a-z:]+ +\d"][..], &[r#"image "([^" ]+)""#]].map(any_of)
-        });
-        let [pod, image] = NAMES.each_ref().map(|pattern| {
-            let name = pattern.captures(text.as_bytes())?.iter().skip(1).flatten().next()?;
-            Some(String::from_utf8_lossy(name.as_bytes()).into_owned())
-        });
-        Self { pod: pod.or(described.map(Into::into)), image }
+        let (pod, image) = (Name::Pod.within(text).or(described), Name::Image.within(text));
+        Self { pod: pod.map(Into::into), image: image.map(Into::into) }
     }
 
     fn covers(&self, earlier: &Topic) -> bool {
@@ -291,9 +288,8 @@ fn decide(errors: &[Placed], all: &[Statement], ending: Option<usize>, aftermath
 }
 
 fn is_hoped_for(error: &Placed, statement: &Statement) -> bool {
-    static HOPE: LazyLock<Regex> = LazyLock::new(|| {
-        any_of(&[r"\b(expected|want(ed)?|to (equal|be|contain|match))\b[^,;]{0,30}$|assert \S*$|== \S*$"])
-    });
+    static HOPE: LazyLock<Wording> =
+        LazyLock::new(|| any_of(&[r"\b(expected|want(ed)?|to (equal|be|contain|match))\b[^,;]{0,30}$|assert \S*$"]));
     let text = plain(&statement.text);
     text.find(&error.words).is_some_and(|at| HOPE.is_match(&text.as_bytes()[..at]))
 }

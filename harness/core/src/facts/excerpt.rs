@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::page::any_of;
+use super::wording::{Wording, any_of};
 
 /// What a paste from a web page has in place of a space.
 pub const NO_BREAK_SPACE: char = '\u{a0}';
@@ -98,7 +98,7 @@ struct Job {
 
 impl Job {
     fn marker(&mut self, marker: &[u8]) {
-        static TIDYING: LazyLock<Regex> = LazyLock::new(|| {
+        static TIDYING: LazyLock<Wording> = LazyLock::new(|| {
             any_of(&[
                 r"kubectl.* (get|describe|logs|events|cluster-info|delete|top)\b|kind (delete|export)|helm (uninstall|delete|status|history)",
                 r"clean.?up|tear.?down|dump|debug|diagnos|collect|gather|artifact|\blogs\b|report|notify",

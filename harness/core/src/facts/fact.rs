@@ -33,6 +33,10 @@ pub enum Operation {
     /// Fetching packages or source, or building or pushing an image.
     Build,
     FetchChart,
+    /// Flux or Argo CD getting manifests from Git.
+    FetchSource,
+    /// OLM turning a Subscription into a running operator.
+    ResolveOperator,
     CallWebhook,
     PullImage,
     SetUpPodNetwork,
@@ -82,9 +86,6 @@ pub enum Peer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RootError {
-    /// The operation failed, and no reason is recognised.
-    Unspecified,
-
     // Of the network and of HTTP. What these mean depends on the operation and the peer.
     Refused,
     BrokenOff,
@@ -95,7 +96,6 @@ pub enum RootError {
     Unauthorized,
     Forbidden,
     NotFound,
-    Conflict,
     TooLarge,
     Unprocessable,
     TooManyRequests,
@@ -112,17 +112,31 @@ pub enum RootError {
     OutOfWatches,
     Cgroups,
 
+    // Of a program on a platform that it was not built for.
+    /// `ExecFormat`, of a tool that scripts download.
+    ForeignTool,
+    NoLoader,
+    Emulated,
+    PageSize,
+    AddressSize,
+    Instruction,
+
     // Of the API server.
     NoAnswer,
     NoKubeconfig,
     CredentialsRefused,
     NoPermission,
     AdmissionRefused,
+    PodSecurity,
+    OverQuota,
     OtherwiseForbidden,
     KindNotServed,
+    /// `KindNotServed`, of a manifest in Helm's record of the release.
+    StoredKindNotServed,
     Immutable,
     SelectorChanged,
     StoredVersionDropped,
+    UnknownField,
     Invalid,
     AnnotationsTooLong,
     OverSizeLimit,
@@ -142,7 +156,13 @@ pub enum RootError {
 
     // Of the scheduler, the kubelet and the controllers.
     NoFreePorts,
+    NoRoom,
+    NoNodeMatches,
+    NodeNotReady,
+    Tainted,
+    VolumeElsewhere,
     NoVolume,
+    OutOfPodAddresses,
     NoAddress,
     /// A row of `kubectl get` with no external address, as every such Service has on a local cluster.
     ListedPending,
@@ -153,7 +173,10 @@ pub enum RootError {
     WrongPlatform,
     ContainerConfig,
     RunsAsRoot,
+    /// A seccomp or AppArmor profile, or a sysctl.
+    NotOnThisNode,
     OomKilled,
+    OverStorageLimit,
     Evicted,
     Restarting,
     EndedInFailure,
@@ -162,11 +185,38 @@ pub enum RootError {
     // Of installers and engines.
     WatchClosed,
     ReleaseBusy,
+    SyncBusy,
+    NeverDeployed,
+    NameInUse,
+    HookLeft,
     OwnedByAnother,
+    ClaimedByTwoApps,
+    KubeVersion,
+    /// The chart's own `fail` or `required`.
+    ChartRefuses,
     WaitRanOut,
     EngineDown,
     ClusterExists,
     KindConfig,
+    KindTooOld,
+    ImageIncomplete,
+
+    // Of getting a chart or a source.
+    DependenciesMissing,
+    LockOutOfSync,
+    RepositoryNotAdded,
+    NoSuchChart,
+    NotAChart,
+    NoSuchRevision,
+    NoSuchPath,
+    UnknownHostKey,
+    SourceNotReady,
+
+    // Of OLM.
+    NotInCatalog,
+    OrphanedOperator,
+    NoOperatorGroup,
+    BundleNotUnpacked,
 
     // Loose wording.
     SaysNoAddress,
@@ -185,6 +235,10 @@ pub enum RootError {
     // A reason of the program's own, which no state of the cluster explains.
     BadProgram,
     FailedAssertion,
+
+    /// The operation failed, and no reason is recognised. Also what another release's root error is read as.
+    #[serde(other)]
+    Unspecified,
 }
 
 /// Where a text comes from, as far as it shows.

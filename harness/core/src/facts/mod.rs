@@ -7,8 +7,10 @@
 //! setting     where the text comes from, and what it speaks of
 //! classify    the class that those three mean
 //! survived    the errors that their programs went on from
+//! passing     the warnings of a pod's start that were not the trouble
 //! placed      which error of a log explains which
 //! ending      which of a log's errors ended it, by their tone and their rank
+//! names       the objects, fields and values that a message names
 //! ```
 
 mod classify;
@@ -16,9 +18,11 @@ mod ending;
 mod errors;
 mod excerpt;
 mod fact;
+mod names;
 mod operations;
 mod page;
 mod parse;
+mod passing;
 mod placed;
 pub mod rank;
 mod reading;
@@ -29,12 +33,15 @@ mod survived;
 #[cfg(test)]
 mod tests;
 mod tone;
+mod wording;
 
 use std::io::{self, Read};
 
 pub use fact::{ErrorFact, Operation, Peer, RootError, Support};
-pub use page::{any_of, plain};
+pub use names::Name;
+pub use page::plain;
 pub use reading::{Ending, LoggedError, Reading, Readings};
+pub use wording::{Wording, any_of};
 
 /// Where a text comes from, with what is known of it from fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

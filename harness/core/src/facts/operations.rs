@@ -15,28 +15,31 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
     (
         Operation::FetchChart,
         &[
-            r"not a valid chart repository",
-            r"unable to get an update from the|failed to update the following repositories",
-            r"failed to download (\S+ (at version|\(hint)|[\w.-]+/[\w.-]+$|oci://)",
+            r"not a valid chart repository|unable to get an update from the|failed to update the following repositories",
+            r"failed to download (\S+ (at version|\(hint)|[\w.-]+/[\w.-]+$)",
             r"(could not|failed to) (download|fetch) (oci://|\S+(\.tgz|/index\.yaml))",
-            r"\b(failed|unable|error|could not|cannot) (to )?(download|fetch|pull|locat)\w* (the |helm |remote )*(chart|repository index)\b",
-            r"\bchart (\S+ )?((version|matching) \S* ?)?not found|no chart (name|version) found|chart with version matching",
-            r"(error|failed): (repo|path) \S+ not found|no cached repo|no repository definition for",
-            r"found in chart\.yaml, but missing",
-            r"failed to perform FetchReference|unable to locate any tags",
-            r"helm (pull|fetch|repo add|dependency \w+)\b.{0,300}failed",
-            r"can.t get a valid version for",
-            r"\.tgz. does not appear to be a gzipped archive|should be in form of repo_name/path_to_chart",
-            r"failed to determine artifact digest|^error: (\w+ failed: )?[\w-]+\.[\w.:-]+/\S+:\S+: not found$",
-            r"chart\.lock\) is out of sync",
+            r"\b(failed|unable|error|could not|cannot) (to )?(download|fetch|pull|locat)\w* (the |helm |remote |OCI )*(chart|repository index)\b",
+            r"helm\d? (pull|fetch|repo add|registry login|dependency \w+)\b.{0,300}failed",
+            r"failed to perform FetchReference|^error: (\w+ failed: )?[\w-]+\.[\w.:-]+/\S+:\S+: not found$",
+            r"failed to (determine (the )?artifact|pull artifact from|get chart version for)",
+        ],
+    ),
+    (
+        Operation::FetchSource,
+        &[
+            r"failed to checkout and determine revision|failed to clone repository|repository not accessible",
+            r"(load target state|generate manifest).*(list refs|git fetch|authentication required|repository not found)",
+        ],
+    ),
+    (
+        Operation::ResolveOperator,
+        &[
+            r"constraints not satisfiable|failed to list bundles|error using catalogsource|install plan is not available for",
         ],
     ),
     (
         Operation::CallWebhook,
-        &[
-            r"failed calling (admission )?webhook \S+\.\S+:|failed to call webhook: ",
-            r"conversion webhook for .* failed",
-        ],
+        &[r"failed (calling (admission )?webhook \S+\.\S+|to call webhook):", r"conversion webhook for .* failed"],
     ),
     (
         Operation::PullImage,
@@ -52,63 +55,46 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         &[
             r"network (plugin )?is not ready|container runtime network not ready|cni (plugin not initialized|config uninitialized)",
             r"failed to (set ?up|create|destroy) (pod )?(network (for )?sandbox|sandbox container \S+ network)",
-            r"networkPlugin \S+ failed|plugin type=\S+.* failed \(add\)|error adding \w+ .*to (cni )?network",
-            r"no cni configuration file|no (valid )?networks? (config )?found in",
-            r"failed to assign an ip address to (container|pod)|no ip addresses available in range|pod cidr not assigned",
-            r"failed (to )?create pod sandbox$|/run/flannel/subnet\.env|failed to find plugin \S+ in path",
+            r"plugin type=\S+.* failed \(add\)",
+            r"no (valid )?networks? (config )?found in",
+            r"pod cidr not assigned",
+            r"/run/flannel/subnet\.env|failed to find plugin \S+ in path",
         ],
     ),
     (
         Operation::ProbeLiveness,
-        &[
-            r"(liveness|startup) probe (has )?(failed|errored)",
-            r"failed (liveness|startup) probe|probeType=(liveness|startup)",
-        ],
+        &[r"(liveness|startup) probe (has )?(failed|errored)", r"failed (liveness|startup) probe"],
     ),
-    (
-        Operation::ProbeReadiness,
-        &[r"readiness probe (has )?(failed|errored)|probeType=readiness|\bwarning unhealthy\b"],
-    ),
+    (Operation::ProbeReadiness, &[r"readiness probe (has )?(failed|errored)|\bwarning unhealthy\b"]),
     (
         Operation::RunContainer,
-        &[
-            r"OCI runtime (create|start) failed|failed to create (containerd|shim) task|no runtime for",
-            r"failed to reserve sandbox name",
-        ],
+        &[r"OCI runtime (create|start) failed|no runtime for", r"failed to reserve sandbox name"],
     ),
     (
         Operation::Schedule,
         &[
             r"\b0/\d+ nodes (are )?available|no nodes (are )?available (to schedule|that match)",
-            r"\binsufficient cpu\b|\b\d+ (insufficient \S+|too many pods)|reason: Unschedulable|node\(s\) (had|didn.t|were) ",
-            r"didn.t trigger scale-up|could not schedule pod",
+            r"didn.t trigger scale-up",
         ],
     ),
     (
         Operation::ProvideVolume,
         &[
-            r"\b(Mount|Attach|Map)Volume\.\w+ failed|MountDevice failed",
+            r"\b(Mount|Attach|Map)Volume\.\w+ failed",
             r"unable to (attach or )?mount volumes|waiting for volumes to attach",
             r"failed to provision volume|waiting for a volume to be created",
-            r"\b(Node(Stage|Publish)|ControllerPublish|Create)Volume\b.{0,60}(failed|error)|hostpath type check failed|mount failed: exit status",
             r"(not ready.*kind: PersistentVolumeClaim|PersistentVolumeClaim/\S+ (not ready|status: 'InProgress)|condition on persistentvolumeclaims/)",
             r"waiting for state to become 'Bound'",
         ],
     ),
-    (
-        Operation::ProvideLoadBalancer,
-        &[
-            r"error (syncing|creating) load ?balancer( ?:| \(will)|failed to ensure load ?balancer",
-            r"failed to allocate ip for \S+/",
-        ],
-    ),
+    (Operation::ProvideLoadBalancer, &[r"failed to ensure load ?balancer", r"failed to allocate ip for \S+/"]),
     (
         Operation::CreateCluster,
         &[
-            r"^\W*error: (failed to|could not) (create|list) clusters?\b|failed to (init|join) node with kubeadm",
+            r"^\W*error: (failed to|could not) (create|list) clusters?\b",
             r"error execution phase|kubelet (is not|isn.t) (running|healthy)|failed to run kubelet",
-            r"exiting due to (GUEST|DRV|RSRC|K8S|PROVIDER|HOST|RUNTIME)_|error starting (cluster|host)",
-            r"cluster creation failed|failed cluster (start|preparation|creation)",
+            r"exiting due to (GUEST|DRV|RSRC|K8S|PROVIDER|HOST|RUNTIME)_",
+            r"^error: (failed to load image|no nodes found for cluster)|cluster creation failed",
             r"runner has received a shutdown signal|runner.* lost communication with the server",
         ],
     ),
@@ -116,24 +102,24 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
     (
         Operation::Render,
         &[
-            r"templates/(\S+\.(ya?ml|tpl)|NOTES\.txt):\d+|at <\$?\.Values",
-            r"yaml parse error|error converting yaml to json",
+            r"templates/\S+\.\w+:\d+",
+            r"(yaml|json) parse error|error converting yaml to json",
             r"values don.t meet the specifications",
-            r"error validating (data|\S*): |ValidationError\(\w+",
-            r"strict decoding error|cannot be handled as a \w+:",
+            r"error validating (data|\S*): ",
+            r"cannot be handled as a \w+:",
             r"unable to build kubernetes objects|error while running post render",
             r"kustomize build\b.{0,200}failed|accumulating resources|failed to find unique target for patch",
-            r"^error: error parsing \S+: |failed to parse \S*values\S*:|cannot load (values|chart)\.yaml",
-            r"field not declared in schema|failed to create typed patch object",
-            r"object 'Kind' is missing|unable to decode \S*:",
-            r"validation: chart\.metadata|chart\.yaml file is missing",
+            r"failed to parse \S*values\S*:|cannot load (values|chart)\.yaml",
+            r"failed to create typed patch object",
+            r"unable to decode \S*:",
+            r"validation: chart\.metadata|multiple times with different content",
             r"helm template\b.{0,400}failed",
-            r"interface \{\}\(nil\): yaml: |MalformedYAMLError",
-            r"envsubst error|variable substitution failed",
-            r"unable to find api field in struct|unable to convert unstructured object|\bno template \S+ associated with",
+            r"interface \{\}\(nil\): yaml: ",
+            r"variable substitution failed",
+            r"unable to find api field in struct",
             r"manifest configuration incompatible with resource schema",
             r"invalid version/constraint format|the order in patch list|does not contain declared merge key",
-            r"\bparse error (at|in) \(|failed parsing --set\S* data|kustomization\.yaml.*(unable to find|no such file)|unable to find one of 'kustomization",
+            r"\bparse error (at|in) \(|failed parsing --set\S* data|unable to find one of 'kustomization",
         ],
     ),
     // Helm's clean-up after a failure may fail as well.
@@ -174,22 +160,19 @@ pub const PEERS: &[(Peer, &[&str])] = &[
     (Peer::Kubelet, &[r"error dialing backend|:10250/", r"error executing command in container"]),
     (
         Peer::ClusterDns,
-        &[
-            r"\b(10|172)\.\d+\.\d+\.10:53\b|\b169\.254\.2\d\.10:53\b",
-            r"plugin/errors: |(resolve|lookup) '?kubernetes\.default\b",
-        ],
+        &[r"\b(10|172)\.\d+\.\d+\.10:53\b", r"plugin/(errors|loop): |(resolve|lookup) '?kubernetes\.default\b"],
     ),
     (
         Peer::AggregatedApi,
         &[
-            r"complete list of server APIs|couldn.t get resource list for",
-            r"metrics\.k8s\.io\b|\.packages\.operators\.coreos\.com",
+            r"complete list of server APIs",
+            r"metrics\.k8s\.io\b",
             // Only an aggregated group's own discovery is passed on to another server.
             r"\b503\b.*/apis/[\w-]+\.[\w.-]+/v\d\w*/?['?) ]",
         ],
     ),
-    (Peer::Webhook, &[r"(webhook|admission)\S*\.svc(:\d+)?/|\.svc:\d+/(convert|mutate|validate|inject)"]),
-    (Peer::ChartRepository, &[r"/index\.yaml\b|oci://|/v2/\S*\b(charts?|helm)/"]),
+    (Peer::Webhook, &[r"(webhook|admission)\S*\.svc(:\d+)?/"]),
+    (Peer::ChartRepository, &[r"/index\.yaml\b|oci://|(/v2/|repository%3A)\S*(\b|%2F)(charts?|helm)(/|%2F)"]),
     (
         Peer::Registry,
         &[
@@ -204,16 +187,16 @@ pub const PEERS: &[(Peer, &[&str])] = &[
             r"internal error occurred: |the server responded with the status code|get server version|unable to recognize \S*: ",
             r"/api/v1/(watch/)?(namespaces|nodes|pods|configmaps|\w+\?(watch|limit=500|resourceVersion))|/apis/[\w.-]+/v\d",
             r"/(api|apis|version|openapi/v\d)\?timeout=",
-            r"failed to query with labels|\blist: failed to list|could not get information about the resource",
+            r"failed to query with labels|could not get information about the resource",
             r":6443\b|\b(10\.(0|43|96|100)|172\.(20|30))\.0\.1\]?(:|', port=)443|kubernetes\.default\b",
             r"failed to (list|watch) \*\w+\.|server (api )?group|error retrieving (resource|lease) lock",
-            r"kubernetes[\w.]*\.ApiException|^ApiException: \(\d+\)|KubernetesClientException|@kubernetes/client-node|^HTTP-Code: ",
-            r"\bapiserver\b|\bkube-?api.?server\b|\b(kubernetes|k8s) api\b",
+            r"kubernetes[\w.]*\.ApiException|^ApiException: \(\d+\)|KubernetesClientException|@kubernetes/client-node",
+            r"\b(kube-?)?apiserver\b|\b(kubernetes|k8s) api\b",
         ],
     ),
-    (Peer::Service, &[r"\.svc\b", r"failed to list bundles"]),
-    (Peer::Etcd, &[r":2379\b|etcd-endpoints:|\betcdctl\b"]),
-    (Peer::Loopback, &[r"\blocalhost\b|\b127\.0\.0\.\d+\b|\[::1\]"]),
+    (Peer::Service, &[r"\.svc\b"]),
+    (Peer::Etcd, &[r":2379\b|etcd-endpoints:"]),
+    (Peer::Loopback, &[r"\blocalhost\b|\b127\.0\.0\.\d+\b"]),
     (
         Peer::Internet,
         &[r"(://|host:? |lookup |ENOTFOUND |EAI_AGAIN |Exception: |host=')'?[\w.-]+\.(com|org|io|net|dev|test)\b"],
@@ -229,7 +212,8 @@ pub const PEERS: &[(Peer, &[&str])] = &[
 
 /// A command that a shell echoed. An error just after it that tells nothing by itself is of its operation.
 pub const COMMANDS: &[(Operation, &[&str])] = &[
-    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo (add|update)|dep\w* \w+)\b[^&;|]*$"]),
+    (Operation::Release, &[r"\bhelm (install|upgrade) [^&;|]*$|does not exist\. installing it now"]),
+    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo (add|update)|registry login|dep\w* \w+)\b[^&;|]*$"]),
     (Operation::Render, &[r"\b(kustomize build|kubectl kustomize|helm template)\b[^&;|]*$"]),
     (
         Operation::CreateCluster,

@@ -3,22 +3,14 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
-/// Any of the patterns, ignoring case. ASCII only, since Unicode word boundaries rule out the fast engine.
-pub fn any_of(patterns: &[&str]) -> Regex {
-    RegexBuilder::new(&patterns.join("|"))
-        .unicode(false)
-        .case_insensitive(true)
-        .multi_line(true)
-        .build()
-        .expect("a test compiles every pattern")
-}
+use super::wording::compile;
 
 /// A statement in the form that patterns see.
 pub fn plain(text: &str) -> String {
-    static QUOTES: LazyLock<Regex> = LazyLock::new(|| any_of(&[r#"["\\]+"#]));
-    static SPACE: LazyLock<Regex> = LazyLock::new(|| any_of(&[r"\s{2,}|[\t\r\n]"]));
+    static QUOTES: LazyLock<Regex> = LazyLock::new(|| compile(r#"["\\]+"#));
+    static SPACE: LazyLock<Regex> = LazyLock::new(|| compile(r"\s{2,}|[\t\r\n]"));
     let unquoted = QUOTES.replace_all(text.as_bytes(), b"");
     String::from_utf8_lossy(&SPACE.replace_all(&unquoted, b" ")).trim().to_owned()
 }

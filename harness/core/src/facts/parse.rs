@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
 use super::classify::{Circumstances, classify, is_wrapper};
 use super::fact::{ErrorFact, Operation, Peer, RootError, Support};
-use super::page::{Page, any_of};
+use super::page::Page;
 use super::rank::{self, Rank};
-use super::reasons::{DENIED_REASON, REASONS, ROWS, Reason};
+use super::reasons::{REASONS, ROWS, Reason};
+use super::wording::{Wording, any_of};
 use super::{Source, errors, operations};
 use crate::class::Class;
 
@@ -33,16 +32,16 @@ struct Parts {
 }
 
 struct Patterns {
-    operations: Vec<(Operation, Regex)>,
-    commands: Vec<(Operation, Regex)>,
-    peers: Vec<(Peer, Regex)>,
-    roots: Vec<(RootError, Regex)>,
-    exceptions: Vec<(RootError, Regex)>,
-    reasons: Vec<(Reason, Regex)>,
+    operations: Vec<(Operation, Wording)>,
+    commands: Vec<(Operation, Wording)>,
+    peers: Vec<(Peer, Wording)>,
+    roots: Vec<(RootError, Wording)>,
+    exceptions: Vec<(RootError, Wording)>,
+    reasons: Vec<(Reason, Wording)>,
 }
 
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
-    fn compile<T: Copy>(table: &[(T, &[&str])]) -> Vec<(T, Regex)> {
+    fn compile<T: Copy>(table: &[(T, &[&str])]) -> Vec<(T, Wording)> {
         table.iter().map(|(meaning, patterns)| (*meaning, any_of(patterns))).collect()
     }
     let as_words = |names: &[&str]| any_of(&[&format!(r"(?-i:\b({})\b)", names.join("|"))]);
@@ -50,7 +49,9 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         operations: compile(operations::OPERATIONS),
         commands: compile(operations::COMMANDS),
         peers: compile(operations::PEERS),
-        roots: compile(&[errors::OF_KUBERNETES, ROWS, errors::OF_ANY_PROGRAM, errors::LOOSE].concat()),
+        roots: compile(
+            &[errors::OF_SOURCES, errors::OF_KUBERNETES, ROWS, errors::OF_ANY_PROGRAM, errors::LOOSE].concat(),
+        ),
         exceptions: compile(errors::EXCEPTIONS),
         reasons: REASONS.iter().map(|(reason, names)| (*reason, as_words(names))).collect(),
     }
@@ -72,11 +73,17 @@ pub fn parse(page: &Page, source: Source, around: &[Circumstances]) -> Vec<Vec<P
             }
             _ => {}
         }
+        let around = Circumstances {
+            is_helms_own: matches!(command, Some(Operation::Release | Operation::FetchChart)),
+            ..around
+        };
+        let command = command.filter(|operation| *operation != Operation::Release);
         let own = parts.facts(around);
         let tells_nothing = own.iter().all(|one| one.fact.class == Class::RolloutStalled) && parts.peer.is_none();
         let by_command = command.filter(|_| tells_nothing).map(|operation| {
             // With no reason recognised, a stray `EOF` or `not found` in the message must not count as one.
-            let roots = parts.roots.into_iter().filter(|_| operation == Operation::WaitForDeletion).collect();
+            let has_use = matches!(operation, Operation::WaitForDeletion | Operation::FetchChart);
+            let roots = parts.roots.into_iter().filter(|_| has_use).collect();
             Parts { operation: Some((operation, String::new())), peer: None, roots }.facts(around)
         });
         by_command.filter(|facts| !facts.is_empty()).unwrap_or(own)
@@ -86,7 +93,7 @@ pub fn parse(page: &Page, source: Source, around: &[Circumstances]) -> Vec<Vec<P
 
 /// For each error that closely follows a command, the operation of that command.
 fn commands(page: &Page) -> Vec<Option<Operation>> {
-    static LINES: LazyLock<[Regex; 2]> = LazyLock::new(|| [operations::PROMPT, operations::ERROR].map(any_of));
+    static LINES: LazyLock<[Wording; 2]> = LazyLock::new(|| [operations::PROMPT, operations::ERROR].map(any_of));
     let [prompts, errors] = LINES.each_ref().map(|pattern| page.marks(pattern));
     let mut named = vec![None; page.statements()];
     for (operation, pattern) in &PATTERNS.commands {
@@ -100,8 +107,7 @@ fn commands(page: &Page) -> Vec<Option<Operation>> {
 }
 
 fn parts(page: &Page) -> Vec<Parts> {
-    static CONTINUATION: LazyLock<Regex> = LazyLock::new(|| any_of(operations::CONTINUATION));
-    static DENIED: LazyLock<Regex> = LazyLock::new(|| any_of(DENIED_REASON));
+    static CONTINUATION: LazyLock<Wording> = LazyLock::new(|| any_of(operations::CONTINUATION));
     let mut all = vec![Parts::default(); page.statements()];
     for (operation, pattern) in &PATTERNS.operations {
         for (index, words) in page.find(pattern) {
@@ -123,10 +129,9 @@ fn parts(page: &Page) -> Vec<Parts> {
             all[index].add_reason(*reason, name);
         }
     }
-    let exceptions = PATTERNS.exceptions.iter().map(|(root, pattern)| (*root, pattern));
-    for (excepted, pattern) in exceptions.chain([(RootError::OomKilled, &*DENIED)]) {
+    for (excepted, pattern) in &PATTERNS.exceptions {
         for (index, _) in page.find(pattern) {
-            all[index].roots.retain(|(root, _)| *root != excepted);
+            all[index].roots.retain(|(root, _)| root != excepted);
         }
     }
     // Java, Python and Node name the client in one line and the error in a later one.
@@ -181,9 +186,12 @@ impl Parts {
         // A wait ends with a deadline, and a failed lookup with an error of the resolver's connection.
         let is_echo = |root: &RootError| match root {
             RootError::TimedOut => {
-                has(RootError::WaitRanOut) || has(RootError::NoSuchHost) || has(RootError::EtcdFailed)
+                [RootError::WaitRanOut, RootError::NoSuchHost, RootError::EtcdFailed, RootError::ChartRefuses]
+                    .into_iter()
+                    .any(has)
             }
             RootError::Refused => has(RootError::NoSuchHost) || has(RootError::BadCertificate),
+            RootError::ExecFormat => has(RootError::ForeignTool),
             RootError::ServerError => has(RootError::NoEndpoints),
             RootError::Unspecified => operation == Some(Operation::Render) && UNREACHED.into_iter().any(has),
             _ => false,

@@ -15,6 +15,14 @@ use Reason::{Failed, Is};
 
 /// A live run looks up a `reason` field here. In a log each counts as a word, in this very case.
 pub const REASONS: &[(Reason, &[&str])] = &[
+    (Failed(FetchChart), &["ChartPullError", "IndexationFailed", "InvalidChartReference", "OCIArtifactPullFailed"]),
+    (Failed(FetchSource), &["GitOperationFailed"]),
+    (
+        Failed(ResolveOperator),
+        &["ResolutionFailed", "ErrorPreventedResolution", "InstallPlanMissing", "RequirementsNotMet"],
+    ),
+    (Is(BundleNotUnpacked), &["BundleUnpackFailed"]),
+    (Is(NoOperatorGroup), &["NoOperatorGroup", "TooManyOperatorGroups", "UnsupportedOperatorGroup"]),
     (
         Failed(PullImage),
         &["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ImageInspectError", "RegistryUnavailable"],
@@ -37,7 +45,7 @@ pub const REASONS: &[(Reason, &[&str])] = &[
     ),
     (Is(NeverPulled), &["ErrImageNeverPull"]),
     (Is(ContainerConfig), &["CreateContainerConfigError"]),
-    (Is(RunsAsRoot), &["SysctlForbidden"]),
+    (Is(NotOnThisNode), &["SysctlForbidden"]),
     (Is(OomKilled), &["OOMKilled", "OOMKilling", "SystemOOM"]),
     (Is(Evicted), &["Evicted"]),
     (Is(Restarting), &["CrashLoopBackOff", "RunContainerError"]),
@@ -46,9 +54,6 @@ pub const REASONS: &[(Reason, &[&str])] = &[
     (Is(ApiServiceDown), &["FailedDiscoveryCheck", "MissingEndpoints"]),
     (Is(BeingDeleted), &["SomeFinalizersRemain", "SomeResourcesRemain"]),
 ];
-
-/// Where a reason's name is a key or a count, and says that it did not happen.
-pub const DENIED_REASON: &[&str] = &[r"OOMKilled: ?false"];
 
 /// Rows of `kubectl get` whose meaning lies in their columns.
 pub const ROWS: &[(RootError, &[&str])] = &[
@@ -68,15 +73,11 @@ pub const ROWS: &[(RootError, &[&str])] = &[
     (SaysNoBackend, &[r"^(\S+ ){1,2}<none> \d+[smhd]\w*$"]),
 ];
 
-/// The kubelet turns to the image once the pod has its volumes and its network.
-const PULLED: &str = r"pulling image|already present on machine";
-const STARTED: &str = r"(started|created) container|container (started|created)";
-
 /// Later events about the same pod or image, which show that a trouble has passed.
 pub const CLEARED_BY: &[(&[Class], &[&str])] = &[
-    (&[Class::LoadBalancerPending], &[r"EnsuredLoadBalancer|IPAllocated|LoadBalancer [\d.]+ [\da-z][\w.:-]+ \d+:"]),
+    (&[Class::LoadBalancerPending], &[r"EnsuredLoadBalancer|LoadBalancer [\d.]+ [\da-z][\w.:-]+ \d+:"]),
     (&[Class::HostPortConflict, Class::Unschedulable], &[r"successfully assigned"]),
-    (&[Class::Unschedulable], &[STARTED]),
+    (&[Class::Unschedulable], &[r"\b\d+/\d+ (Running|Completed) \d"]),
     // Helm 3 names only the first object that is not ready.
     (
         &[Class::LoadBalancerPending, Class::VolumeUnavailable],
@@ -84,8 +85,16 @@ pub const CLEARED_BY: &[(&[Class], &[&str])] = &[
     ),
     (&[Class::StuckTerminating], &[r"destruction complete"]),
     (&[Class::ImagePullSlow, Class::ImageUnavailable], &[r"successfully pulled image|already present on machine"]),
-    (&[Class::VolumeUnavailable], &[r"ProvisioningSucceeded", PULLED, STARTED]),
-    (&[Class::ConfigMissing], &[r"SuccessfulCreate", STARTED]),
-    (&[Class::NetworkNotReady], &[r"\bNodeReady\b|AddedInterface", PULLED, STARTED]),
-    (&[Class::RolloutStalled], &[r"successfully rolled out"]),
+    // The kubelet turns to the image once the pod has its node, its volumes and its network.
+    (
+        &[Class::Unschedulable, Class::VolumeUnavailable, Class::NetworkNotReady],
+        &[r"pulling image|already present on machine"],
+    ),
+    (
+        &[Class::Unschedulable, Class::VolumeUnavailable, Class::NetworkNotReady, Class::ConfigMissing],
+        &[r"(started|created) container|container (started|created)"],
+    ),
+    (&[Class::VolumeUnavailable], &[r"ProvisioningSucceeded"]),
+    (&[Class::ConfigMissing], &[r"SuccessfulCreate"]),
+    (&[Class::NetworkNotReady], &[r"\bNodeReady\b"]),
 ];

@@ -2,29 +2,28 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
 use super::Source;
 use super::classify::Circumstances;
 use super::fact::Setting;
-use super::page::{Page, any_of};
+use super::page::Page;
+use super::wording::{Wording, any_of};
 
 const OF_KUBERNETES: &[&str] = &[
     // Tools and kinds.
-    r"kube|k8s|\bk3[sd]\b|kindest|openshift|\bhelm([^e]|$)|\bflux\b|\bargo|skaffold|kustomiz|chart(\.yaml| repo| version)",
-    r"\bpods?\b|statefulset|daemonset|replicaset|configmap|deployment(\.apps|/)|catalogsource|clusterserviceversion",
-    r"\bapiVersion\b|\.svc\b|\bnamespaces\b|external[ -]ip",
+    r"kube|k8s|\bk3[sd]\b|openshift|\bhelm([^e]|$)|\bflux\b|\bargo|skaffold|kustomiz",
+    r"\bpods?\b|statefulset|daemonset|configmap|deployment(\.apps|/)",
+    r"\bapiVersion\b|\.svc\b|\bnamespaces\b",
     // What kubectl, Helm and controllers print.
     r"error from server|timed out waiting for the condition|reconciler error|last ?state:|\b\d+/\d+ [a-z:]+ \d+ [(\d]|^NAME .* AGE\b",
-    r"(?-i:(UPGRADE|INSTALLATION|ROLLBACK) FAILED)|(pre|post)-(install|upgrade|delete)( hooks|:)|create: failed to create|uninstallation completed",
+    r"(?-i:(UPGRADE|INSTALLATION|ROLLBACK) FAILED)|(pre|post)-(install|upgrade|delete)( hooks|:)|create: failed to create",
     // What the kubelet says.
-    r"CrashLoop|ImagePull|ErrImage|PullImage|pull and unpack|reason: (OOMKilled|Evicted)|node was low|memory cgroup|(?-i:\bWarning (Failed|BackOff|Unhealthy))",
+    r"CrashLoop|ImagePull|reason: (OOMKilled|Evicted)|(?-i:\bWarning (Failed|BackOff|Unhealthy))",
 ];
 
 const OF_SOMETHING_ELSE: &[&str] = &[
-    r"--- FAIL|_test\b|\btest_\w+|node_modules|(^|[^.\w])tests?[/:]|pytest|\bjest\b|junit|\bnpm|\byarn\b|webpack|gradle|maven|\bcargo\b|\bpip3? ",
-    r"docker.compose|\bdocker (build|pull|run|stack|service|inspect)|^docker: |dockerfile|failed to solve|docker executor|incorrect username or password|\bnomad\b|testcontainers|\bgit (clone|fetch|pull|push)\b|\bssh: |\bsystemd\[|msbuild",
-    r"\b(aws|google|azurerm)_\w+\.|arn:aws|when calling the \w+ operation|\bvault\b|etcd-endpoints:|\betcdctl\b",
+    r"_test\b|\btest_\w+|node_modules|(^|[^.\w])tests?[/:]|\bnpm|\byarn\b|gradle|maven|\bcargo\b|\bpip3? ",
+    r"docker.compose|\bdocker (build|pull|run|stack|service|inspect)|^docker: |docker executor|incorrect username or password|testcontainers|\bgit (clone|fetch|pull|push)\b",
+    r"\b(aws|google|azurerm)_\w+\.|arn:aws|when calling the \w+ operation|\bvault\b|\betcdctl\b",
     // Compose numbers its containers, and puts the name before each line.
     r"^[\w-]+[-_]\d+ (\| |exited with code)|\bcontainer [\w-]+-\d+ (starting|started|created)$",
     // The ports on which a developer's own servers listen.
@@ -32,27 +31,26 @@ const OF_SOMETHING_ELSE: &[&str] = &[
 ];
 
 /// Words that Kubernetes shares with Docker, clouds and programming languages.
-const PERHAPS_OF_KUBERNETES: &[&str] = &[
-    r"namespace|ingress|containerd|\bOCI runtime|\bendpoints\b|\brollout\b|\breplicas\b|\bcsv\b|minimum availability",
-];
+const PERHAPS_OF_KUBERNETES: &[&str] =
+    &[r"namespace|ingress|containerd|\bendpoints\b|\brollout\b|\breplicas\b|minimum availability"];
 
-const OF_HELM: &[&str] = &[r"\bhelm\b|helm_release|installing it now"];
+const OF_HELM: &[&str] = &[r"\bhelm\b|helm_release"];
 const OF_WAITING: &[&str] = &[r"\bwait(ing)?[ _]|rollout status|kubectl .*\b(logs|exec|port-forward) "];
 /// Only settings that restrict: every pod's YAML has a `securityContext`.
 const OF_SECURITY_CONTEXT: &[&str] = &[r"(readOnlyRootFilesystem|runAsNonRoot)\W+true|runAsUser\W+[1-9]"];
 const OF_A_PODS_OUTPUT: &[&str] = &[r"\b(kubectl|oc|k) (\S+ )*(logs|exec|run) |CrashLoop|^\[?pod/"];
-const OF_THE_MACHINE: &[&str] = &[r"kubelet|containerd|docker|runner|kindest|\bkind (create|load)|minikube|\bk3[sd]\b"];
+const OF_THE_MACHINE: &[&str] = &[r"kubelet|containerd|docker|runner|\bkind (create|load)|minikube|\bk3[sd]\b"];
 
 /// What holds for a whole text.
 fn of_whole_text(page: &Page, source: Source) -> Circumstances {
-    static SETTINGS: LazyLock<[(Setting, Regex); 3]> = LazyLock::new(|| {
+    static SETTINGS: LazyLock<[(Setting, Wording); 3]> = LazyLock::new(|| {
         [
             (Setting::Kubernetes, any_of(OF_KUBERNETES)),
             (Setting::Elsewhere, any_of(OF_SOMETHING_ELSE)),
             (Setting::Kubernetes, any_of(PERHAPS_OF_KUBERNETES)),
         ]
     });
-    static TOPICS: LazyLock<[Regex; 5]> =
+    static TOPICS: LazyLock<[Wording; 5]> =
         LazyLock::new(|| [OF_HELM, OF_WAITING, OF_SECURITY_CONTEXT, OF_A_PODS_OUTPUT, OF_THE_MACHINE].map(any_of));
     let setting = match source {
         Source::Container { .. } | Source::Status { .. } | Source::Refusal { .. } => Setting::InCluster,
@@ -61,10 +59,11 @@ fn of_whole_text(page: &Page, source: Source) -> Circumstances {
     };
     let script = if let Source::Step { command } = source { command } else { "" };
     let [helm, waiting, security_context, pods_output, machine] = &*TOPICS;
-    let in_text_or_script = |topic: &Regex| page.has(topic) || topic.is_match(script.as_bytes());
+    let in_text_or_script = |topic: &Wording| page.has(topic) || topic.is_match(script.as_bytes());
     Circumstances {
         operation: None,
         peer: None,
+        is_helms_own: false,
         setting,
         of_helm: in_text_or_script(helm),
         of_waiting: in_text_or_script(waiting),
@@ -81,7 +80,7 @@ const LONGEST_HEADLINE: usize = 4;
 /// The circumstances of each statement. One Terraform run talks to a cloud and to a cluster, and says under each
 /// error which resource met it.
 pub fn circumstances(page: &Page, source: Source) -> Vec<Circumstances> {
-    static LINES: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static LINES: LazyLock<[Wording; 3]> = LazyLock::new(|| {
         [
             r"^error: ",
             r"\bwith (\S+\.)?(aws|google|azurerm|azuread|digitalocean|oci|cloudflare|github|vault)_\w+\.\S+,",

@@ -13,6 +13,7 @@ const MOST_LINES: usize = 20_000;
 const PIECE: usize = 2400;
 const OVERLAP: usize = 400;
 const MOST_FOLDS: usize = 12;
+const LONGEST_HEADING: usize = 400;
 
 /// One message, which may have been folded over several lines.
 #[derive(Debug, Clone)]
@@ -30,7 +31,13 @@ fn pattern(source: &str) -> Regex {
 pub fn statements(blocks: &[Block]) -> Vec<Statement> {
     let mut all: Vec<Statement> = Vec::new();
     let (mut previous, mut indent, mut folds) = (String::new(), 0, 0);
+    let mut heading: Option<String> = None;
     for (line, text) in lines(blocks) {
+        let is_item = ["* ", "- "].iter().any(|bullet| text.trim_start().starts_with(bullet));
+        // Each item of a list of errors is read with its heading, which says what was being done.
+        let opened = all.pop_if(|last| is_item && heading.is_none() && opens_a_list(&last.text));
+        let line = opened.as_ref().map_or(line, |opened| opened.line);
+        heading = opened.map(|opened| opened.text).or(heading);
         match all.last_mut() {
             Some(open) if folds < MOST_FOLDS && continues(&previous, &text, indent) => {
                 let glued = open.glued.get_or_insert_with(|| previous.clone());
@@ -41,13 +48,20 @@ pub fn statements(blocks: &[Block]) -> Vec<Statement> {
             _ if text.trim().is_empty() => {}
             _ => {
                 (indent, folds) = (indent_of(&text), 0);
+                heading = heading.filter(|_| is_item);
+                let whole = heading.as_ref().map(|heading| format!("{heading} {}", text.trim()));
                 let cut = |piece: &str| Statement { line, text: piece.trim().to_owned(), glued: None };
-                all.extend(pieces(&text).into_iter().map(cut));
+                all.extend(pieces(whole.as_ref().unwrap_or(&text)).into_iter().map(cut));
             }
         }
         previous = text;
     }
     all
+}
+
+fn opens_a_list(text: &str) -> bool {
+    static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u:\b(errors?|invalid)\b).*:$"));
+    text.len() <= LONGEST_HEADING && HEADING.is_match(text)
 }
 
 fn indent_of(text: &str) -> usize {

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
-use super::page::{Page, any_of};
+use super::page::Page;
+use super::wording::{Wording, any_of};
 
 /// Its program says that it does not matter, or what it does instead.
 const DISMISSED: &[&str] = &[
@@ -19,14 +18,14 @@ const NOT_THERE: &[&str] = &[r" not found$"];
 /// It stops no program, but may be all that a text is about.
 const REMARKS: &[&str] = &[
     r"unable to get an update from the|\bwarnings\.go:\d+\] |^warning: unknown field",
-    r"watch of \S+ ended with|FailedGetResourceMetric|\bpending-(install|upgrade|rollback)\b",
+    r"FailedGetResourceMetric|\bpending-(install|upgrade|rollback)\b",
     // A pod that ended days ago.
     r"\b0/\d+ (Error|Evicted) 0 \d+d",
 ];
 
 /// How a script asks whether something is there yet.
 const LOOKUPS: &[&str] = &[
-    r"^error from server \(NotFound\): \S+ \S+ not found|^error from server \(AlreadyExists\)|^error: no matching resources",
+    r"^error from server \(NotFound\): \S+ \S+ not found|^error: no matching resources",
     r"^the connection to the server \S+ was refused|^error response from daemon: (no such image|manifest for)",
 ];
 
@@ -38,7 +37,7 @@ const WENT_ON: &[&str] = &[
 
 /// For each statement, whether an error in it is beside the point of a log that failed at `ending`.
 pub fn survived(page: &Page, ending: Option<usize>) -> Vec<bool> {
-    static PATTERNS: LazyLock<[Regex; 6]> =
+    static PATTERNS: LazyLock<[Wording; 6]> =
         LazyLock::new(|| [DISMISSED, DELETING_A_HOOK, NOT_THERE, REMARKS, LOOKUPS, WENT_ON].map(any_of));
     let [dismissed, deleting, not_there, remarks, lookups, went_on] =
         PATTERNS.each_ref().map(|pattern| page.marks(pattern));

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
-use super::page::{Page, any_of};
+use super::page::Page;
+use super::wording::{Wording, any_of};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Tone {
@@ -33,7 +32,7 @@ const TONES: &[(Tone, &[&str])] = &[
     (
         Tone::Quoted,
         &[
-            r"^\++ |^\$ |^# |^=== (RUN|PAUSE|CONT|NAME)|^--- (PASS|SKIP)|^(ok|PASS|✓|✔) |\bPASSED\b( \[ ?\d+%\])?$|^E [-+] |^(echo|printf|grep) |; (do|then) echo ",
+            r"^(\++|\$) |^# |^(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP))|^(ok|PASS|✓|✔) |\bPASSED\b( \[ ?\d+%\])?$|^E [-+] |^(echo|printf|grep) |; (do|then) echo ",
             // A metric's labels.
             r"\bkube_\w+\{",
         ],
@@ -43,7 +42,7 @@ const TONES: &[(Tone, &[&str])] = &[
         &[
             r"process completed with exit code|^make\S* \*\*\*|^(error: )?(exit (status|code)|command terminated with)|^error: job failed: (exit|command)",
             r"^(--- )?FAIL\b:?( \S+)?( \(?[\d.]+s\)?)?$|^error: failed (installing|linting and installing|processing) charts",
-            r"the process \S+ failed with exit code|script returned exit code|^(finished: )?failure$|^error: (plugin \S+ exited|\w+ exited with code \d+\W*$)",
+            r"the process \S+ failed with exit code|script returned exit code|^error: (plugin \S+ exited|\w+ exited with code \d+\W*$)",
         ],
     ),
     // A Kubernetes event reports a state, and ends nothing.
@@ -51,15 +50,15 @@ const TONES: &[(Tone, &[&str])] = &[
     (
         Tone::Light,
         &[
-            r"\bretrying\b|will (retry|try again)|\bignor(ed|ing)\b|\(non-fatal\)|\bcontinuing\b",
-            r"^W\d{4} |level[=:] ?warn|^\W*warn(ing)?[:\]]|^\W*warn |^##\[warning\]",
+            r"\bretrying\b|will (retry|try again)|\bignor(ed|ing)\b|\bcontinuing\b",
+            r"^W\d{4} |level[=:] ?warn|^\W*warn(ing[:\]]|\b)",
         ],
     ),
     (
         Tone::Fatal,
         &[
             r"^\W*(error|fatal|panic|failed|fail|failure)[:!]|^error from server|^F\d{4} |level[=:] ?fatal|^FATA(L\b|\[)",
-            r"^##\[error\]|^\S*(exception|error):|(install|installation|upgrade) failed|giving up|gave up|^timed out|^timeout\b|^unable to ",
+            r"^##\[error\]|^\S*(exception|error):|(install|installation|upgrade) failed|giving up|gave up|^timed out|^unable to ",
             r"^the \w+ \S+ is invalid:",
         ],
     ),
@@ -73,15 +72,15 @@ const TONES: &[(Tone, &[&str])] = &[
         Tone::Milestone,
         &[
             r"successfully rolled out|^(?-i:STATUS): deployed|has been upgraded\. happy helming|condition met$|^set kubectl context to",
-            r"control-plane has initialized successfully|(install|installation|upgrade|deployment) (succeeded|completed?( successfully)?)\W*$",
-            r"all (\d+ )?(pods|tests|checks) (are )?(ready|running|passed)\W*$|succeeded (after|on) (\d+ )?(retr|attempt)",
+            r"(install|installation|upgrade|deployment) (succeeded|completed?( successfully)?)\W*$",
+            r"all (\d+ )?(pods|tests|checks) (are )?(ready|running|passed)\W*$",
         ],
     ),
 ];
 
 /// The tone of each statement of a page, of which the first `failure` lead up to the failure.
 pub fn tones(page: &Page, failure: usize) -> Vec<Tone> {
-    static PATTERNS: LazyLock<Vec<Regex>> =
+    static PATTERNS: LazyLock<Vec<Wording>> =
         LazyLock::new(|| TONES.iter().map(|(_, patterns)| any_of(patterns)).collect());
     let mut tones = vec![Tone::Plain; page.statements()];
     for ((tone, _), pattern) in TONES.iter().zip(PATTERNS.iter()).rev() {

@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde_json::Value;
 
+/// The conditions that sum up a status.
+pub const READY: [&str; 2] = ["Ready", "Available"];
+
 #[derive(Clone, Copy)]
 pub struct Condition<'a>(&'a Value);
 
@@ -18,6 +21,11 @@ impl<'a> Condition<'a> {
             }
         }
         latest.into_values().collect()
+    }
+
+    /// Those of the status, and of its parts: a route's parents, a gateway's listeners.
+    pub fn at_any_depth(status: &'a Value) -> Vec<Self> {
+        std::iter::once(status).chain(parts(status)).flat_map(Self::all).collect()
     }
 
     pub fn find(status: &'a Value, name: &str) -> Option<Self> {
@@ -71,6 +79,16 @@ impl fmt::Display for Condition<'_> {
             why => write!(f, "{}={status} ({why})", self.name()),
         }
     }
+}
+
+/// The objects in a status, and those in them, less its conditions.
+pub fn parts(status: &Value) -> Vec<&Value> {
+    fn within(value: &Value) -> impl Iterator<Item = &Value> {
+        let fields = value.as_object().into_iter().flatten().filter(|(name, _)| *name != "conditions");
+        let items = fields.flat_map(|(_, field)| field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice));
+        items.filter(|item| item.is_object())
+    }
+    within(status).chain(within(status).flat_map(within)).collect()
 }
 
 /// Zero and -1 are what a field holds that nobody has set.

@@ -4,6 +4,7 @@ mod claims;
 mod condition;
 pub mod config;
 mod custom;
+mod doubt;
 mod finding;
 pub mod ignore;
 pub mod job;

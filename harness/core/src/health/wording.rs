@@ -12,14 +12,12 @@ pub enum Tone {
     Neutral,
 }
 
-const FAILURE: &str = "aborted backoff blocked broken conflict conflicted crash crashed critical degraded denied \
-    disconnected err error errored errors exceeded expired fail failed failing failure failures fatal faulted \
-    forbidden inconclusive insufficient invalid lost misconfigured missing offline orphan orphaned red refused \
-    rejected stalled stuck timedout timeout unable unauthorized unavailable unhealthy unreachable unschedulable \
-    unsupported";
-const UNFINISHED: &str = "incomplete init new outdated partial progress queued submitted unknown unready unsynced warn \
-    warning yellow";
-const RESTING: &str = "disabled halted hibernated hibernating idle manual paused skipped stopped suspended";
+const FAILURE: &str = "aborted backoff blocked broken canceled cancelled cannot conflict conflicted crash crashed critical \
+    degraded denied disconnected err error errored errors exceeded expired fail failed failing failure failures fatal \
+    forbidden insufficient invalid lost misconfigured missing offline red refused rejected stalled stuck timedout \
+    timeout unable unauthorized unavailable unhealthy unreachable unschedulable unsupported";
+const UNFINISHED: &str = "incomplete init partial progress queued unknown unready unsynced warning";
+const RESTING: &str = "disabled halted hibernated idle paused skipped stopped suspended";
 const SUCCESS: &str = "accepted active admitted applied available bound complete completed configured connected \
     created deployed done established finished found green health healthy initialized installed ok online \
     programmed provisioned ready reconciled registered released resolved running succeeded success successful \
@@ -55,7 +53,9 @@ pub fn tone(phrase: &str) -> Tone {
     } else if has(Tone::Resting) || (negated && words.iter().any(|word| is_in("enabled needed required", word))) {
         Tone::Resting
     } else if negated {
-        if has(Tone::Success) { Tone::Unfinished } else { Tone::Neutral }
+        // `NotAllowed` is short of something, where `NoChanges` is not.
+        let denies = has(Tone::Success) || words.iter().any(|word| is_in("non not", word));
+        if denies && !has(Tone::Unfinished) { Tone::Unfinished } else { Tone::Neutral }
     } else if ends_well && !words.iter().any(|word| is_in("for pending waiting", word)) {
         // `ProvisioningSucceeded`
         Tone::Success
@@ -76,10 +76,13 @@ mod tests {
     fn a_phrase_has_the_tone_of_its_gravest_word_in_any_spelling() {
         let phrases = [
             (Tone::Failure, "ReconcileError,HEALTH_ERR,create-failed,RunningDegraded,TimedOut"),
-            (Tone::Unfinished, "Pending,NotReady,OutOfSync,In-progress,Waiting for pods to be ready,Setting up init"),
+            (
+                Tone::Unfinished,
+                "Pending,NotReady,NotAllowed,OutOfSync,In-progress,Waiting for pods to be ready,Setting up init",
+            ),
             (Tone::Resting, "Paused,BackupDisabled,NotRequired"),
             (Tone::Success, "Running,NoErrors,ProvisioningSucceeded,ResourcesUpToDate,Cluster in healthy state"),
-            (Tone::Neutral, "Serving,Exists,NotPending,"),
+            (Tone::Neutral, "Serving,Exists,NotPending,NoChanges,"),
         ];
         for (expected, phrases) in phrases {
             for phrase in phrases.split(',') {

@@ -27,6 +27,23 @@ fn each_broken_twin_fails_with_its_class_and_says_what_a_maintainer_needs() {
 }
 
 #[test]
+fn each_broken_twin_is_advised_to_do_what_its_fixed_twin_does() {
+    for (twin, words) in [
+        ("downtime", "a readiness probe, and a preStop sleep"),
+        ("repeat", "`lookup`"),
+        ("data", "at /var/lib/registry with no subPath"),
+        ("leftovers", "hook-delete-policy: hook-succeeded"),
+        ("drain", "at least 2 replicas"),
+        ("restart", "container store safe to repeat"),
+        ("reboot", "container prepare safe to repeat"),
+    ] {
+        let replayed = unkind_core::attempt::replay(&journal(&format!("{twin}-broken.baseline"))).unwrap();
+        let advice = replayed.result.diagnosis.unwrap().advice;
+        assert!(advice.contains(words), "{twin}: {advice}");
+    }
+}
+
+#[test]
 fn fixed_twins_pass_with_no_warning() {
     for twin in ["downtime", "repeat", "data", "leftovers", "drain"] {
         assert_eq!(assert_verdict(&format!("{twin}-fixed.baseline"), "passed").warnings, []);

@@ -170,6 +170,18 @@ fn advice_fits_the_particular_cause() {
         ("host-port-declared", "maxSurge"),
         ("rollout-stalled", "progressDeadlineSeconds"),
         ("cluster-setup", "kind config"),
+        (
+            "api-server-unavailable.errors",
+            "retry the request to patch /apis/apps/v1/namespaces/default/deployments/shop-web",
+        ),
+        ("field-manager-conflict", "leave .data.mode out"),
+        ("host-port-conflict", "configurable"),
+        ("load-balancer-pending", "loadBalancerClass example.test/cloud"),
+        ("oom-killed", "container web from 32Mi"),
+        ("probe-failing", "the probe's path"),
+        ("rbac-denied", "resources: [secrets], verbs: [list]"),
+        ("release-conflict", "helm uninstall shop -n default"),
+        ("volume-unavailable", "has no gp3"),
     ] {
         assert!(diagnosis(name).advice.contains(words), "{name}: {}", diagnosis(name).advice);
     }

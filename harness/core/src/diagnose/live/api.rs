@@ -4,6 +4,7 @@ use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, fact};
 use super::requests::{is_about, is_read};
 use super::tracked::Tracked;
+use crate::diagnose::summary::predicate;
 use crate::diagnose::{Class, Fact};
 use crate::evidence::{ApiClient, ApiRequest, Caller, is_api_failure};
 use crate::facts::{LoggedError, Support};
@@ -44,6 +45,16 @@ impl<'a> FailedRequest<'a> {
         Self { request, predicate, reaction: None, waited: None }
     }
 
+    fn advice(&self) -> String {
+        let ApiRequest { verb, path, .. } = self.request;
+        match self.waited {
+            Some(_) => "allow for slow answers from the API server in every deadline, or make fewer requests one after another.".into(),
+            None => format!(
+                "retry the request to {verb} {path}, and every other API call, with a backoff for a minute or more; a busy API server fails some."
+            ),
+        }
+    }
+
     /// A 429 or a 5xx is the API server's failure, unless its `Status` says whose it is: a webhook's, a budget's.
     pub fn candidate(self, attempt: &FailedAttempt, caller: &str) -> Candidate {
         let refusal = attempt.reader.refusal(self.request).filter(|_| self.waited.is_none());
@@ -53,6 +64,7 @@ impl<'a> FailedRequest<'a> {
         match refusal.filter(|error| error.fact.class != Class::ApiServerUnavailable) {
             Some(error) => refused(self.request, &error, caller),
             None => Candidate {
+                advice: Some(self.advice()),
                 facts: [describe(self.request)].into_iter().chain(self.reaction).collect(),
                 waited: self.waited,
                 ..Candidate::saying(Class::ApiServerUnavailable, caller, &self.predicate)
@@ -77,7 +89,7 @@ fn describe(request: &ApiRequest) -> Fact {
 }
 
 fn refused(request: &ApiRequest, error: &LoggedError, caller: &str) -> Candidate {
-    let candidate = Candidate::from_error(error, &format!("{caller} {}", error.fact.class.entry().summary), None);
+    let candidate = Candidate::from_error(error, &format!("{caller} {}", predicate(error.fact)), None);
     // The caller may have expected the refusal, and what it says itself comes first.
     let support = candidate.support.max(Support::Implied);
     Candidate { facts: vec![describe(request)], support, is_only_in_status: true, ..candidate }

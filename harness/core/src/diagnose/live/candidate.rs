@@ -3,23 +3,28 @@
 use std::cmp::Reverse;
 
 use crate::class::Depth;
-use crate::diagnose::advice::advice;
-use crate::diagnose::display::{gist, quote, sentence};
+use crate::diagnose::display::quote;
+use crate::diagnose::summary::{self, sentence_keeping};
 use crate::diagnose::{Class, Fact};
 use crate::evidence::{ObjectRef, Problem};
 use crate::facts::rank::{self, Rank, Ranked};
-use crate::facts::{LoggedError, RootError, Support};
+use crate::facts::{ErrorFact, LoggedError, Support};
+
+/// Room for a clause of our own, and a condition's message in it.
+const LONGEST_PREDICATE: usize = 600;
 
 /// One class that fits one object, or a step.
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub class: Class,
     pub support: Support,
-    pub root: Option<RootError>,
+    /// What `message` says, if a message gave the class.
+    pub error: Option<ErrorFact>,
     pub object: Option<ObjectRef>,
     pub summary: String,
     pub facts: Vec<Fact>,
-    pub advice: &'static str,
+    /// What only its maker knows to advise. Otherwise `advice::of` chooses.
+    pub advice: Option<String>,
     /// For what more time might have cured: how long it had been waited for. `None` for what is broken.
     pub waited: Option<f64>,
     /// What tells this from another failure of the same class in the same workload.
@@ -45,11 +50,11 @@ impl Candidate {
         Self {
             class,
             support: Support::Stated,
-            root: None,
+            error: None,
             object,
             summary,
             facts: Vec::new(),
-            advice: advice(class, None),
+            advice: None,
             waited: None,
             key: String::new(),
             message: String::new(),
@@ -60,7 +65,7 @@ impl Candidate {
 
     /// `predicate` reads on from `subject`.
     pub fn saying(class: Class, subject: &str, predicate: &str) -> Self {
-        Self::new(class, None, format!("{subject} {}.", quote(predicate, 300).trim_end_matches('.')))
+        Self::new(class, None, format!("{subject} {}.", quote(predicate, LONGEST_PREDICATE).trim_end_matches('.')))
     }
 
     pub fn about(class: Class, object: &ObjectRef, predicate: &str) -> Self {
@@ -74,7 +79,7 @@ impl Candidate {
             None => {
                 let mut letters = problem.message.chars();
                 let clause: String = letters.next()?.to_uppercase().chain(letters).collect();
-                Self::new(problem.class?, None, format!("{}.", quote(&clause, 300).trim_end_matches('.')))
+                Self::new(problem.class?, None, format!("{}.", quote(&clause, LONGEST_PREDICATE).trim_end_matches('.')))
             }
         })
     }
@@ -97,20 +102,21 @@ impl Candidate {
             | Class::ServiceUnreachable => "",
             _ => &error.words,
         };
-        let candidate = Self::new(class, object, sentence(clause, gist(&error.text, &error.words)));
-        Self { support: error.fact.support, key: key.into(), message: error.text.clone(), ..candidate }
-            .with_root(error.fact.root)
+        let candidate = Self::new(class, object, sentence_keeping(clause, &error.text, &error.words));
+        Self {
+            support: error.fact.support,
+            key: key.into(),
+            error: Some(error.fact),
+            message: error.text.clone(),
+            ..candidate
+        }
     }
 
     /// An error in the object's own messages or log.
     pub fn of_object(object: &ObjectRef, error: &LoggedError, fact: Fact) -> Self {
         let link = if error.fact.class == Class::ArchMismatch { "has an image that " } else { "" };
-        let clause = format!("{object} {link}{}", error.fact.class.entry().summary);
+        let clause = format!("{object} {link}{}", summary::predicate(error.fact));
         Self { facts: vec![fact], ..Self::from_error(error, &clause, Some(object.clone())) }
-    }
-
-    pub fn with_root(self, root: RootError) -> Self {
-        Self { root: Some(root), advice: advice(self.class, Some(root)), ..self }
     }
 
     /// A symptom that any pod shows while it starts.

@@ -2,9 +2,9 @@
 
 use super::candidate::untimed;
 use super::reader::Reader;
-use crate::diagnose::advice::particular;
-use crate::diagnose::display::sentence;
+use crate::diagnose::advice::cluster_setup;
 use crate::diagnose::fingerprint::fingerprint;
+use crate::diagnose::summary::sentence;
 use crate::diagnose::{Class, Diagnosis};
 use crate::evidence::Evidence;
 use crate::facts::{Reading, Source, Support};
@@ -49,5 +49,5 @@ fn why_the_kubelet_exited(journal: &str) -> Option<&str> {
 /// The latest line for which there is particular advice.
 fn known_reason(reading: &Reading) -> Option<(String, &'static str)> {
     let mut errors = reading.of_the_machine.iter().rev();
-    errors.find_map(|error| Some((error.text.clone(), particular(Class::ClusterSetup, error.fact.root)?)))
+    errors.find_map(|error| Some((error.text.clone(), cluster_setup(error.fact.root)?)))
 }

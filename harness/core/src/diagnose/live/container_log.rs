@@ -6,11 +6,12 @@ use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, untimed};
 use super::tracked::Tracked;
 use crate::class::ShownBy;
-use crate::diagnose::advice::NODES_RESOLVER;
-use crate::diagnose::display::sentence;
+use crate::diagnose::summary::sentence;
 use crate::diagnose::{Class, Fact};
 use crate::evidence::Caller;
 use crate::facts::{ErrorFact, Operation, Reading, Source, Support};
+
+const NODES_RESOLVER: &str = "for names in the cluster, set dnsPolicy: ClusterFirstWithHostNet on a hostNetwork pod, and ClusterFirst on any other.";
 
 impl<'a> FailedAttempt<'a> {
     /// Adds the container's last words to the pod's candidates, and the cause that they give, if they give one.
@@ -58,7 +59,7 @@ impl<'a> FailedAttempt<'a> {
             let mut candidate = Candidate::of_object(&pod.name, error, line);
             if let Some(resolver) = uses_the_nodes_resolver(pod).filter(|_| candidate.class == Class::DnsFailure) {
                 candidate.facts.push(resolver);
-                candidate.advice = NODES_RESOLVER;
+                candidate.advice = Some(NODES_RESOLVER.into());
             }
             found.push(candidate);
         }

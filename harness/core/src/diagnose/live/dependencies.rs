@@ -9,8 +9,9 @@ use super::candidate::Candidate;
 use super::tracked::Tracked;
 use crate::class::ShownBy;
 use crate::diagnose::Class;
+use crate::diagnose::summary::{predicate, subject};
 use crate::evidence::{Caller, Object, ObjectRef};
-use crate::facts::LoggedError;
+use crate::facts::{LoggedError, Peer};
 use crate::health::{self, Unhealthy};
 
 /// An unhealthy object, with the candidates of all that it depends on.
@@ -82,11 +83,14 @@ impl<'a> FailedAttempt<'a> {
         let named = self.objects.iter().find(|tracked| tracked.observed.touched && names(&error.text, tracked));
         // Which request meets a busy API server is chance.
         let object = named.filter(|_| class != Class::ApiServerUnavailable).map(|tracked| tracked.name.clone());
-        let clause = if entry.shown_by == ShownBy::Callers {
-            format!("{command} {}", entry.summary)
+        // The API server told the command itself that what it asked for is not there.
+        let is_its_own = entry.shown_by == ShownBy::Callers
+            || (class == Class::ConfigMissing && error.fact.peer == Some(Peer::ApiServer));
+        let clause = if is_its_own {
+            format!("{command} {}", predicate(error.fact))
         } else {
-            let (first, rest) = entry.subject.split_at(1);
-            format!("{command} reports that {}{rest} {}", first.to_lowercase(), entry.summary)
+            let (first, rest) = subject(error.fact).split_at(1);
+            format!("{command} reports that {}{rest} {}", first.to_lowercase(), predicate(error.fact))
         };
         let mut found = vec![Candidate::from_error(error, &clause, object)];
         if found[0].has_backends() && class != Class::DnsFailure {

@@ -2,8 +2,6 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
-
 use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, Tied, deepest};
 use super::dependencies::{Suspect, names};
@@ -12,7 +10,7 @@ use super::{api, requests, status};
 use crate::class::Depth;
 use crate::diagnose::Class;
 use crate::evidence::{ApiClient, Caller, StepEnd, StepRecord};
-use crate::facts::{LoggedError, Reading, RootError, Support, any_of};
+use crate::facts::{LoggedError, Reading, RootError, Support, Wording, any_of};
 
 /// A step that failed, with what it printed and what it asked for.
 pub struct FailedStep<'a> {
@@ -180,7 +178,7 @@ impl<'a> FailedStep<'a> {
 
 /// The end of a step's output, since its last report of success.
 fn last_words(step: &StepRecord) -> String {
-    static SUCCESS: LazyLock<Regex> = LazyLock::new(|| {
+    static SUCCESS: LazyLock<Wording> = LazyLock::new(|| {
         any_of(&[r" (created|configured|unchanged|applied|patched|updated|condition met)\s*$|successfully"])
     });
     let lines = step.output.lines().rev().take(10).take_while(|line| !SUCCESS.is_match(line.as_bytes()));

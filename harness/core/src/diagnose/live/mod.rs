@@ -8,8 +8,10 @@
 //! races         those that only the order of things shows
 //! failed_step   which of those the failed step is tied to; health_check, the same for the health check
 //! diverged      what a healthy cluster lacks of the baseline's end state, and why
+//! advice        what to do about the one that is chosen
 //! ```
 
+mod advice;
 mod api;
 mod attempt;
 mod candidate;
@@ -18,6 +20,7 @@ mod cluster;
 mod container_log;
 mod dependencies;
 mod diverged;
+mod expectation_advice;
 mod failed_step;
 mod health_check;
 mod messages;
@@ -68,7 +71,7 @@ fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
             }
         }
         Some(Failure::Cluster { message }) => cluster::failed(evidence, reader, message),
-        Some(Failure::Unmet) => unmet::diagnose(evidence),
+        Some(Failure::Unmet) => unmet::diagnose(&FailedAttempt::new(evidence, reader)),
         Some(Failure::Step | Failure::Unhealthy { .. }) => of_attempt(&FailedAttempt::new(evidence, reader)),
         Some(Failure::Hopeless) => Diagnosis { deadline: None, ..of_attempt(&FailedAttempt::new(evidence, reader)) },
     }
@@ -105,7 +108,7 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
     let key = format!("{} {}", workload.unwrap_or_default(), cause.key);
     Diagnosis {
         evidence: created.into_iter().chain(cause.facts.iter().cloned()).chain([ending(attempt)]).collect(),
-        advice: cause.advice.into(),
+        advice: advice::of(attempt, &cause),
         object: cause.object.clone(),
         deadline: tied.gave_up.then(|| deadline(attempt, &cause)),
         symptoms,
@@ -122,9 +125,9 @@ fn unexplained(attempt: &FailedAttempt) -> Candidate {
     let own_reason = deciding.as_ref().filter(|error| error.fact.class == Class::Unknown).map(|error| &error.text);
     let mut text = own_reason.or(ending.as_ref().map(|ending| &ending.text)).cloned().unwrap_or_default();
     let clause = match attempt.step.map(|step| (&step.name, step.end)) {
-        Some((name, StepEnd::TimedOut)) => format!("Step \"{name}\" timed out, and nothing in the cluster explains it"),
+        Some((name, StepEnd::TimedOut)) => format!("Step \"{name}\" timed out, and no cause was found in the cluster"),
         Some((name, StepEnd::Exit(code))) => {
-            format!("Step \"{name}\" exited with {code}, and nothing in the cluster explains it")
+            format!("Step \"{name}\" exited with {code}, and no cause was found in the cluster")
         }
         None if text.is_empty() => {
             text = health::summary(&attempt.evidence.problems);
@@ -132,7 +135,7 @@ fn unexplained(attempt: &FailedAttempt) -> Candidate {
         }
         None => "healthy.run kept failing".into(),
     };
-    let summary = super::display::sentence(&clause, &text);
+    let summary = super::summary::sentence(&clause, &text);
     Candidate { key: format!("{clause} {text}"), ..Candidate::new(Class::Unknown, None, summary) }
 }
 

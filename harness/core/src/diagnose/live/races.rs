@@ -32,7 +32,10 @@ fn account_came_late(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candi
             "A pod was created in {} before Kubernetes had made its default ServiceAccount.",
             namespace.name
         ),
-        advice: "after creating a namespace, run `kubectl wait --for create serviceaccount/default` in it, or give the pod a ServiceAccount of its own.",
+        advice: Some(format!(
+            "run `kubectl wait --for create serviceaccount/default -n {}` after creating the namespace, or give the pod a ServiceAccount of its own.",
+            namespace.name.name
+        )),
         facts: [vec![created], cause.facts.clone()].concat(),
         ..cause.clone()
     })
@@ -40,7 +43,8 @@ fn account_came_late(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candi
 
 /// The step missed something, and a pod had stopped at an API error.
 fn maker_gave_up(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candidate> {
-    let is_missed = matches!(cause.root, Some(RootError::ConfigNotFound | RootError::ObjectNotFound));
+    let is_missed =
+        matches!(cause.error.map(|error| error.root), Some(RootError::ConfigNotFound | RootError::ObjectNotFound));
     let idle = (is_missed && cause.object.is_none()).then(|| attempt.idle_controllers())?;
     idle.into_iter().find(|it| it.class == Class::ApiServerUnavailable)
 }
@@ -57,7 +61,7 @@ fn predecessor_was_killed(attempt: &FailedAttempt, cause: &Candidate) -> Option<
     })?;
     Some(Candidate {
         summary: format!("{} It replaced {}, which was killed with no time to clean up.", cause.summary, killed.name),
-        advice: "let a new pod take over what a killed one left, such as a lock: use a Lease that expires, or check that the holder still exists.",
+        advice: Some("let a new pod take over what a killed one left, such as a lock: use a Lease that expires, or check that the holder still exists.".into()),
         facts: [vec![fact(at, format!("{} deleted with no grace period", killed.name))], cause.facts.clone()].concat(),
         ..cause.clone()
     })
@@ -81,7 +85,7 @@ fn made_twice(attempt: &FailedAttempt) -> Option<Candidate> {
     let predicate =
         format!("created both {} and {}, as when its cache has not yet shown it the first", first.name, second.name);
     Some(Candidate {
-        advice: "derive the object's name from its owner, so that a second create fails as AlreadyExists; a watch can lag behind your own writes.",
+        advice: Some("derive the object's name from its owner, so that a second create fails as AlreadyExists; a watch can lag behind your own writes.".into()),
         facts: [first, second].map(created).into(),
         ..Candidate::about(Class::WriteConflict, maker, &predicate)
     })

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
+use super::advice::more_time;
 use super::attempt::FailedAttempt;
 use super::candidate::{Candidate, fact};
 use super::tracked::{Tracked, words};
 use crate::diagnose::Class;
 use crate::evidence::Pull;
-use crate::facts::RootError;
 use crate::{health, span};
 
 pub fn slow_pull(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
@@ -43,8 +43,13 @@ pub fn slow_pull(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate
     facts.extend(ended.map(|at| fact(at, format!("the pull of {image} ended"))));
     let key = if limited { "rate limited" } else { "" }.into();
     let slow = Candidate::about(Class::ImagePullSlow, &tracked.name, &says);
-    let slow = if limited { slow.with_root(RootError::TooManyRequests) } else { slow };
-    Some(Candidate { facts, waited: Some(deadline - began), key, ..slow })
+    let cure = if limited {
+        "pull it with credentials or through a mirror"
+    } else {
+        "make it smaller, or pull it ahead of time"
+    };
+    let advice = Some(format!("{}, to allow for a cold pull of {image}; or {cure}.", more_time(attempt)));
+    Some(Candidate { facts, advice, waited: Some(deadline - began), key, ..slow })
 }
 
 /// The pull of one container's image, up to the deadline.

@@ -151,7 +151,7 @@ fn not_ready(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
     let allowed = span::seconds(tracked.object.number("/spec/progressDeadlineSeconds").unwrap_or(600) as f64);
     facts.push(fact(at, format!("{}: ProgressDeadlineExceeded", tracked.name)));
     let says = format!("missed its progress deadline of {allowed} while its pods were still starting");
-    let stalled = Candidate::about(Class::RolloutStalled, &tracked.name, &says).with_root(RootError::ProgressDeadline);
+    let stalled = Candidate::about(Class::RolloutStalled, &tracked.name, &says);
     Some(Candidate { facts, waited, key: "progress deadline".into(), ..stalled })
 }
 

@@ -76,6 +76,12 @@ impl<'a> Tracked<'a> {
         self.observed.created_at.unwrap_or(0.0)
     }
 
+    pub fn was_ever_ready(&self) -> bool {
+        let is_ready = |condition: &Value| condition["type"] == "Ready" && condition["status"] == "True";
+        let conditions = self.observed.history.iter().filter_map(|snapshot| snapshot.status["conditions"].as_array());
+        conditions.flatten().any(is_ready)
+    }
+
     pub fn is_pod(&self) -> bool {
         self.object.is("", "Pod")
     }

@@ -1,11 +1,13 @@
 //! The labelled texts in this folder, and the tables against them.
 
-use super::page::{Page, any_of};
-use super::reasons::ROWS;
-use super::{Readings, Source, errors, excerpt, operations, read, statement};
+pub mod alternatives;
+
+use super::{Name, Readings, Source, read};
 use crate::class::Class;
+use crate::diagnose::diagnose_log;
 
 const MESSAGES: &str = include_str!("messages.txt");
+const CAUSES: &str = include_str!("causes.txt");
 const MISSED: &str = include_str!("missed.txt");
 const REPORTS: &str = include_str!("reports.txt");
 const HELD_OUT: &str = include_str!("held-out.txt");
@@ -14,6 +16,8 @@ pub struct Labelled {
     pub class: Class,
     pub name: String,
     pub text: String,
+    /// Words that its advice must have, or after a `!` must not.
+    pub advice: Vec<String>,
 }
 
 /// Each starts at a line `== class name`.
@@ -21,17 +25,25 @@ fn reports(file: &str) -> Vec<Labelled> {
     let parse = |report: &str| {
         let (title, text) = report.split_once('\n').unwrap();
         let (class, name) = title.split_once(' ').unwrap();
-        Labelled { class: class.parse().unwrap(), name: name.into(), text: text.into() }
+        Labelled { class: class.parse().unwrap(), name: name.into(), text: text.into(), advice: Vec::new() }
     };
     file.split("\n== ").skip(1).map(parse).collect()
 }
 
-pub fn messages() -> Vec<Labelled> {
+/// Each is one line: `class  text`, and any number of `  => words of its advice`.
+fn messages(file: &str) -> Vec<Labelled> {
     let parse = |line: &str| {
-        let (class, text) = line.split_once("  ").unwrap();
-        Labelled { class: class.parse().unwrap(), name: text.into(), text: text.replace("\\n", "\n") }
+        let (class, rest) = line.split_once("  ").unwrap();
+        let mut parts = rest.split("  => ").map(String::from);
+        let name = parts.next().unwrap();
+        let text = name.replace("\\n", "\n").replace("[30 lines]", &"Tidying up.\n".repeat(30));
+        Labelled { class: class.parse().unwrap(), text, name, advice: parts.collect() }
     };
-    MESSAGES.lines().skip(1).map(parse).collect()
+    file.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(parse).collect()
+}
+
+fn tuned_on() -> Vec<Labelled> {
+    [reports(MISSED), reports(REPORTS), messages(MESSAGES), messages(CAUSES)].into_iter().flatten().collect()
 }
 
 /// The texts that get another class, each with that class.
@@ -45,8 +57,33 @@ fn misses(texts: &[Labelled]) -> Vec<(Class, String)> {
 
 #[test]
 fn every_text_that_the_rules_were_tuned_on_gets_its_class() {
-    let texts: Vec<Labelled> = [reports(MISSED), reports(REPORTS), messages()].into_iter().flatten().collect();
-    assert_eq!(misses(&texts), []);
+    let misses = misses(&tuned_on());
+    assert!(misses.is_empty(), "{misses:#?}");
+}
+
+#[test]
+fn advice_follows_the_cause_and_names_what_the_text_names() {
+    let mut wrong = Vec::new();
+    for Labelled { name, text, advice: expected, .. } in messages(CAUSES) {
+        let advice = diagnose_log(text.as_bytes()).unwrap().advice;
+        let holds = |words: &String| match words.strip_prefix('!') {
+            Some(unwanted) => !advice.contains(unwanted),
+            None => advice.contains(words),
+        };
+        if expected.is_empty() || !expected.iter().all(holds) {
+            wrong.push(format!("{name}\n  wants {expected:?}\n  gets {advice}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn a_word_that_a_shell_would_run_or_take_for_a_flag_is_no_name() {
+    let namespace = |name: &str| Name::Namespace.within(&format!("namespaces \"{name}\" not found")).map(String::from);
+    assert_eq!(namespace("shop").as_deref(), Some("shop"));
+    for name in ["$(reboot)", "a;reboot", "`reboot`", "a|b", "--all", "[masked]", "é", ""] {
+        assert_eq!(namespace(name), None, "{name}");
+    }
 }
 
 #[test]
@@ -57,21 +94,6 @@ fn of_the_held_out_reports_85_percent_are_right_and_at_most_3_percent_get_a_wron
     let (all, right) = (texts.len(), texts.len() - misses.len());
     println!("of {all}: {right} right, {} unknown, {wrong} wrong\n{misses:#?}", misses.len() - wrong);
     assert!(right * 100 >= all * 85 && wrong * 100 <= all * 3);
-}
-
-#[test]
-fn every_pattern_is_needed_by_some_text() {
-    let texts = [reports(MISSED), reports(REPORTS), messages()].into_iter().flatten();
-    let statements = texts.flat_map(|it| statement::statements(&excerpt::read(it.text.as_bytes()).unwrap().failure));
-    let statements: Vec<String> = statements.map(|statement| statement.text).collect();
-    let page = Page::new(statements.iter().map(String::as_str));
-    let roots = [errors::OF_ANY_PROGRAM, errors::OF_KUBERNETES, errors::LOOSE, errors::EXCEPTIONS, ROWS].concat();
-    let patterns = (roots.iter().flat_map(|(_, patterns)| *patterns))
-        .chain(operations::OPERATIONS.iter().flat_map(|(_, patterns)| *patterns))
-        .chain(operations::COMMANDS.iter().flat_map(|(_, patterns)| *patterns))
-        .chain(operations::PEERS.iter().flat_map(|(_, patterns)| *patterns));
-    let unused: Vec<_> = patterns.filter(|pattern| !page.has(&any_of(&[pattern]))).collect();
-    assert!(unused.is_empty(), "{unused:#?}");
 }
 
 #[test]

@@ -7,6 +7,8 @@ use crate::diagnose::{Class, Diagnosis, diagnose};
 use crate::evidence::*;
 use crate::health;
 
+const SCRIPT: &str = "./install.sh";
+
 pub struct Attempt(Evidence);
 
 fn container(phase: &str, ready: bool, fields: Value) -> Value {
@@ -240,15 +242,19 @@ impl Attempt {
     }
 
     pub fn step_fails(self, output: &str) -> Diagnosis {
-        self.end(Failure::Step, 1, output)
+        self.command_fails(SCRIPT, output)
+    }
+
+    pub fn command_fails(self, command: &str, output: &str) -> Diagnosis {
+        self.end(Failure::Step, command, 1, output)
     }
 
     pub fn unhealthy(self) -> Diagnosis {
-        self.end(Failure::Unhealthy { within: 10.0, output: None }, 0, "")
+        self.end(Failure::Unhealthy { within: 10.0, output: None }, SCRIPT, 0, "")
     }
 
-    fn end(mut self, failure: Failure, code: i32, output: &str) -> Diagnosis {
-        let (name, command, end) = ("install".into(), "./install.sh".into(), StepEnd::Exit(code));
+    fn end(mut self, failure: Failure, command: &str, code: i32, output: &str) -> Diagnosis {
+        let (name, command, end) = ("install".into(), command.into(), StepEnd::Exit(code));
         self.0.steps.push(StepRecord {
             name,
             command,

@@ -1,5 +1,6 @@
 //! The reasoning, on evidence put together by the tests, one point at a time.
 
+mod advice;
 mod evidence;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
