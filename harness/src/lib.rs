@@ -15,6 +15,7 @@ pub mod observe;
 mod open_files;
 pub mod processes;
 pub mod program;
+pub mod render;
 pub mod report;
 pub mod run;
 pub mod search;

@@ -21,6 +21,7 @@ pub mod key;
 pub mod manifest;
 pub mod plan;
 pub mod references;
+pub mod render;
 pub mod results;
 pub mod schedule;
 pub mod search;

@@ -1,0 +1,108 @@
+//! Whose mistake a symptom is: the chart's, or that of the value which we gave it.
+
+mod error;
+mod field;
+mod reference;
+mod refusal;
+
+pub(super) use error::is_always_wrong;
+
+use serde_json::Value;
+
+use super::Plan;
+use super::case::{Case, Choice, Form, MARKER, Origin};
+use super::path::{Surrounding, is_listed, is_truthy, split, words};
+use super::symptom::{Check, Symptom};
+
+/// A release name up to this length must work. Helm allows 53.
+pub(super) const USUAL_NAME_CHARS: usize = 24;
+/// Nobody who sets these to zero or false would accept Kubernetes' default in its place.
+const SURELY_MEANT: &str = "replicas automountServiceAccountToken enableServiceLinks";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Blame {
+    Ours,
+    Doubtful,
+    /// The chart's, unless a made-up value was of the wrong shape.
+    ChartIfWellFormed,
+    Chart,
+}
+
+impl Plan {
+    pub fn blame(&self, symptom: &Symptom, case: &Case) -> Blame {
+        let key = split(&symptom.field).1;
+        let blame = match symptom.id.check {
+            Check::Unread => return Blame::Chart,
+            Check::Render if is_always_wrong(symptom) => return Blame::Chart,
+            Check::Render => self.blame_for_error(symptom, case),
+            Check::Garbled if symptom.excerpt.contains("%!") || symptom.excerpt.contains("map[") => {
+                Blame::ChartIfWellFormed
+            }
+            Check::DuplicateKey if !MARKER.is_match(key) && is_supplied(case, key) => Blame::Ours,
+            Check::Yaml | Check::Spilled | Check::Lint | Check::DuplicateKey => Blame::ChartIfWellFormed,
+            Check::UnknownField => self.blame_for_field(symptom, case),
+            Check::WrongType => field::blame_for_type(symptom, case),
+            Check::Rejected => self.blame_for_refusal(symptom, case),
+            Check::Dangling => {
+                symptom.dangling.as_ref().map_or(Blame::Ours, |found| self.blame_for_reference(found, case))
+            }
+            Check::DuplicateObject | Check::ClusterScoped if self.replaces_entries(case) => Blame::Ours,
+            Check::DuplicateObject if case.is_guess() => Blame::Doubtful,
+            Check::Lost if symptom.excerpt == "zero" && !is_listed(SURELY_MEANT, key) => Blame::Doubtful,
+            Check::Garbled | Check::ClusterScoped | Check::Unstable => Blame::Doubtful,
+            Check::DuplicateObject | Check::Namespace | Check::Immutable | Check::Lost => Blame::Chart,
+        };
+        let has_long_name =
+            case.surrounding(&Surrounding::ReleaseName).is_some_and(|name| name.len() > USUAL_NAME_CHARS);
+        if has(case, Origin::Blank) && blame != Blame::Chart {
+            Blame::Ours
+        } else if has(case, Origin::Blank) || has(case, Origin::Example) || has_long_name {
+            blame.min(Blame::Doubtful)
+        } else {
+            blame
+        }
+    }
+
+    /// Most values that change an immutable field are meant to. A version or a label is not.
+    pub(super) fn blame_for_change(&self, symptom: &Symptom, subject: &Choice) -> Blame {
+        let is_label = subject.origin == Origin::MadeUp(Form::Map) && key_has(subject, "labels");
+        match subject.path.surrounding() {
+            Some(Surrounding::ChartVersion | Surrounding::AppVersion) => Blame::Chart,
+            None if is_label && symptom.field == "/spec/selector" && !key_has(subject, "selector match") => {
+                Blame::Doubtful
+            }
+            _ => Blame::Ours,
+        }
+    }
+
+    /// Whether the case brings whole entries, or replaces or repeats those that the chart came with.
+    fn replaces_entries(&self, case: &Case) -> bool {
+        let replaces = |choice: &Choice| choice.is_guess() && is_truthy(self.default_of(&choice.path));
+        has(case, Origin::Example) || case.choices().iter().any(replaces)
+    }
+}
+
+fn has(case: &Case, origin: Origin) -> bool {
+    case.choices().iter().any(|choice| choice.origin == origin)
+}
+
+/// Whether we wrote this text, as a key or a value.
+fn is_supplied(case: &Case, text: &str) -> bool {
+    MARKER.is_match(text)
+        || case.choices().iter().any(|choice| choice.origin != Origin::Chart && holds(&choice.value, text))
+}
+
+/// Whether the value, or a key or a scalar within it, is spelt so.
+fn holds(value: &Value, text: &str) -> bool {
+    match value {
+        Value::Object(map) => map.iter().any(|(key, entry)| key == text || holds(entry, text)),
+        Value::Array(items) => items.iter().any(|item| holds(item, text)),
+        Value::String(own) => own == text,
+        other => *other.to_string() == *text,
+    }
+}
+
+/// Whether any key of its path has one of the listed words.
+fn key_has(choice: &Choice, list: &str) -> bool {
+    choice.path.keys().flat_map(words).any(|word| is_listed(list, &word))
+}

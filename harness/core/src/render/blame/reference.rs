@@ -1,0 +1,69 @@
+//! A name or a selector that leads nowhere. Often the object is the user's to make.
+
+use super::{Blame, holds, is_supplied, key_has};
+use crate::references::{Dangling, Missing};
+use crate::render::Plan;
+use crate::render::case::{Case, Choice, MARKER, Origin};
+use crate::render::path::{is_listed, visit, words};
+
+impl Plan {
+    pub(super) fn blame_for_reference(&self, dangling: &Dangling, case: &Case) -> Blame {
+        let (kind, name) = kind_and_name(&dangling.missing);
+        let values = case.only(|choice| choice.path.surrounding().is_none());
+        let renames_release = |choice: &Choice| is_listed("nameOverride fullnameOverride", choice.path.last_key());
+        let is_our_name = is_supplied(case, &name)
+            && !(case.is_guess() && values.choices().iter().filter(|choice| choice.is_guess()).all(renames_release));
+        if is_our_name || values.choices().iter().any(leaves_it_to_the_user) {
+            return Blame::Ours;
+        }
+        if dangling.near.is_some() && !case.is_guess() {
+            return Blame::Chart;
+        }
+        let turned_off: Vec<_> =
+            values.choices().iter().filter(|choice| choice.value == false || choice.value == 0).collect();
+        let own_words = format!("create rbac {} {}", kind.to_lowercase(), words(kind).join(" "));
+        if self.is_named_in_values(&name, &values) || turned_off.iter().any(|choice| key_has(choice, &own_words)) {
+            return Blame::Ours;
+        }
+        let is_generated =
+            name.contains(self.release_in(case)) || name.contains(&self.chart.name) || MARKER.is_match(&name);
+        match &dangling.missing {
+            Missing::Object(_) if !is_generated || (kind == "Secret" && dangling.from.kind == "Ingress") => Blame::Ours,
+            Missing::Pods(_) | Missing::Services(_) if !turned_off.is_empty() => Blame::Ours,
+            Missing::Object(_) if kind == "Secret" && !case.is_guess() => Blame::Doubtful,
+            Missing::Key { .. } => Blame::Doubtful,
+            _ if !turned_off.is_empty() => Blame::Doubtful,
+            _ => Blame::Chart,
+        }
+    }
+
+    /// A name that stands in a value which we left alone is the user's to provide, or to keep in step.
+    fn is_named_in_values(&self, name: &str, case: &Case) -> bool {
+        let pointer = |choice: &Choice| choice.path.keys().map(|key| format!("/{key}")).collect::<String>();
+        let changed: Vec<_> = case.choices().iter().map(pointer).collect();
+        let mut is_named = false;
+        visit(&self.chart.values, &mut String::new(), &mut |at, value| {
+            is_named |=
+                (value.is_string() || value.is_number()) && holds(value, name) && !changed.iter().any(|own| own == at);
+        });
+        is_named
+    }
+}
+
+fn leaves_it_to_the_user(choice: &Choice) -> bool {
+    key_has(choice, "existing external disable skip")
+        || choice.origin == Origin::Blank
+        || (choice.is_guess() && (!choice.value.is_string() || key_has(choice, "namespace")))
+}
+
+fn kind_and_name(missing: &Missing) -> (&str, String) {
+    match missing {
+        Missing::Object(object) => (&object.kind, object.name.clone()),
+        Missing::Key { of, key } => (&of.kind, key.clone()),
+        Missing::ServicePort { port, .. } | Missing::PodPort(port) | Missing::SelectedServicePort(port) => {
+            ("Port", port.clone())
+        }
+        Missing::Pods(selector) => ("Pod", selector.to_string()),
+        Missing::Services(selector) => ("Service", selector.to_string()),
+    }
+}

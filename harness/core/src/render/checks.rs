@@ -1,0 +1,186 @@
+//! What shows only in a whole rendering.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::case::{Case, Choice, Form, Origin, marker};
+use super::path::{ValuePath, is_listed, split, visit};
+use super::rendering::{Change, Rendering};
+use super::symptom::{Check, Symptom, dotted, pointer};
+use super::types::Types;
+use super::{Plan, Trial};
+use crate::evidence::Object;
+use crate::references::{self, Missing};
+
+/// What a case rendered, with all that is wrong with it.
+#[derive(Debug, Clone, Default)]
+pub struct Outcome {
+    /// None if Helm stopped.
+    pub rendering: Option<Rendering>,
+    pub symptoms: Vec<Symptom>,
+    /// From the trial's context.
+    pub changes: Vec<Change>,
+}
+
+/// Whether this is one of the usual names for a value that sends all of a release to another namespace.
+pub(super) fn moves_release(path: &ValuePath) -> bool {
+    let is_chart_wide = path.keys().filter(|key| *key != "global").count() == 1;
+    is_chart_wide
+        && is_listed("namespace namespaceoverride forcenamespace overridenamespace", &path.last_key().to_lowercase())
+}
+
+pub(super) fn is_hook(object: &Object) -> bool {
+    !object["metadata"]["annotations"]["helm.sh/hook"].is_null()
+}
+
+impl Outcome {
+    pub fn of_failure(errors: &str) -> Self {
+        Self { symptoms: Symptom::of_failure(errors).into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn new_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Symptom> {
+        self.symptoms.iter().filter(|symptom| !earlier.symptoms.iter().any(|old| old.id == symptom.id))
+    }
+
+    /// Each place among the changes that has this text as its value or its key, with its object.
+    pub(super) fn places_of(&self, text: &str) -> Vec<(&Change, &Object, String)> {
+        let mut places = Vec::new();
+        for change in &self.changes {
+            visit(&change.after, &mut change.pointer.clone(), &mut |at, value| {
+                if split(at).1 == text || value.as_str().is_some_and(|value| value.contains(text)) {
+                    let object = self.rendering.as_ref().and_then(|rendering| rendering.object(change));
+                    places.extend(object.map(|object| (change, object, at.to_owned())));
+                }
+            });
+        }
+        places
+    }
+}
+
+impl Plan {
+    pub fn outcome(&self, trial: &Trial, rendering: Rendering, context: &Outcome, types: &Types) -> Outcome {
+        static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)name|label|select|port|kind|key|ref|data|volume|env|subject|rules").unwrap()
+        });
+        let changes = rendering.changes_from(context.rendering.as_ref().unwrap_or(&Rendering::default()));
+        let mut symptoms: Vec<_> = rendering.0.values().flat_map(|output| output.symptoms.iter().cloned()).collect();
+        // An object that could not be read would seem to be missing.
+        if !symptoms.iter().any(|symptom| symptom.id.check == Check::Yaml) {
+            if changes.iter().any(|change| change.pointer.matches('/').count() < 2 || NAMES.is_match(&change.pointer)) {
+                symptoms.extend(self.among_objects(&trial.case, &rendering, types));
+            } else {
+                let is_whole = |symptom: &&Symptom| !symptom.id.check.is_local() && !symptom.id.check.is_comparison();
+                symptoms.extend(context.symptoms.iter().filter(is_whole).cloned());
+            }
+        }
+        let mut outcome = Outcome { rendering: Some(rendering), symptoms, changes };
+        let spilled: Vec<_> = trial.case.choices().iter().flat_map(|choice| spilled(choice, &outcome)).collect();
+        outcome.symptoms.extend(spilled);
+        if outcome.new_since(context).all(|symptom| !symptom.id.check.is_structural()) {
+            let compared = self.beside_context(trial, &outcome, context);
+            outcome.symptoms.extend(compared);
+        }
+        outcome
+    }
+
+    fn among_objects(&self, case: &Case, rendering: &Rendering, types: &Types) -> Vec<Symptom> {
+        let namespace = self.namespace_in(case);
+        let mut symptoms = Vec::new();
+        let mut templates = HashMap::new();
+        let mut seen = HashSet::new();
+        for (template, object) in rendering.objects() {
+            let own =
+                Some(object.namespace()).filter(|own| !own.is_empty() && types.is_namespaced(object) != Some(false));
+            let key = (object.group(), object.kind(), own.unwrap_or(namespace), object.name());
+            if !is_hook(object) && !object.name().is_empty() && !seen.insert(key) {
+                symptoms.push(Symptom::at(
+                    Check::DuplicateObject,
+                    template,
+                    object,
+                    "/metadata/name",
+                    "is rendered twice",
+                ));
+            }
+            templates.insert((object.kind(), object.name()), (template, object));
+        }
+        symptoms.extend(self.left_behind(case, rendering, types));
+        let objects: Vec<Object> = rendering.objects().map(|(_, object)| object.clone()).collect();
+        for dangling in references::in_release(&objects, namespace) {
+            let Some((template, object)) = templates.get(&(&*dangling.from.kind, &*dangling.from.name)) else {
+                continue;
+            };
+            let field = pointer(&dangling.reference.field);
+            let mut symptom = Symptom::at(Check::Dangling, template, object, &field, &dangling.to_string());
+            if let Missing::Object(missing) = &dangling.missing {
+                symptom.id.detail += &missing.kind;
+            }
+            symptoms.push(Symptom { dangling: Some(Box::new(dangling)), ..symptom });
+        }
+        symptoms
+    }
+
+    /// Objects that do not go along when the whole release is sent to a namespace.
+    fn left_behind(&self, case: &Case, rendering: &Rendering, types: &Types) -> Vec<Symptom> {
+        let release = self.namespace_in(case);
+        let own = || {
+            let own = rendering.objects().filter(|(template, _)| template.starts_with("templates/"));
+            own.filter(|(_, object)| types.is_namespaced(object) == Some(true) && object.kind() != "Pod")
+        };
+        let moved =
+            case.choices().iter().find(|choice| moves_release(&choice.path)).and_then(|choice| choice.value.as_str());
+        let moved = moved.filter(|moved| rendering.objects().any(|(_, object)| object.namespace() == *moved));
+        // Objects may be sent to the release's namespace by name, through another value.
+        let mut is_named_in_values = false;
+        if moved.is_some() {
+            visit(&self.chart.values, &mut String::new(), &mut |at, value| {
+                is_named_in_values |= value == release && at.to_lowercase().contains("namespace");
+            });
+        }
+        let is_written_in = |template: &str| {
+            self.chart
+                .template(template)
+                .is_some_and(|id| self.chart.templates[id].source.contains("\n  namespace: default"))
+        };
+        let symptom = |(template, object): (&str, &Object)| {
+            let problem = match (moved, object.namespace()) {
+                (Some(moved), own) if own.is_empty() || (own == release && !is_named_in_values) => {
+                    format!("stays in {release}, while others move to {moved}")
+                }
+                (None, "default") if release != "default" && is_written_in(template) => {
+                    format!("is in default, not in {release}")
+                }
+                _ => return None,
+            };
+            Some(Symptom::at(Check::Namespace, template, object, "/metadata/namespace", &problem))
+        };
+        own().filter_map(symptom).collect()
+    }
+}
+
+/// A made-up map whose entries did not stay together under their key.
+fn spilled(choice: &Choice, outcome: &Outcome) -> Vec<Symptom> {
+    if !matches!(choice.origin, Origin::MadeUp(Form::Map | Form::MapOfMaps | Form::MapAsText)) {
+        return Vec::new();
+    }
+    let as_keys = |nth| {
+        let key = marker(&choice.path, nth);
+        outcome.places_of(&key).into_iter().filter(|(.., at)| split(at).1 == key).collect::<Vec<_>>()
+    };
+    let firsts: BTreeSet<_> =
+        as_keys(0).into_iter().map(|(change, _, at)| (&change.object, split(&at).0.to_owned())).collect();
+    let symptom = |(change, object, at): (&Change, &Object, String)| {
+        let parent = split(&at).0;
+        let is_apart = firsts.iter().any(|(holder, _)| **holder == change.object)
+            && !firsts.contains(&(&change.object, parent.into()));
+        let own_key = choice.path.last_key().to_lowercase();
+        let mut siblings = object.pointer(parent)?.as_object()?.iter();
+        let is_beside = siblings.any(|(key, value)| value.is_null() && own_key.ends_with(&key.to_lowercase()));
+        let place = if parent.is_empty() { "at its top".into() } else { format!("directly in {}", dotted(parent)) };
+        let problem =
+            format!("gets {} of {} {place}", if is_apart { "the second entry" } else { "the entries" }, choice.path);
+        (is_apart || is_beside).then(|| Symptom::at(Check::Spilled, &change.template, object, &at, &problem))
+    };
+    as_keys(1).into_iter().filter_map(symptom).collect()
+}

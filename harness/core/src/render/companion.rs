@@ -1,0 +1,70 @@
+//! Whether a switch fails only for want of a value that goes with it, as rules that are enabled with none given.
+
+use super::blame::{Blame, is_always_wrong};
+use super::checks::Outcome;
+use super::flaw::Suspect;
+use super::path::{ValuePath, is_truthy, split};
+use super::symptom::Check;
+use super::template::Use;
+use super::{Plan, Trial};
+
+const MAX_COMPANIONS: usize = 40;
+
+impl Plan {
+    /// The suspect's case, with each of the empty values that its template reads and that might be what it lacks.
+    pub fn companions(&self, suspect: &Suspect) -> Vec<Trial> {
+        let (case, symptom) = (&suspect.trial.case, &suspect.symptom);
+        let may_lack = matches!(
+            symptom.id.check,
+            Check::Render | Check::Rejected | Check::WrongType | Check::Dangling | Check::Garbled
+        );
+        let has_other_cause =
+            case.choices().iter().any(|choice| choice.path.surrounding().is_some() && choice.value.is_string());
+        if !may_lack || has_other_cause || is_always_wrong(symptom) {
+            return Vec::new();
+        }
+        let is_read = |path: &ValuePath| {
+            let mut templates = self.usage.at(path).iter().map(|read| self.chart.templates[read.template].path());
+            symptom.id.check == Check::Dangling || templates.any(|template| template == symptom.id.template)
+        };
+        let is_empty = |path: &ValuePath| {
+            let value = case.value_at(path, &self.chart.values);
+            !value.is_some_and(|value| is_truthy(value) || value.is_boolean())
+        };
+        let nearness = |path: &ValuePath| {
+            let shared =
+                |other: &ValuePath| path.0.iter().zip(&other.0).take_while(|(one, other)| one == other).count();
+            case.choices().iter().map(|choice| shared(&choice.path)).max()
+        };
+        let mut paths: Vec<_> = self.paths().into_iter().filter(|path| is_read(path) && is_empty(path)).collect();
+        paths.sort_by_key(|path| std::cmp::Reverse(nearness(path)));
+        let guesses = paths.iter().map(|path| self.guess(path)).filter(|guess| !guess.value.is_boolean());
+        guesses.take(MAX_COMPANIONS).map(|guess| Trial::of(case, guess)).collect()
+    }
+
+    /// How much blame is left, given the outcome of one of those trials.
+    pub fn blame_beside(&self, suspect: &Suspect, trial: &Trial, outcome: &Outcome) -> Blame {
+        let symptom = &suspect.symptom;
+        let stays = outcome.symptoms.iter().any(|other| other.id == symptom.id || other.id.check == Check::Yaml);
+        let removes = outcome.changes.iter().any(|change| change.pointer.is_empty() && change.after.is_null());
+        // The API server does not validate what it cannot decode, so the field itself must have been filled.
+        let parent = split(&symptom.field).0;
+        let fills = outcome
+            .changes
+            .iter()
+            .any(|change| change.pointer.starts_with(parent) || parent.starts_with(&change.pointer));
+        let has_fallback = trial.subject.iter().flat_map(|subject| self.usage.at(&subject.path)).any(|read| {
+            matches!(read.how, Use::Defaulted(_)) && self.chart.templates[read.site.file].path() == symptom.id.template
+        });
+        if outcome.rendering.is_none() || stays || removes || !(fills || symptom.id.check == Check::Dangling) {
+            Blame::Chart
+        } else if has_fallback && symptom.message.contains(r#"Invalid value: """#) {
+            // The template lets it be empty in one place, and forgot that in another.
+            Blame::Chart
+        } else if symptom.id.check == Check::Render || suspect.trial.case.choices().is_empty() {
+            Blame::Doubtful
+        } else {
+            Blame::Ours
+        }
+    }
+}

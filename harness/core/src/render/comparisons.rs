@@ -1,0 +1,126 @@
+//! What shows only beside another rendering.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::case::{Choice, MARKER, Origin, marker};
+use super::checks::{Outcome, is_hook};
+use super::condition::spelling;
+use super::path::{is_listed, is_truthy, split};
+use super::rendering::{Change, Rendering, differences};
+use super::symptom::{Check, Symptom, dotted};
+use super::{Plan, Trial};
+
+/// Fields where leaving out a zero or a false does not mean the same.
+pub(super) const MEANT_WHEN_ZERO: &str = "replicas revisionHistoryLimit backoffLimit \
+    ttlSecondsAfterFinished successfulJobsHistoryLimit failedJobsHistoryLimit maxUnavailable maxSurge runAsUser \
+    runAsGroup fsGroup automountServiceAccountToken enableServiceLinks allowPrivilegeEscalation \
+    allocateLoadBalancerNodePorts hostUsers";
+const IMMUTABLE: [(&str, &str); 10] = [
+    ("Deployment StatefulSet DaemonSet ReplicaSet", "/spec/selector"),
+    ("StatefulSet", "/spec/volumeClaimTemplates"),
+    ("StatefulSet", "/spec/serviceName"),
+    ("StatefulSet", "/spec/podManagementPolicy"),
+    ("Job", "/spec/template"),
+    ("RoleBinding ClusterRoleBinding", "/roleRef"),
+    ("Service", "/spec/clusterIP"),
+    ("Secret", "/type"),
+    ("PersistentVolumeClaim", "/spec/accessModes"),
+    ("StorageClass", "/parameters"),
+];
+/// What the API server fills in within those fields.
+const DEFAULTS: &str = "OrderedReady Opaque Filesystem v1 PersistentVolumeClaim rbac.authorization.k8s.io";
+
+impl Plan {
+    pub(super) fn beside_context(&self, trial: &Trial, outcome: &Outcome, context: &Outcome) -> Vec<Symptom> {
+        let (Some(subject), Some(now), Some(before)) = (&trial.subject, &outcome.rendering, &context.rendering) else {
+            return Vec::new();
+        };
+        let old_value = trial.context.value_at(&subject.path, &self.chart.values);
+        let mut symptoms: Vec<_> =
+            outcome.changes.iter().filter_map(|change| lost(subject, old_value, change, now)).collect();
+        let extras =
+            trial.context.choices().iter().filter(|extra| self.unrelated_switches(&extra.path).contains(&subject.path));
+        symptoms.extend(extras.filter_map(|extra| lost_extra(extra, subject, &outcome.changes, now)));
+        let may_be_immutable = |change: &Change| IMMUTABLE.iter().any(|(_, field)| change.pointer.starts_with(field));
+        if outcome.changes.iter().any(may_be_immutable) {
+            symptoms.extend(immutable(before, now));
+        }
+        symptoms
+    }
+}
+
+/// A field that had the value, and does not get its zero, its false, or the same number through `--set`.
+fn lost(subject: &Choice, old_value: Option<&Value>, change: &Change, now: &Rendering) -> Option<Symptom> {
+    let is_zero = (subject.value == 0 || subject.value == false) && is_listed(MEANT_WHEN_ZERO, change.key());
+    let asked = match subject.origin {
+        Origin::Flag => format!("{} was given with --set, and not in a file", subject.value),
+        _ if is_zero => format!("{} was asked for", subject.value),
+        _ => return None,
+    };
+    if spelling(&change.before) != spelling(old_value?) || spelling(&change.after) == spelling(&subject.value) {
+        return None;
+    }
+    let got = if change.after.is_null() { "none".into() } else { change.after.to_string() };
+    let problem = format!("gets {got} for {}, where {asked}", dotted(&change.pointer));
+    let symptom = Symptom::at(Check::Lost, &change.template, now.object(change)?, &change.pointer, &problem);
+    Some(Symptom { excerpt: if is_zero { "zero" } else { "" }.into(), ..symptom })
+}
+
+/// Extra entries that vanish from an object when a switch of another section is turned off.
+fn lost_extra(extra: &Choice, switch: &Choice, changes: &[Change], now: &Rendering) -> Option<Symptom> {
+    let text = marker(&extra.path, 0);
+    let change =
+        changes.iter().find(|change| !change.pointer.is_empty() && change.before.to_string().contains(&text))?;
+    // If a whole container goes, its extras go with it.
+    if change.before.get("image").is_some() || now.0.values().any(|output| output.text.contains(&text)) {
+        return None;
+    }
+    let problem = format!("loses {} when {} is off", extra.path, switch.path);
+    let mut symptom = Symptom::at(Check::Lost, &change.template, now.object(change)?, "", &problem);
+    symptom.id.detail = extra.path.to_string();
+    Some(symptom)
+}
+
+/// What an upgrade from one rendering to the other would be refused for.
+pub fn immutable(before: &Rendering, after: &Rendering) -> Vec<Symptom> {
+    let earlier: HashMap<_, _> = before.objects().map(|(_, object)| (object.reference(), object)).collect();
+    let is_unset = |value: &Value| !is_truthy(value) || value.as_str().is_some_and(|text| is_listed(DEFAULTS, text));
+    let mut symptoms = Vec::new();
+    for (template, object) in after.objects().filter(|(_, object)| {
+        !is_hook(object) && (!object.group().contains('.') || object.group().ends_with(".k8s.io"))
+    }) {
+        let Some(old) = earlier.get(&object.reference()) else { continue };
+        for (_, field) in IMMUTABLE.iter().filter(|(kinds, _)| is_listed(kinds, object.kind())) {
+            let [old, new] = [old, &object].map(|side| side.pointer(field).unwrap_or(&Value::Null));
+            let mut first = None;
+            differences(old, new, field.to_string(), &mut |at, old, new| {
+                // A Service keeps the address that it has, if it is given none.
+                if !(is_unset(new) && (is_unset(old) || *field == "/spec/clusterIP")) {
+                    first.get_or_insert((at, old.to_string(), new.to_string()));
+                }
+            });
+            if let Some((at, old, new)) = first {
+                let problem = format!("changes {} from {old} to {new}, which no upgrade may do", dotted(&at));
+                let symptom = Symptom::at(Check::Immutable, template, object, field, &problem);
+                symptoms.push(Symptom { excerpt: MARKER.replace_all(split(&at).1, "").into(), ..symptom });
+            }
+        }
+    }
+    symptoms
+}
+
+/// What differs between two renderings of the same values.
+pub fn unstable(first: &Rendering, second: &Rendering) -> Vec<Symptom> {
+    let symptom = |change: Change| {
+        let object = second.object(&change).filter(|object| !is_hook(object))?;
+        let problem =
+            format!("gets another {} at each render, and so at each sync of Argo CD", dotted(&change.pointer));
+        Some(Symptom::at(Check::Unstable, &change.template, object, &change.pointer, &problem))
+    };
+    let mut symptoms: Vec<_> = second.changes_from(first).into_iter().filter_map(symptom).collect();
+    // A checksum only follows from what is random.
+    symptoms.sort_by_key(|symptom| symptom.field.contains("/annotations/"));
+    symptoms
+}

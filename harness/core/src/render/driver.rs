@@ -1,0 +1,148 @@
+//! A template that has Helm render many cases in one call, and the reading of what it gives back.
+//!
+//! It is added to a copy of the chart, deeper than any other so that it runs first. For each case it changes
+//! `.Values` in place, includes the templates, and undoes the change. It ends with `fail`, whose message carries the
+//! texts: Helm then neither renders the chart once more nor parses what may not be YAML.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
+
+use serde_json::{Value, json};
+
+use super::Plan;
+use super::case::{Assignment, Case, Choice};
+use super::path::{Step, ValuePath, merge};
+use super::template::TemplateId;
+
+const FILE: &str = "unkind-driver.yaml";
+const DONE: &str = "unkind-rendered:";
+const HELPERS: &str = r#"{{- define "unkind.put" }}
+  {{- $node := .root.Values }}{{ $undo := .undo }}
+  {{- range $step := .parents }}
+    {{- if not (kindIs "map" (index $node $step)) }}
+      {{- $_ := set $undo "log" (prepend $undo.log (list $node $step (hasKey $node $step) (index $node $step))) }}
+      {{- $_ := set $node $step dict }}
+    {{- end }}
+    {{- $node = index $node $step }}
+  {{- end }}
+  {{- $_ := set $undo "log" (prepend $undo.log (list $node .key (hasKey $node .key) (index $node .key))) }}
+  {{- if .integer }}{{ $_ := set $node .key (int64 .value) }}
+  {{- else if hasKey . "value" }}{{ $_ := set $node .key .value }}
+  {{- else if not .copy }}{{ $_ := unset $node .key }}
+  {{- else if index $node .key }}{{ $_ := set $node .key (deepCopy (index $node .key)) }}{{ end }}
+{{- end }}
+{{- define "unkind.case" }}
+  {{- $root := index . 0 }}{{ $texts := index . 1 }}{{ $job := fromJson (index . 2) }}{{ $undo := dict "log" list }}
+  {{- range $job.changes }}{{ include "unkind.put" (set (set . "root" $root) "undo" $undo) }}{{ end }}
+  {{- range $job.templates }}
+    {{- $context := $root }}
+    {{- range .scope }}{{ if $context }}{{ $context = index $context.Subcharts . }}{{ end }}{{ end }}
+    {{- if $context }}
+      {{- $_ := set $context "Template" (dict "Name" .name "BasePath" .base) }}
+      {{- $_ := set $texts .id (include .name $context) }}
+    {{- end }}
+  {{- end }}
+  {{- range $undo.log }}
+    {{- if index . 2 }}{{ $_ := set (index . 0) (index . 1) (index . 3) }}
+    {{- else }}{{ $_ := unset (index . 0) (index . 1) }}{{ end }}
+  {{- end }}
+{{- end }}
+{{- $texts := dict }}
+"#;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Job {
+    pub case: Case,
+    pub templates: BTreeSet<TemplateId>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Answer {
+    /// For each job, the text of each of its templates.
+    Rendered(Vec<Vec<(TemplateId, String)>>),
+    /// Helm stopped at this job, if it is known at which.
+    Failed(Option<usize>),
+}
+
+impl Plan {
+    /// The part of a case that Helm must know before it renders. Jobs share a call only if they agree in it.
+    pub fn outer_part(&self, case: &Case) -> Case {
+        case.only(|choice: &Choice| choice.path.surrounding().is_some() || self.chart.is_subchart_switch(&choice.path))
+    }
+
+    pub fn driver_path(&self) -> String {
+        let depth = self.chart.templates.iter().map(|template| template.name.matches('/').count()).max();
+        format!("templates/{}{FILE}", "z/".repeat(depth.unwrap_or_default()))
+    }
+
+    /// Each job has a line of its own, so that an error tells which one failed.
+    pub fn driver(&self, jobs: &[&Job]) -> String {
+        let mut text = HELPERS.to_owned();
+        for (index, job) in jobs.iter().enumerate() {
+            let templates = job.templates.iter().map(|id| {
+                let template = &self.chart.templates[*id];
+                let scope: Vec<_> = template.scope.keys().collect();
+                json!({"id": format!("{index} {id}"), "name": template.name, "base": template.base_path, "scope": scope})
+            });
+            let job = json!({"changes": self.changes(job), "templates": templates.collect::<Vec<_>>()});
+            // Between backquotes Go reads no escapes, and JSON can do without the backquote itself.
+            let job = job.to_string().replace('`', r"\u0060");
+            let _ = writeln!(text, r#"{{{{- include "unkind.case" (list $ $texts `{job}`) }}}}"#);
+        }
+        text + &format!(r#"{{{{- fail (print "{DONE}" (toRawJson $texts)) }}}}"#)
+    }
+
+    fn changes(&self, job: &Job) -> Vec<Value> {
+        let place =
+            |path: &ValuePath| json!({"parents": path.parent().keys().collect::<Vec<_>>(), "key": path.last_key()});
+        let mut changes = Vec::new();
+        // What a template may change in place is first replaced by a copy.
+        let mutated = self.usage.mutated.iter().filter(|(_, templates)| !templates.is_disjoint(&job.templates));
+        for (path, _) in mutated.filter(|(path, _)| path.surrounding().is_none()) {
+            let is_whole = path.0.is_empty() || self.chart.is_scope(path);
+            let keys = self.default_of(path).as_object().into_iter().flat_map(|map| map.keys());
+            let paths = if is_whole { keys.map(|key| path.key(key)).collect() } else { vec![path.clone()] };
+            let paths =
+                paths.iter().filter(|path| !self.chart.is_scope(path) && self.default_of(&path.parent()).is_object());
+            changes.extend(paths.map(place).map(|mut change| {
+                change["copy"] = json!(true);
+                change
+            }));
+        }
+        for Assignment { path, value, is_integer } in job.case.assignments(&self.chart.values) {
+            let mut merged = self.default_of(&path).clone();
+            merge(&mut merged, &value);
+            let is_global = path.0.first() == Some(&Step::Key("global".into()));
+            let scopes = self.chart.subcharts.iter().filter(|_| is_global).map(|subchart| &subchart.scope);
+            for path in scopes.map(|scope| ValuePath([scope.0.as_slice(), &path.0].concat())).chain([path.clone()]) {
+                let mut change = place(&path);
+                change["integer"] = json!(is_integer);
+                if !merged.is_null() {
+                    change["value"] = merged.clone();
+                }
+                changes.push(change);
+            }
+        }
+        changes
+    }
+}
+
+/// Reads what Helm wrote to its standard error.
+pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
+    let texts = errors.split_once(DONE).and_then(|(_, rest)| {
+        serde_json::Deserializer::from_str(rest).into_iter::<HashMap<String, String>>().next()?.ok()
+    });
+    let Some(mut texts) = texts else {
+        let line =
+            errors.split_once(&format!("{FILE}:")).and_then(|(_, rest)| rest.split(':').next()?.parse::<usize>().ok());
+        let job = line.and_then(|line| line.checked_sub(HELPERS.lines().count() + 1));
+        return Answer::Failed(job.filter(|job| *job < jobs.len()));
+    };
+    let rendered = jobs.iter().enumerate().map(|(index, job)| {
+        let text = |id: &TemplateId| {
+            (*id, texts.remove(&format!("{index} {id}")).unwrap_or_default().replace("<no value>", ""))
+        };
+        job.templates.iter().map(text).collect()
+    });
+    Answer::Rendered(rendered.collect())
+}

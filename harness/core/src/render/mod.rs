@@ -1,0 +1,59 @@
+//! The probe `render`: every value of a chart, tried without installing it.
+//!
+//! ```text
+//! chart, comments ──▶ template ──▶ plan, made_up ──▶ driver ──▶ rendering, types, checks ──▶ findings, blame ──▶ flaw
+//!  what it declares   what it reads   what to try     Helm        what is wrong               whose mistake
+//!                          │               ▲                              │                        │
+//!                       ignored            └────────── follow_up ◀────────┘                     variant
+//! ```
+
+mod blame;
+mod case;
+mod chart;
+mod checks;
+mod comments;
+mod companion;
+mod comparisons;
+mod condition;
+pub mod driver;
+mod findings;
+mod flaw;
+mod follow_up;
+mod ignored;
+mod made_up;
+mod path;
+mod plan;
+mod rendering;
+mod symptom;
+mod template;
+#[cfg(test)]
+mod tests;
+pub mod types;
+mod variant;
+
+pub use blame::Blame;
+pub use case::{Case, Choice, Origin};
+pub use chart::{Chart, Files};
+pub use checks::Outcome;
+pub use comparisons::{immutable, unstable};
+pub use findings::Findings;
+pub use flaw::{Flaw, SavedFlaw, Suspect};
+pub use path::{Surrounding, ValuePath, merge};
+pub use plan::{Plan, Trial};
+pub use rendering::{Change, Output, Rendering, by_template};
+pub use symptom::{Check, Symptom, SymptomId};
+pub use template::TemplateId;
+pub use variant::Variant;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// The certain ones first.
+    pub flaws: Vec<Flaw>,
+    /// The base first.
+    pub variants: Vec<Variant>,
+    /// How many values were tried, and in how many cases.
+    pub values: usize,
+    pub renders: usize,
+    /// Whether an API server saw the objects.
+    pub had_api: bool,
+}

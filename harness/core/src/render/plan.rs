@@ -1,0 +1,333 @@
+//! Which values to try, each with the switches that it needs.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::case::{Case, Choice, Form, Origin};
+use super::chart::Chart;
+use super::condition::{Demand, Test, Way, spelling};
+use super::path::{Step, Surrounding, ValuePath, is_truthy, words};
+use super::template::{BranchId, TemplateId, Usage, Use};
+
+/// How many ways into one branch are tried.
+const WAYS_PER_BRANCH: usize = 3;
+/// In how many contexts of its own a value is tried. It meets the others with many switches on at once.
+const CONTEXTS_PER_VALUE: usize = 3;
+
+pub struct Plan {
+    pub chart: Chart,
+    pub usage: Usage,
+    pub release: String,
+    pub namespace: String,
+    /// Those of `usage.refusals` that the base values do not seem to reach, since they do render.
+    refusals: Vec<BranchId>,
+}
+
+/// A case, and the one that it is compared with.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Trial {
+    pub context: Case,
+    pub case: Case,
+    /// What `case` has beyond `context`, if that is one value.
+    pub subject: Option<Choice>,
+}
+
+impl Trial {
+    pub fn of(context: &Case, subject: Choice) -> Self {
+        Self { context: context.clone(), case: context.with(subject.clone()), subject: Some(subject) }
+    }
+
+    pub fn whole(case: Case) -> Self {
+        Self { case, ..Self::default() }
+    }
+}
+
+impl Plan {
+    pub fn new(chart: Chart, release: &str, namespace: &str) -> Self {
+        let usage = Usage::of(&chart);
+        let is_open = |id: &BranchId| {
+            !usage.ways[*id].is_empty() && usage.reaches(*id, &|path| path.find(&chart.values)) != Some(true)
+        };
+        let refusals = usage.refusals.iter().copied().filter(is_open).collect();
+        Self { chart, usage, release: release.into(), namespace: namespace.into(), refusals }
+    }
+
+    pub(super) fn default_of(&self, path: &ValuePath) -> &Value {
+        path.find(&self.chart.values).unwrap_or(&Value::Null)
+    }
+
+    /// A subchart's values are its own to test. Here only its switches count, and what the parent sets or reads.
+    fn is_ours(&self, path: &ValuePath) -> bool {
+        let is_read_by_parent = || self.usage.at(path).iter().any(|read| self.is_own_template(read.template));
+        self.chart.owner(path).is_none()
+            || path.find(&self.chart.declared).is_some()
+            || path.last_key() == "enabled"
+            || is_read_by_parent()
+    }
+
+    pub(super) fn is_own_template(&self, id: TemplateId) -> bool {
+        self.chart.templates[id].scope.0.is_empty()
+    }
+
+    /// The values to try.
+    pub fn paths(&self) -> BTreeSet<ValuePath> {
+        let is_section = |path: &ValuePath| {
+            let is_taken = |how: &Use| matches!(how, Use::Dumped | Use::Ranged { .. });
+            self.default_of(path).as_object().is_some_and(|map| !map.is_empty())
+                && !self.usage.at(path).iter().any(|read| is_taken(&read.how))
+        };
+        let read = self.usage.paths().into_iter().filter(|path| {
+            let is_plain_entry = path.0.last() == Some(&Step::Each);
+            path.surrounding().is_none() && !is_plain_entry && !is_section(path) && !self.chart.is_scope(path)
+        });
+        let declared = self.chart.declared_leaves().into_iter().filter(|path| !self.usage.touching(path).is_empty());
+        read.chain(declared).filter(|path| self.is_ours(path)).collect()
+    }
+
+    /// The cases that lead into each branch of the templates, and turn each subchart on or off.
+    pub fn branches(&self) -> Vec<Trial> {
+        let ways = self.usage.ways.iter().enumerate().filter(|(id, _)| !self.usage.refusals.contains(id));
+        let ways = ways.flat_map(|(_, ways)| ways.iter().take(WAYS_PER_BRANCH));
+        let mut seen = HashSet::new();
+        let is_new = |way: &&Way| {
+            let unmet: Vec<_> = way.iter().filter(|demand| !demand.is_met).collect();
+            let is_switch = |demand: &&Demand| !self.choice_for(demand).is_some_and(|choice| choice.is_guess());
+            // A value that only has to be there is tried as a value, in its likeliest shapes.
+            unmet.last().is_some_and(is_switch) && seen.insert(format!("{unmet:?}"))
+        };
+        let entered = ways.filter(is_new).filter_map(|way| self.case_for(way, None));
+        let subcharts = self.chart.subcharts.iter().filter_map(|subchart| subchart.switches.first());
+        let toggled =
+            subcharts.map(|path| Case::from_iter([Choice::new(path, *self.default_of(path) == false, Origin::Chart)]));
+        let mut cases: Vec<_> = entered.chain(toggled).collect();
+        cases.retain(|case| case.choices().iter().all(|choice| self.is_ours(&choice.path)));
+        cases.sort_by_key(|case| case.choices().len());
+        cases.into_iter().map(Trial::whole).collect()
+    }
+
+    /// Each value, in each of its first few contexts.
+    pub fn values(&self) -> Vec<Trial> {
+        let trials_of = |path: ValuePath| {
+            let choices = self.choices(&path);
+            let contexts = self.contexts(&path).into_iter().take(CONTEXTS_PER_VALUE).enumerate();
+            let trials = contexts.flat_map(|(nth, context)| {
+                let choices = choices.iter().take(if nth == 0 { usize::MAX } else { 1 });
+                choices.map(move |choice| Trial::of(&context, choice.clone()))
+            });
+            trials.filter_map(|trial| Some(Trial { case: self.unrefused(trial.case)?, ..trial })).collect::<Vec<_>>()
+        };
+        self.paths().into_iter().flat_map(trials_of).collect()
+    }
+
+    /// The values that are read in more contexts than they were tried in, in each of these wide ones.
+    pub fn widely_read(&self, wide: &[Case]) -> Vec<Trial> {
+        let paths =
+            self.paths().into_iter().filter(|path| !path.has_each() && self.contexts(path).len() > CONTEXTS_PER_VALUE);
+        let choices = paths.filter_map(|path| self.choices(&path).into_iter().next()).filter(Choice::is_guess);
+        choices.flat_map(|choice| wide.iter().map(move |context| Trial::of(context, choice.clone()))).collect()
+    }
+
+    /// The same cases under other names and versions.
+    pub fn surroundings(&self, wide: &[Case]) -> Vec<Trial> {
+        let version = spelling(&self.chart.metadata["version"]);
+        let version = version.split('+').next().unwrap_or_default();
+        let name = |length: usize| format!("{}{}", &"long-release-name-".repeat(3)[..length - 1], "x");
+        let mut choices = vec![
+            Choice::around(Surrounding::Namespace, "unkind-elsewhere"),
+            Choice::around(Surrounding::ReleaseName, name(super::blame::USUAL_NAME_CHARS)),
+            Choice::around(Surrounding::ReleaseName, name(53)),
+            Choice::around(Surrounding::ChartVersion, format!("{version}+0123456789ab")),
+        ];
+        let app_version = self.chart.metadata["appVersion"].as_str();
+        let app_version = app_version.filter(|version| version.ends_with(|last: char| last.is_ascii_digit()));
+        choices.extend(app_version.map(|version| Choice::around(Surrounding::AppVersion, format!("{version}1"))));
+        let contexts = [Case::default()].into_iter().chain(wide.iter().cloned());
+        contexts.flat_map(|context| choices.iter().map(move |choice| Trial::of(&context, choice.clone()))).collect()
+    }
+
+    /// The cases in which the value is read, those that print it and need the least first.
+    pub(super) fn contexts(&self, path: &ValuePath) -> Vec<Case> {
+        let is_direct = !self.usage.at(path).is_empty();
+        let mut reads = if is_direct { self.usage.at(path).iter().collect() } else { self.usage.touching(path) };
+        reads.retain(|read| !self.chart.templates[read.template].name.ends_with("NOTES.txt"));
+        let is_printed = reads.iter().any(|read| read.how.takes_all());
+        reads.retain(|read| read.how.takes_all() || !is_printed);
+        let is_own = |demand: &Demand| demand.path.starts_with(path);
+        let cost = |way: &&Way| way.iter().filter(|demand| !demand.is_met && !is_own(demand)).count();
+        let mut ways: Vec<&Way> =
+            reads.iter().filter_map(|read| self.usage.ways[read.branch].iter().min_by_key(cost)).collect();
+        ways.sort_by_key(cost);
+        let mut seen = HashSet::new();
+        ways.retain(|way| {
+            seen.insert(way.iter().filter(|one| !one.is_met && !is_own(one)).map(|one| &one.path).collect::<Vec<_>>())
+        });
+        let mut contexts: Vec<Case> = Vec::new();
+        for context in ways.into_iter().filter_map(|way| self.case_for(way, Some(path))) {
+            if !contexts.contains(&context) {
+                contexts.push(context);
+            }
+        }
+        contexts
+    }
+
+    /// What to set the value to, the most telling first.
+    pub(super) fn choices(&self, path: &ValuePath) -> Vec<Choice> {
+        let default = self.default_of(path);
+        let literals = self.literals(path).into_iter().filter(|literal| spelling(literal) != spelling(default));
+        let literals: Vec<_> = literals.map(|literal| self.literal(path, literal)).collect();
+        let number = |value: f64, origin| Choice::new(path, whole(value), origin);
+        let mut choices = match default {
+            Value::Bool(is_on) => return vec![Choice::new(path, !is_on, Origin::Chart)],
+            Value::Number(old) => {
+                let new = old.as_f64().unwrap_or_default() + if *default == 1 { 2.0 } else { 1.0 };
+                let is_size =
+                    words(path.last_key()).iter().any(|word| ["size", "bytes", "id"].contains(&word.as_str()));
+                let large = is_size.then(|| number(10_485_760.0, Origin::MadeUp(Form::Number)));
+                [Some(number(new, Origin::Number)), large].into_iter().flatten().collect()
+            }
+            Value::String(text) if text.parse::<i64>().is_ok() => {
+                vec![Choice::new(path, format!("{text}1"), Origin::MadeUp(Form::Number))]
+            }
+            Value::String(text) if text.contains('\n') => Vec::new(),
+            _ if !literals.is_empty() && !default.is_null() => Vec::new(),
+            Value::Array(items) if items.first().is_some_and(Value::is_object) => {
+                vec![Choice::new(path, [items.as_slice(), &items[..1]].concat(), Origin::MadeUp(Form::ListOfMaps))]
+            }
+            _ => vec![self.guess(path)],
+        };
+        choices.extend(literals);
+        // Kubernetes' own words for a Service, which charts pass on without naming them.
+        if *default == "ClusterIP" || *default == "LoadBalancer" {
+            let others = ["NodePort", "LoadBalancer", "ClusterIP"].into_iter().filter(|other| default != other);
+            choices.extend(others.map(|other| Choice::new(path, other, Origin::Chart)));
+        }
+        let example = self.example(path).filter(|_| !is_truthy(default));
+        choices.extend(example.map(|example| Choice::new(path, example.clone(), Origin::Example)));
+        choices
+    }
+
+    fn literal(&self, path: &ValuePath, literal: Value) -> Choice {
+        match (self.default_of(path), &literal) {
+            (Value::Bool(_), _) => Choice::new(path, spelling(&literal).eq_ignore_ascii_case("true"), Origin::Chart),
+            (Value::Number(_), Value::Number(_)) => Choice::new(path, literal, Origin::Number),
+            // A part of the text that is looked for is no whole value.
+            _ if self.is_passed_to(path, &[""]) && !spelling(&literal).starts_with(char::is_uppercase) => {
+                Choice::new(path, literal, Origin::Blank)
+            }
+            (Value::String(_), Value::String(_)) => Choice::new(path, literal, Origin::Chart),
+            (Value::Null, _) if path.find(&self.chart.values).is_some() => Choice::new(path, literal, Origin::Chart),
+            _ => Choice::new(path, literal, Origin::MadeUp(Form::Word)),
+        }
+    }
+
+    fn choice_for(&self, demand: &Demand) -> Option<Choice> {
+        let (path, default) = (&demand.path, self.default_of(&demand.path));
+        Some(match (&demand.test, demand.must_hold, default) {
+            (_, true, _) if path.surrounding().is_some() => Choice::new(path, true, Origin::Chart),
+            (Test::Truthy | Test::Equals(_), _, Value::Bool(is_on)) => Choice::new(path, !is_on, Origin::Chart),
+            (Test::Equals(literal), true, _) => self.literal(path, literal.clone()),
+            (Test::Above(bound), must_hold, _) => Choice::new(path, bound + i64::from(must_hold), Origin::Number),
+            (Test::Truthy, must_hold, Value::Number(_)) => Choice::new(path, 2 * i64::from(must_hold), Origin::Number),
+            (Test::Truthy | Test::Present, true, _) => match self.literals(path).into_iter().next() {
+                Some(literal) => self.literal(path, literal),
+                None => self.guess(path),
+            },
+            (Test::Equals(_), false, _) => self.choices(path).into_iter().next().unwrap_or_else(|| self.guess(path)),
+            (Test::Truthy, false, Value::String(_)) => Choice::new(path, "", Origin::Blank),
+            (Test::Truthy, false, Value::Array(_)) => Choice::new(path, json!([]), Origin::Blank),
+            _ if self.usage.node(path).is_some_and(|node| !node.below.is_empty()) => return None,
+            _ => Choice::new(path, Value::Null, Origin::Blank),
+        })
+    }
+
+    /// What meets the demands, and makes room for `subject`, which is left to be set.
+    fn case_for(&self, way: &Way, subject: Option<&ValuePath>) -> Option<Case> {
+        let unmet = way.iter().filter(|demand| !demand.is_met);
+        let unmet: Vec<_> = unmet.filter(|demand| !subject.is_some_and(|path| demand.path.starts_with(path))).collect();
+        let paths: Vec<&ValuePath> = unmet.iter().map(|demand| &demand.path).chain(subject).collect();
+        let mut case = Case::default();
+        for demand in &unmet {
+            let is_above = |path: &&ValuePath| **path != demand.path && path.starts_with(&demand.path);
+            if !(demand.must_hold && paths.iter().any(is_above)) {
+                case = case.with(self.choice_for(demand)?);
+            }
+        }
+        for path in paths {
+            for length in (0..path.0.len()).filter(|length| path.0[*length] == Step::Each) {
+                let collection = path.prefix(length);
+                if !is_truthy(self.default_of(&collection)) {
+                    case = case.with(self.guess(&collection));
+                }
+            }
+            let switches = self.chart.subcharts.iter().filter(|subchart| path.starts_with(&subchart.scope));
+            let switches = switches.filter_map(|subchart| subchart.switches.first());
+            for switch in switches.filter(|switch| *self.default_of(switch) == false && Some(*switch) != subject) {
+                case = case.with(Choice::new(switch, true, Origin::Chart));
+            }
+        }
+        self.unrefused(case)
+    }
+
+    /// With what the chart would `fail` without. None if nothing helps.
+    pub(super) fn unrefused(&self, mut case: Case) -> Option<Case> {
+        for _ in 0..6 {
+            let Some(refusal) = self.refusal_of(&case) else { return Some(case) };
+            let is_free = |demand: &&Demand| !case.choices().iter().any(|choice| choice.path == demand.path);
+            let ways = self.usage.branches[refusal].condition.ways(false, &self.chart.values);
+            let mut mended = ways.iter().filter_map(|way| {
+                let mut open = way.iter().filter(|demand| !demand.is_met).filter(is_free);
+                open.try_fold(case.clone(), |case, demand| Some(case.with(self.choice_for(demand)?)))
+            });
+            case = mended.find(|mended| self.refusal_of(mended) != Some(refusal))?;
+        }
+        None
+    }
+
+    pub(super) fn refusal_of(&self, case: &Case) -> Option<BranchId> {
+        let value_at = |path: &ValuePath| case.value_at(path, &self.chart.values);
+        self.refusals.iter().copied().find(|id| self.usage.reaches(*id, &value_at) == Some(true))
+    }
+
+    /// The templates whose output may differ between the two cases, in the order in which Helm renders them.
+    pub fn affected(&self, before: &Case, after: &Case) -> BTreeSet<TemplateId> {
+        let only_in = |one: &Case, other: &Case| one.only(|choice| !other.choices().contains(choice));
+        let mut affected = BTreeSet::new();
+        for choice in only_in(before, after).choices().iter().chain(only_in(after, before).choices()) {
+            let is_everywhere =
+                matches!(choice.path.surrounding(), Some(around) if !matches!(around, Surrounding::Api(_)));
+            if is_everywhere || self.usage.is_partial || self.chart.is_subchart_switch(&choice.path) {
+                return self.rendered();
+            }
+            affected.extend(self.usage.templates_of(&choice.path));
+            if choice.path.has_each() {
+                affected.extend(self.usage.templates_of(&choice.path.before_each()));
+            }
+        }
+        for path in &self.usage.shared {
+            let mut entangled = self.usage.templates_of(path);
+            entangled.extend(&self.usage.mutated[path]);
+            if !entangled.is_disjoint(&affected) {
+                affected.extend(entangled);
+            }
+        }
+        affected
+    }
+
+    pub fn rendered(&self) -> BTreeSet<TemplateId> {
+        (0..self.chart.templates.len()).filter(|id| self.chart.templates[*id].is_rendered()).collect()
+    }
+
+    pub fn release_in<'a>(&'a self, case: &'a Case) -> &'a str {
+        case.surrounding(&Surrounding::ReleaseName).unwrap_or(&self.release)
+    }
+
+    pub fn namespace_in<'a>(&'a self, case: &'a Case) -> &'a str {
+        case.surrounding(&Surrounding::Namespace).unwrap_or(&self.namespace)
+    }
+}
+
+fn whole(number: f64) -> Value {
+    if number.fract() == 0.0 { json!(number as i64) } else { json!(number) }
+}

@@ -1,0 +1,103 @@
+//! What an expression stands for, in terms of the chart's values.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::render::condition::{Condition, Test};
+use crate::render::path::{Step, ValuePath, is_truthy};
+
+#[derive(Debug, Clone)]
+pub enum Symbol {
+    /// Nothing that can be followed. Whatever went into it has been noted as read.
+    Unknown,
+    Literal(Value),
+    Value(ValuePath),
+    /// The top context of the chart whose values are at this path.
+    Root(ValuePath),
+    /// `.Release`, `.Capabilities.APIVersions` and their like, by name.
+    Builtin(String),
+    /// Shared, since `set` changes it for all who hold it.
+    Dict(Rc<RefCell<BTreeMap<String, Symbol>>>),
+    List(Rc<[Symbol]>),
+    Test(Condition),
+    /// Each of these when its condition holds.
+    Choice(Rc<[(Condition, Symbol)]>),
+}
+
+impl Symbol {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Literal(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    pub fn choice(options: impl IntoIterator<Item = (Condition, Self)>) -> Self {
+        let flat = options.into_iter().flat_map(|(outer, symbol)| {
+            symbol.options().into_iter().map(move |(inner, symbol)| (Condition::all([outer.clone(), inner]), symbol))
+        });
+        Self::Choice(flat.filter(|(when, _)| !matches!(when, Condition::Fixed(false))).collect())
+    }
+
+    /// None of them is a `Choice`.
+    pub fn options(&self) -> Vec<(Condition, Self)> {
+        match self {
+            Self::Choice(options) => options.to_vec(),
+            other => vec![(Condition::Fixed(true), other.clone())],
+        }
+    }
+
+    pub fn map(&self, change: impl Fn(&Self) -> Self) -> Self {
+        match self {
+            Self::Choice(options) => Self::choice(options.iter().map(|(when, symbol)| (when.clone(), change(symbol)))),
+            other => change(other),
+        }
+    }
+
+    /// The values that it may be.
+    pub fn paths(&self) -> Vec<ValuePath> {
+        match self {
+            Self::Value(path) => vec![path.clone()],
+            Self::Choice(options) => options.iter().flat_map(|(_, symbol)| symbol.paths()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Any one of its entries.
+    pub fn entry(&self) -> Self {
+        let any = |symbols: Vec<Self>| Self::choice(symbols.into_iter().map(|symbol| (Condition::Unknown, symbol)));
+        self.map(|symbol| match symbol {
+            Self::Value(path) => Self::Value(path.join(Step::Each)),
+            Self::Root(scope) => Self::Value(scope.clone()),
+            Self::List(items) => any(items.to_vec()),
+            Self::Dict(entries) => any(entries.borrow().values().cloned().collect()),
+            _ => Self::Unknown,
+        })
+    }
+
+    pub fn passes(&self, test: &Test) -> Condition {
+        match (self, test) {
+            (Self::Literal(value), Test::Truthy) => Condition::Fixed(is_truthy(value)),
+            (Self::Literal(value), _) => Condition::Fixed(test.holds(Some(value))),
+            (Self::Value(path), _) => Condition::Is(path.clone(), test.clone()),
+            (Self::Root(_), Test::Truthy) => Condition::Fixed(true),
+            (Self::List(items), Test::Truthy) => Condition::Fixed(!items.is_empty()),
+            (Self::Test(condition), Test::Truthy) => condition.clone(),
+            (Self::Test(condition), Test::Equals(_)) if test.holds(Some(&Value::Bool(true))) => condition.clone(),
+            (Self::Test(condition), Test::Equals(_)) if test.holds(Some(&Value::Bool(false))) => {
+                condition.clone().negated()
+            }
+            (Self::Choice(options), _) => {
+                Condition::any(options.iter().map(|(when, symbol)| Condition::all([when.clone(), symbol.passes(test)])))
+            }
+            _ => Condition::Unknown,
+        }
+    }
+
+    pub fn truth(&self) -> Condition {
+        self.passes(&Test::Truthy)
+    }
+}

@@ -1,0 +1,165 @@
+//! From suspects to flaws: one for each cause, with the fewest values, and seen again with plain Helm.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use anyhow::Result;
+use unkind_core::render::{
+    Blame, Case, Check, Findings, Flaw, Outcome, Suspect, Symptom, SymptomId, TemplateId, Trial,
+};
+use unkind_core::render::{immutable, unstable};
+use unkind_core::results::Impact;
+
+use super::examiner::Examiner;
+
+/// How often one symptom is followed up in vain before it is left.
+const TRIES: usize = 3;
+
+pub struct Confirmer<'a, 'e> {
+    pub examiner: &'e mut Examiner<'a>,
+    /// Of the base values, with plain Helm.
+    pub base: Outcome,
+    /// The chart that is upgraded from.
+    pub earlier: Option<&'a Path>,
+}
+
+impl Confirmer<'_, '_> {
+    /// `batched_base` is what the survey compared with.
+    pub async fn flaws(&mut self, mut findings: Findings, batched_base: &Outcome) -> Result<Vec<Flaw>> {
+        let plan = self.examiner.plan;
+        let suspects = std::mem::take(&mut findings.suspects).into_iter();
+        let mut suspects: Vec<_> = suspects.map(|suspect| (findings.verdict(plan, &suspect), suspect)).collect();
+        suspects.retain(|(blame, _)| *blame != Blame::Ours);
+        suspects.sort_by_key(|(blame, suspect)| {
+            (*blame != Blame::Chart, suspect.trial.case.choices().len(), suspect.symptom.id.check)
+        });
+
+        let mut flaws: Vec<Flaw> = Vec::new();
+        let mut tries = HashMap::<SymptomId, usize>::new();
+        for (_, suspect) in suspects {
+            let tries = tries.entry(suspect.symptom.id.clone()).or_default();
+            if *tries >= TRIES || flaws.iter().any(|flaw| flaw.explains(&suspect)) {
+                continue;
+            }
+            let mut suspect = self.shrunk(suspect, batched_base).await?;
+            if flaws.iter().any(|flaw| flaw.explains(&suspect)) {
+                continue;
+            }
+            let blame = findings.verdict(plan, &suspect).min(self.with_companions(&suspect, batched_base).await?);
+            let seen = if blame == Blame::Ours { None } else { self.seen(&suspect.trial, &suspect.symptom.id).await? };
+            let Some(seen) = seen else {
+                tracing::debug!(?blame, symptom = suspect.symptom.message, "not confirmed");
+                *tries += 1;
+                continue;
+            };
+            if seen.id.check == Check::Lint {
+                suspect.symptom.message = seen.message;
+            }
+            let flaw = plan.flaw(suspect, blame == Blame::Chart);
+            if !flaws.iter().any(|known| known.has_cause_of(&flaw)) {
+                flaws.push(flaw);
+            }
+        }
+        flaws.sort_by_key(|flaw| flaw.impact == Impact::Minor);
+        Ok(flaws)
+    }
+
+    /// None for all.
+    fn templates_that_show(&self, id: &SymptomId) -> Option<BTreeSet<TemplateId>> {
+        let plan = self.examiner.plan;
+        let own = plan.chart.template(&id.template).filter(|_| id.check.is_local() && plan.usage.shared.is_empty());
+        own.map(|template| BTreeSet::from([template]))
+    }
+
+    /// The blame that is left if the values that may go with the suspect's are given too.
+    async fn with_companions(&mut self, suspect: &Suspect, base: &Outcome) -> Result<Blame> {
+        let plan = self.examiner.plan;
+        let (trials, only) = (plan.companions(suspect), self.templates_that_show(&suspect.symptom.id));
+        if trials.is_empty() {
+            return Ok(Blame::Chart);
+        }
+        let alone = Trial::whole(suspect.trial.case.clone());
+        let alone = self.examiner.batch(&[(&alone, base)], only.as_ref()).await?.remove(0);
+        let paired: Vec<_> = trials.iter().map(|trial| (trial, &alone)).collect();
+        let outcomes = self.examiner.batch(&paired, only.as_ref()).await?;
+        let blames = trials.iter().zip(&outcomes).map(|(trial, outcome)| plan.blame_beside(suspect, trial, outcome));
+        Ok(blames.min().unwrap_or(Blame::Chart))
+    }
+
+    /// Leaves out ever smaller parts of the values, for as long as the symptom stays.
+    async fn shrunk(&mut self, mut suspect: Suspect, base: &Outcome) -> Result<Suspect> {
+        let id = suspect.symptom.id.clone();
+        if id.check.is_comparison() {
+            return Ok(suspect);
+        }
+        let only = self.templates_that_show(&id);
+        let mut parts = 4;
+        loop {
+            let choices = suspect.trial.case.choices();
+            let size = choices.len().div_ceil(parts).max(1);
+            let without = |part: &[_]| Trial::whole(suspect.trial.case.only(|choice| !part.contains(choice)));
+            let smaller: Vec<_> = choices.chunks(size).filter(|_| choices.len() > 1).map(without).collect();
+            let paired: Vec<_> = smaller.iter().map(|trial| (trial, base)).collect();
+            let outcomes = self.examiner.batch(&paired, only.as_ref()).await?;
+            let mut still = smaller.into_iter().zip(outcomes).filter_map(|(trial, outcome)| {
+                Some((trial.case, outcome.symptoms.into_iter().find(|symptom| symptom.id == id)?))
+            });
+            match still.next() {
+                Some((case, symptom)) => (suspect.trial.case, suspect.symptom) = (case, symptom),
+                None if size > 1 => parts *= 2,
+                None => break,
+            }
+        }
+        suspect.trial.context = Case::default();
+        Ok(suspect)
+    }
+
+    /// The symptom, if plain Helm shows it.
+    pub async fn seen(&mut self, trial: &Trial, id: &SymptomId) -> Result<Option<Symptom>> {
+        if id.check == Check::Lint {
+            let is_accepted = self.examiner.helm.plain(&trial.case).await?.succeeded;
+            let symptoms = Symptom::of_lint(&self.examiner.helm.lint(&trial.case).await?.output);
+            return Ok(symptoms.into_iter().find(|symptom| is_accepted && symptom.id == *id));
+        }
+        let context = match trial.context.choices() {
+            [] => self.base.clone(),
+            _ => self.examiner.plain(&Trial::whole(trial.context.clone()), &self.base).await?,
+        };
+        let symptoms = match id.check {
+            Check::Unread => return self.has_no_effect(trial, &context, id).await,
+            Check::Unstable | Check::Immutable if trial.subject.is_none() => self.of_base().await?,
+            _ if trial.case.choices().is_empty() => context.symptoms,
+            _ => self.examiner.plain(trial, &context).await?.symptoms,
+        };
+        // Helm itself gives up on some shapes that are good YAML.
+        let is_unreadable = |symptom: &Symptom| {
+            symptom.id.check == Check::Yaml && symptom.id.template == id.template && id.check.is_structural()
+        };
+        Ok(symptoms.into_iter().find(|symptom| symptom.id == *id || is_unreadable(symptom)))
+    }
+
+    async fn has_no_effect(&mut self, trial: &Trial, context: &Outcome, id: &SymptomId) -> Result<Option<Symptom>> {
+        let mut outcome = self.examiner.plain(trial, context).await?;
+        if !outcome.changes.is_empty() {
+            let noise = self.examiner.plain(&Trial::whole(trial.context.clone()), context).await?.changes;
+            outcome.changes.retain(|change| {
+                !noise.iter().any(|noise| (&noise.template, &noise.pointer) == (&change.template, &change.pointer))
+            });
+        }
+        let is_same = outcome.changes.is_empty() && outcome.rendering.is_some() && context.rendering.is_some();
+        Ok(is_same.then(|| Symptom::new(id.check, &id.template, &id.detail, format!("{} changes nothing", id.detail))))
+    }
+
+    /// What a second render of the base values shows, and an upgrade to them from the earlier chart.
+    pub async fn of_base(&mut self) -> Result<Vec<Symptom>> {
+        let (trial, Some(base)) = (Trial::default(), self.base.rendering.clone()) else { return Ok(Vec::new()) };
+        let again = self.examiner.plain(&trial, &self.base).await?.rendering;
+        let mut symptoms = again.map(|again| unstable(&base, &again)).unwrap_or_default();
+        if let Some(earlier) = self.earlier {
+            let ended = self.examiner.helm.plain_of(earlier, &trial.case).await?;
+            let before = self.examiner.read(&ended, &trial, &self.base).await?.rendering;
+            symptoms.extend(before.map(|before| immutable(&before, &base)).unwrap_or_default());
+        }
+        Ok(symptoms)
+    }
+}

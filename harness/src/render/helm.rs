@@ -1,0 +1,238 @@
+//! Running Helm on copies of the chart: for many cases at once, or plainly for one.
+
+use std::collections::{HashMap, HashSet};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use futures::future::try_join_all;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tempfile::TempDir;
+use tokio::io::{AsyncRead, AsyncReadExt};
+use unkind_core::render::driver::{self, Answer, Job};
+use unkind_core::render::{Case, Files, Plan, TemplateId};
+
+use super::files;
+use crate::program::Program;
+
+/// Time on a processor, so that a busy machine is not taken for a template that never ends.
+const CPU_SECONDS: u32 = 15;
+const MEMORY_MIB: u32 = 2048;
+const OUTPUT_MIB: u64 = 64;
+const WALL_TIME: Duration = Duration::from_secs(300);
+/// Templates and bytes for one call. An error loses all that the call had rendered.
+const BATCH_TEMPLATES: usize = 600;
+const BATCH_BYTES: usize = 4 << 20;
+
+/// The text of each template, or Helm's error.
+pub type Printed = Result<Vec<(TemplateId, Arc<str>)>, Arc<str>>;
+
+pub struct Helm<'a> {
+    plan: &'a Plan,
+    chart: &'a Path,
+    files: &'a Files,
+    /// The user's `-f` and `--set`.
+    flags: &'a [String],
+    scratch: TempDir,
+    /// One for each call that may run at a time.
+    copies: Vec<PathBuf>,
+    printed: Mutex<HashMap<Job, Printed>>,
+    texts: Mutex<HashSet<Arc<str>>>,
+}
+
+pub struct Ended {
+    pub succeeded: bool,
+    pub output: String,
+    pub errors: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "a template does not end, or prints without bound: Helm passed its limit of {CPU_SECONDS} s of CPU, {MEMORY_MIB} MiB of memory or {OUTPUT_MIB} MiB of output"
+)]
+struct PastLimit;
+
+impl<'a> Helm<'a> {
+    pub fn new(plan: &'a Plan, chart: &'a Path, files: &'a Files, flags: &'a [String]) -> Result<Self> {
+        let scratch = tempfile::Builder::new().prefix("unkind-render-").tempdir()?;
+        let workers = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+        let copies: Vec<_> = (0..workers).map(|worker| scratch.path().join(worker.to_string())).collect();
+        // The schema would judge only the base values, and takes long. Plain Helm applies it to each finding.
+        // Other files are slow to load, and far slower for a template that calls `deepCopy` on its context.
+        let reads_files = plan.chart.templates.iter().any(|template| template.source.contains("Files"));
+        let is_needed = |(name, _): &(&String, &Vec<u8>)| match name.rsplit('/').next().unwrap_or_default() {
+            "values.schema.json" | ".helmignore" => false,
+            "Chart.yaml" | "values.yaml" | "requirements.yaml" => true,
+            _ => reads_files || name.starts_with("templates/") || name.contains("/templates/"),
+        };
+        for copy in &copies {
+            files::write(files.iter().filter(is_needed), copy)?;
+        }
+        Ok(Self { plan, chart, files, flags, scratch, copies, printed: Mutex::default(), texts: Mutex::default() })
+    }
+
+    pub fn renders(&self) -> usize {
+        self.printed.lock().len()
+    }
+
+    /// `helm template`, as the user would run it.
+    pub async fn plain(&self, case: &Case) -> Result<Ended> {
+        self.plain_of(&self.chart_for(case)?, case).await
+    }
+
+    pub async fn plain_of(&self, chart: &Path, case: &Case) -> Result<Ended> {
+        run(self.plan.template_words(case, &chart.to_string_lossy(), self.flags)).await
+    }
+
+    pub async fn lint(&self, case: &Case) -> Result<Ended> {
+        let values = case.only(|choice| choice.path.surrounding().is_none()).flags(&self.plan.chart.values);
+        let head =
+            ["lint", &self.chart.to_string_lossy(), "--namespace", self.plan.namespace_in(case)].map(String::from);
+        run([&head, self.flags, &values].concat()).await
+    }
+
+    fn chart_for(&self, case: &Case) -> Result<PathBuf> {
+        let Some(metadata) = self.plan.metadata_in(case) else { return Ok(self.chart.into()) };
+        let copy = self.scratch.path().join("versioned");
+        files::write(self.files, &copy)?;
+        std::fs::write(copy.join("Chart.yaml"), metadata)?;
+        Ok(copy)
+    }
+
+    /// Renders those of the jobs that were not rendered before.
+    pub async fn render(&self, jobs: &[Job]) -> Result<Vec<Printed>> {
+        let queue = Mutex::new(self.batches(jobs));
+        let work = async |copy: &PathBuf| {
+            loop {
+                let Some(batch) = queue.lock().pop() else { return anyhow::Ok(()) };
+                let again = self.call(copy, batch).await?;
+                queue.lock().extend(again.into_iter().filter(|batch| !batch.is_empty()));
+            }
+        };
+        let workers: Vec<_> = self.copies.iter().map(work).collect();
+        try_join_all(workers).await?;
+        let printed = self.printed.lock();
+        Ok(jobs.iter().map(|job| printed.get(job).cloned().unwrap_or(Ok(Vec::new()))).collect())
+    }
+
+    fn batches<'j>(&self, jobs: &'j [Job]) -> Vec<Vec<&'j Job>> {
+        let mut groups = HashMap::<Case, Vec<&Job>>::new();
+        let mut seen = HashSet::new();
+        let printed = self.printed.lock();
+        for job in
+            jobs.iter().filter(|job| !job.templates.is_empty() && !printed.contains_key(job) && seen.insert(*job))
+        {
+            groups.entry(self.plan.outer_part(&job.case)).or_default().push(job);
+        }
+        let mut batches = Vec::new();
+        for group in groups.into_values() {
+            let most_jobs = group.len().div_ceil(self.copies.len()).clamp(20, 200);
+            let (mut batch, mut templates, mut bytes) = (Vec::new(), 0, 0);
+            for job in group {
+                if batch.len() >= most_jobs || templates >= BATCH_TEMPLATES || bytes >= BATCH_BYTES {
+                    batches.push(std::mem::take(&mut batch));
+                    (templates, bytes) = (0, 0);
+                }
+                templates += job.templates.len();
+                bytes += job.templates.iter().map(|id| self.plan.chart.templates[*id].source.len()).sum::<usize>();
+                batch.push(job);
+            }
+            batches.push(batch);
+        }
+        batches
+    }
+
+    /// Gives the batches that are left to render.
+    async fn call<'j>(&self, copy: &Path, batch: Vec<&'j Job>) -> Result<Vec<Vec<&'j Job>>> {
+        let outer = self.plan.outer_part(&batch[0].case);
+        let metadata =
+            self.plan.metadata_in(&outer).map_or_else(|| self.files["Chart.yaml"].clone(), String::into_bytes);
+        let added =
+            Files::from([(self.plan.driver_path(), self.plan.driver(&batch).into()), ("Chart.yaml".into(), metadata)]);
+        files::write(&added, copy)?;
+        let parts = || batch.chunks(batch.len().div_ceil(8)).map(<[_]>::to_vec).collect();
+        let errors = match self.plain_of(copy, &outer).await {
+            Ok(ended) => ended.errors,
+            Err(error) if error.is::<PastLimit>() && batch.len() > 1 => return Ok(parts()),
+            Err(error) => bail!("with {}: {error:#}", batch[0].case.flags(&self.plan.chart.values).join(" ")),
+        };
+        match driver::answer(&errors, &batch) {
+            Answer::Rendered(rendered) => {
+                for (job, texts) in batch.iter().zip(rendered) {
+                    let texts = texts.into_iter().map(|(id, text)| (id, self.shared(text))).collect();
+                    self.printed.lock().insert((*job).clone(), Ok(texts));
+                }
+                Ok(Vec::new())
+            }
+            Answer::Failed(Some(failed)) => {
+                self.printed.lock().insert(batch[failed].clone(), Err(errors.into()));
+                Ok(vec![batch[..failed].to_vec(), batch[failed + 1..].to_vec()])
+            }
+            // Helm stopped before the first job, for a reason that they all share.
+            Answer::Failed(None) => {
+                let errors: Arc<str> = errors.into();
+                self.printed.lock().extend(batch.iter().map(|job| ((*job).clone(), Err(errors.clone()))));
+                Ok(Vec::new())
+            }
+        }
+    }
+
+    fn shared(&self, text: String) -> Arc<str> {
+        let mut texts = self.texts.lock();
+        texts.get(text.as_str()).cloned().unwrap_or_else(|| {
+            let text: Arc<str> = text.into();
+            texts.insert(text.clone());
+            text
+        })
+    }
+}
+
+/// What the user's `-f` and `--set` come to, by Helm's own rules.
+pub async fn values_of(flags: &[String]) -> Result<Value> {
+    if flags.is_empty() {
+        return Ok(Value::Null);
+    }
+    let chart = tempfile::tempdir()?;
+    let files = [
+        ("Chart.yaml", "{apiVersion: v2, name: values, version: 1.0.0}"),
+        ("templates/all.yaml", "values: {{ toJson .Values }}"),
+    ];
+    files::write(&files.into_iter().map(|(name, text)| (name.into(), text.into())).collect::<Files>(), chart.path())?;
+    let ended = run([&["template".into(), chart.path().to_string_lossy().into()], flags].concat()).await?;
+    let (_, json) = ended
+        .output
+        .split_once("\nvalues: ")
+        .with_context(|| format!("Helm cannot read the values: {}", ended.errors.trim()))?;
+    Ok(serde_json::from_str(json)?)
+}
+
+async fn run(words: Vec<String>) -> Result<Ended> {
+    let limits = format!(r#"ulimit -t {CPU_SECONDS}; ulimit -d {} 2>/dev/null; exec helm "$@""#, MEMORY_MIB << 10);
+    // Helm lives for a moment, and would spend a third of it on collecting garbage.
+    let program =
+        Program::new("sh").args(["-c", &limits, "sh"]).args(&words).env("GOGC", "400").env("GOMEMLIMIT", "1GiB");
+    tracing::trace!(?words, "running helm");
+    let mut child = program.into_command().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (output, errors) = (child.stdout.take().context("no pipe")?, child.stderr.take().context("no pipe")?);
+    let whole = async { tokio::try_join!(bounded(output), bounded(errors), async { Ok(child.wait().await?) }) };
+    let (output, errors, status) = tokio::time::timeout(WALL_TIME, whole).await.map_err(|_| PastLimit)??;
+    if status.signal().is_some() || (status.code() == Some(2) && errors.contains("fatal error: ")) {
+        bail!(PastLimit);
+    }
+    if status.code() == Some(127) {
+        bail!("helm is not installed, or not on PATH");
+    }
+    Ok(Ended { succeeded: status.success(), output, errors })
+}
+
+async fn bounded(stream: impl AsyncRead + Unpin) -> Result<String> {
+    let mut bytes = Vec::new();
+    if stream.take(OUTPUT_MIB << 20).read_to_end(&mut bytes).await? as u64 == OUTPUT_MIB << 20 {
+        bail!(PastLimit);
+    }
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

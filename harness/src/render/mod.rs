@@ -1,0 +1,102 @@
+//! Tries every value of a chart with Helm and the API server. `unkind_core::render` decides what to try, and judges.
+
+mod api;
+mod confirm;
+mod examiner;
+mod files;
+mod helm;
+mod survey;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use unkind_core::render::{Case, Chart, Check, Files, Findings, Outcome, Output, Plan, Report};
+use unkind_core::render::{SavedFlaw, Suspect, Symptom, Trial};
+
+use api::Api;
+use confirm::Confirmer;
+use examiner::Examiner;
+use helm::Helm;
+use survey::Survey;
+
+#[derive(Debug, Clone)]
+pub struct Request {
+    /// A folder or an archive, with its dependencies. It is only read.
+    pub chart: PathBuf,
+    /// The user's `-f` and `--set`, as Helm is given them.
+    pub flags: Vec<String>,
+    pub release: String,
+    pub namespace: String,
+    /// The chart that is upgraded from.
+    pub earlier: Option<PathBuf>,
+}
+
+/// Why a chart was not tried, through no fault of its own.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Declined(String);
+
+/// Helm starts at once, and `client` is awaited only after that. With no client, no object is tried in a dry run.
+pub async fn try_values(request: &Request, client: impl Future<Output = Option<kube::Client>>) -> Result<Report> {
+    let (files, plan) = read(request).await?;
+    let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
+    let ended = helm.plain(&Case::default()).await?;
+    let failure = Symptom::of_failure(&ended.errors).filter(|_| !ended.succeeded);
+    if !ended.succeeded && failure.is_none() {
+        bail!(Declined(format!("the chart refuses these values with no cluster: {}", ended.errors.trim())));
+    }
+    // While the base values fail, Helm can confirm nothing else.
+    let trials = if ended.succeeded { [plan.branches(), plan.values()].concat() } else { Vec::new() };
+    let (ahead, client) = tokio::join!(survey::render_ahead(&plan, &helm, &trials), client);
+    ahead?;
+
+    let had_api = client.is_some();
+    let mut examiner = Examiner { plan: &plan, helm: &helm, api: api_for(&plan, &ended.output, client) };
+    let (no_trial, nothing) = (Trial::default(), Outcome::default());
+    let base = examiner.read(&ended, &no_trial, &nothing).await?;
+    let batched_base = examiner.batch(&[(&no_trial, &nothing)], None).await?.pop().context("no outcome")?;
+    let mut findings = Findings::default();
+    if ended.succeeded {
+        let is_batchable = batched_base.rendering.is_some();
+        ensure!(is_batchable, Declined("this chart cannot be rendered with many values in one call of Helm".into()));
+        findings = Survey::new(&mut examiner, &batched_base).run(trials).await?;
+        findings.suspects.extend(plan.ignored_values());
+    }
+
+    let mut confirmer = Confirmer { examiner: &mut examiner, base, earlier: request.earlier.as_deref() };
+    let mut of_base = confirmer.of_base().await?;
+    of_base
+        .extend(batched_base.symptoms.iter().filter(|symptom| symptom.id.check == Check::Yaml).cloned().chain(failure));
+    of_base.extend(Symptom::of_lint(&helm.lint(&Case::default()).await?.output));
+    let suspects = of_base.into_iter().map(|symptom| Suspect { trial: Trial::default(), symptom, is_doubtful: false });
+    findings.suspects.extend(suspects);
+    let (variants, values) = (std::mem::take(&mut findings.variants), findings.tried.len());
+    let flaws = confirmer.flaws(findings, &batched_base).await?;
+    Ok(Report { flaws, variants, values, renders: helm.renders(), had_api })
+}
+
+/// Looks for one flaw again, with plain Helm. This is what the flaw's saved suite runs.
+pub async fn recheck(request: &Request, saved: &SavedFlaw, client: Option<kube::Client>) -> Result<Option<Symptom>> {
+    let (files, plan) = read(request).await?;
+    let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
+    let ended = helm.plain(&Case::default()).await?;
+    let mut examiner = Examiner { plan: &plan, helm: &helm, api: api_for(&plan, &ended.output, client) };
+    let base = examiner.read(&ended, &Trial::default(), &Outcome::default()).await?;
+    Confirmer { examiner: &mut examiner, base, earlier: None }.seen(&saved.trial, &saved.symptom).await
+}
+
+async fn read(request: &Request) -> Result<(Files, Plan)> {
+    let files = files::read(&request.chart)?;
+    let chart = Chart::read(&files, &helm::values_of(&request.flags).await?)?;
+    Ok((files, Plan::new(chart, &request.release, &request.namespace)))
+}
+
+/// With the CRDs that the chart itself brings, in `crds/` or in what it `printed`.
+fn api_for(plan: &Plan, printed: &str, client: Option<kube::Client>) -> Api {
+    let mut api = Api::new(client);
+    let texts = plan.chart.crds.iter().map(String::as_str).chain([printed]).flat_map(unkind_core::manifest::documents);
+    for text in texts.filter(|text| text.contains("CustomResourceDefinition")) {
+        Output::read("", text.into()).objects.iter().for_each(|crd| api.types.add_definition(crd));
+    }
+    api
+}

@@ -1,0 +1,115 @@
+//! Trying everything, in rounds: switches, then values, then values together, then other surroundings.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::Result;
+use unkind_core::render::{Case, Findings, Outcome, Plan, Rendering, Trial};
+
+use super::examiner::{Examiner, job};
+use super::helm::Helm;
+
+/// Their parsed objects are in memory together.
+const TRIALS_AT_ONCE: usize = 400;
+/// How often cases that the chart refuses together are halved.
+const HALVINGS: usize = 3;
+
+pub struct Survey<'a, 'e> {
+    examiner: &'e mut Examiner<'a>,
+    base: Arc<Rendering>,
+    contexts: HashMap<Case, Arc<Outcome>>,
+    done: HashSet<Trial>,
+    findings: Findings,
+}
+
+/// Has Helm render the first two rounds, which needs no cluster yet.
+pub async fn render_ahead(plan: &Plan, helm: &Helm<'_>, trials: &[Trial]) -> Result<()> {
+    let base = Case::default();
+    let contexts: Vec<_> = trials.iter().map(|trial| job(plan, &base, &trial.context)).collect();
+    let printed = helm.render(&contexts).await?;
+    let open = trials.iter().zip(printed).filter(|(_, context)| context.is_ok());
+    helm.render(&open.map(|(trial, _)| job(plan, &trial.context, &trial.case)).collect::<Vec<_>>()).await?;
+    Ok(())
+}
+
+impl<'a, 'e> Survey<'a, 'e> {
+    pub fn new(examiner: &'e mut Examiner<'a>, base: &Outcome) -> Self {
+        let rendering = Arc::new(base.rendering.clone().unwrap_or_default());
+        let mut findings = Findings::default();
+        findings.add_base(examiner.plan, base, &rendering);
+        let contexts = HashMap::from([(Case::default(), Arc::new(base.clone()))]);
+        Self { examiner, base: rendering, contexts, done: HashSet::new(), findings }
+    }
+
+    pub async fn run(mut self, mut trials: Vec<Trial>) -> Result<Findings> {
+        let plan = self.examiner.plan;
+        while !trials.is_empty() {
+            trials = self.round(trials).await?;
+        }
+        let (meetings, additions) = (plan.meetings(&self.findings.sound), self.findings.additions.clone());
+        self.findings.keeps_variants = false;
+        self.together(meetings).await?;
+        let wide = self.together(vec![additions]).await?;
+        self.round([plan.widely_read(&wide), plan.surroundings(&wide)].concat()).await?;
+        Ok(self.findings)
+    }
+
+    /// Tries each group's cases at once, and gives the combinations that rendered.
+    async fn together(&mut self, mut groups: Vec<Vec<Case>>) -> Result<Vec<Case>> {
+        let mut rendered = Vec::new();
+        for _ in 0..=HALVINGS {
+            let cases: Vec<_> = groups.iter().map(|group| self.examiner.plan.combined(group)).collect();
+            self.open(cases.iter()).await?;
+            let mut halves = Vec::new();
+            for (group, case) in groups.iter().zip(cases).filter(|(group, _)| !group.is_empty()) {
+                if self.contexts[&case].rendering.is_some() {
+                    rendered.push(case);
+                } else if group.len() > 2 {
+                    halves.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec));
+                }
+            }
+            groups = halves;
+        }
+        Ok(rendered)
+    }
+
+    /// Renders cases that others will be compared with.
+    async fn open(&mut self, cases: impl Iterator<Item = &Case>) -> Result<()> {
+        let mut seen = HashSet::new();
+        let new = cases.filter(|case| !self.contexts.contains_key(case) && seen.insert(*case));
+        let trials: Vec<_> = new.cloned().map(Trial::whole).collect();
+        for chunk in trials.chunks(TRIALS_AT_ONCE) {
+            for (trial, (mut outcome, _)) in chunk.iter().zip(self.examine(chunk).await?) {
+                outcome.changes = Vec::new();
+                self.contexts.insert(trial.case.clone(), Arc::new(outcome));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the trials that follow from these.
+    async fn round(&mut self, mut trials: Vec<Trial>) -> Result<Vec<Trial>> {
+        let plan = self.examiner.plan;
+        trials.retain(|trial| !self.done.contains(trial));
+        let contexts: Vec<&Case> = trials.iter().map(|trial| &trial.context).collect();
+        self.open(contexts.into_iter()).await?;
+        trials.retain(|trial| self.contexts[&trial.context].rendering.is_some() && self.done.insert(trial.clone()));
+        let mut next = Vec::new();
+        for chunk in trials.chunks(TRIALS_AT_ONCE) {
+            for (trial, (outcome, works)) in chunk.iter().zip(self.examine(chunk).await?) {
+                next.extend(plan.follow_ups(trial, &outcome, works, &self.examiner.api.types));
+            }
+        }
+        Ok(next)
+    }
+
+    async fn examine(&mut self, trials: &[Trial]) -> Result<Vec<(Outcome, bool)>> {
+        let paired: Vec<_> = trials.iter().map(|trial| (trial, &*self.contexts[&trial.context])).collect();
+        let outcomes = self.examiner.batch(&paired, None).await?;
+        let noted = paired.into_iter().zip(outcomes).map(|((trial, context), outcome)| {
+            let works = self.findings.add(self.examiner.plan, trial, &outcome, context, &self.base);
+            (outcome, works)
+        });
+        Ok(noted.collect())
+    }
+}
