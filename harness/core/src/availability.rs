@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
+use crate::evidence::index::{items, text};
 use crate::evidence::{Object, ObjectRef};
-use crate::health::service::selects;
+use crate::health::service::{is_metrics_port, selects};
 use crate::journal::{Availability, Period};
 
 /// The seconds from one round of probes to the next.
@@ -29,8 +30,9 @@ pub struct Target {
 }
 
 struct Port {
-    service: ObjectRef,
-    name: Value,
+    /// The Service and its port, before the step.
+    service: Object,
+    spec: Value,
     /// Indices into the targets, oldest first. While kube-proxy catches up with a change, either may be the one that works.
     targets: Vec<usize>,
     /// By round: whether any of its targets answered.
@@ -62,9 +64,11 @@ impl Measurement {
         };
         for service in services.iter().filter(|it| !is_the_clusters(it)) {
             for port in tcp_ports(service) {
-                let (name, (targets, answers, first_rounds)) = (port["name"].clone(), Default::default());
-                measurement.ports.push(Port { service: service.reference(), name, targets, answers, first_rounds });
-                measurement.aim(measurement.ports.len() - 1, service, port, readiness_path(service, port, pods));
+                let index = measurement.ports.len();
+                measurement.ports.push(Port::new(service, port));
+                // The GET takes over once it is answered. A server may want headers that only the kubelet sends.
+                measurement.aim(index, service, port, String::new());
+                measurement.aim(index, service, port, probed_path(service, port, pods));
             }
         }
         measurement
@@ -88,18 +92,13 @@ impl Measurement {
             let port = &self.ports[index];
             let Some((last, _)) = port.targets.last().map(|last| &self.targets[*last]) else { continue };
             // One that is gone, or has no address any more, is down for whoever used it.
-            let Some(service) =
-                services.iter().find(|it| it.reference() == port.service && tcp_ports(it).next().is_some())
-            else {
-                continue;
-            };
-            let ports: Vec<_> = tcp_ports(service).collect();
-            let is_only = ports.len() == 1 && self.ports.iter().filter(|it| it.service == port.service).count() == 1;
-            let by_name = ports.iter().find(|it| it["name"] == port.name);
-            match by_name.or(ports.iter().find(|it| it["port"] == last.port || is_only)) {
+            let is_it = |service: &&Object| service.reference() == port.service.reference() && has_address(service);
+            let Some(service) = services.iter().find(is_it) else { continue };
+            match successor(&port.spec, &port.service, service) {
                 Some(now) => self.aim(index, service, now, last.path.clone()),
-                // The step took it away on purpose.
-                None => self.ports[index].targets.clear(),
+                // No client of the software misses it.
+                None if is_metrics_port(&port.spec) => self.ports[index].targets.clear(),
+                None => {}
             }
         }
         let wanted: BTreeSet<_> = self.ports.iter().flat_map(|port| port.targets.clone()).collect();
@@ -116,26 +115,34 @@ impl Measurement {
 
     pub fn probe_ended(&mut self, round: u64, target: usize, answered: bool) {
         let Some(port) = self.targets.get(target).map(|(_, port)| &mut self.ports[*port]) else { return };
-        let first = port.first_rounds.entry(target).or_insert(round);
-        *first = round.min(*first);
-        // The failure of a target that has been dropped tells nothing.
-        if answered || port.targets.contains(&target) {
-            *port.answers.entry(round).or_default() |= answered;
+        // Of a target that has been dropped, only an answer in a round that counts for it tells anything.
+        if port.targets.contains(&target) {
+            let first = port.first_rounds.entry(target).or_insert(round);
+            *first = round.min(*first);
+        } else if !answered || !port.first_rounds.contains_key(&target) {
+            return;
         }
+        *port.answers.entry(round).or_default() |= answered;
         if answered && port.targets.last() == Some(&target) {
             port.targets = vec![target];
         }
     }
 
     pub fn knows_what_answers(&self) -> bool {
-        self.rounds.len() >= FIRST_ROUNDS || self.ports.iter().all(Port::is_answering)
+        self.rounds.len() >= FIRST_ROUNDS
+            || self.ports.iter().all(|port| port.is_answering() && port.targets.len() == 1)
     }
 
     /// The step starts. Ports that do not answer are left out from here on.
     pub fn begin(&mut self) {
         self.begun = self.rounds.last().copied();
-        for port in self.ports.iter_mut().filter(|port| !port.is_answering()) {
-            (port.targets, port.answers) = Default::default();
+        for port in &mut self.ports {
+            port.targets.truncate(1);
+            port.first_rounds.retain(|target, _| port.targets.contains(target));
+            if !port.is_answering() {
+                port.targets.clear();
+                port.answers.clear();
+            }
         }
     }
 
@@ -145,21 +152,29 @@ impl Measurement {
             let at = |round: u64| ((self.origin + round as f64 * ROUND) * 1e3).round() / 1e3;
             Period { from: at(first), until: at(last + 1) }
         };
-        let mut failed: BTreeMap<&ObjectRef, BTreeSet<u64>> = BTreeMap::new();
+        let mut failed: BTreeMap<ObjectRef, BTreeSet<u64>> = BTreeMap::new();
         for port in self.ports.iter().filter(|port| port.answers.range(..=begun).any(|(_, answered)| *answered)) {
             let rounds = port.answers.range(begun + 1..).filter(|(_, answered)| !**answered).map(|(round, _)| round);
-            failed.entry(&port.service).or_default().extend(rounds.filter(|round| !port.was_following(**round)));
+            failed
+                .entry(port.service.reference())
+                .or_default()
+                .extend(rounds.filter(|round| !port.was_following(**round)));
         }
-        let availability = |(service, rounds): (&ObjectRef, BTreeSet<u64>)| {
+        let availability = |(service, rounds): (ObjectRef, BTreeSet<u64>)| {
             let rounds = Vec::from_iter(rounds);
             let failed = rounds.chunk_by(|a, b| a + 1 == *b).map(|run| period(run[0], run[run.len() - 1])).collect();
-            Availability { service: service.clone(), probed: period(begun, *last), failed }
+            Availability { service, probed: period(begun, *last), failed }
         };
         failed.into_iter().map(availability).collect()
     }
 }
 
 impl Port {
+    fn new(service: &Object, spec: &Value) -> Self {
+        let (service, spec) = (service.clone(), spec.clone());
+        Self { service, spec, targets: Vec::new(), answers: BTreeMap::new(), first_rounds: BTreeMap::new() }
+    }
+
     /// Whether this round may have gone to an address or a port that the Service had just given up.
     fn was_following(&self, round: u64) -> bool {
         self.first_rounds.values().skip(1).any(|first| (first.saturating_sub(TO_FOLLOW)..*first).contains(&round))
@@ -170,22 +185,39 @@ impl Port {
     }
 }
 
-fn tcp_ports(service: &Object) -> impl Iterator<Item = &Value> {
-    let has_address = !matches!(service.text("/spec/clusterIP"), "" | "None");
-    service.list("/spec/ports").iter().filter(move |port| has_address && port["protocol"] == "TCP")
+fn has_address(service: &Object) -> bool {
+    !matches!(service.text("/spec/clusterIP"), "" | "None")
 }
 
-/// The path of a plain HTTP readiness probe on the port that this one leads to; empty if there is none.
-fn readiness_path(service: &Object, port: &Value, pods: &[Object]) -> String {
+fn tcp_ports(service: &Object) -> impl Iterator<Item = &Value> {
+    service.list("/spec/ports").iter().filter(|port| has_address(service) && port["protocol"] == "TCP")
+}
+
+/// What a port of the Service as it `was` has become, if it was renamed or renumbered and not removed.
+pub fn successor<'a>(port: &Value, was: &Object, is: &'a Object) -> Option<&'a Value> {
+    let alike = || is.list("/spec/ports").iter().filter(|other| other["protocol"] == port["protocol"]);
+    let is_new = |other: &&Value| !was.list("/spec/ports").iter().any(|old| old["port"] == other["port"]);
+    let is_only = |other: &&Value| {
+        [was, is].iter().all(|service| service.list("/spec/ports").len() == 1) && !is_metrics_port(other)
+    };
+    let by = |field: &str| alike().find(|other| other[field] == port[field]);
+    let by_target = || alike().filter(is_new).find(|other| other["targetPort"] == port["targetPort"]);
+    by("name").or_else(|| by("port")).or_else(by_target).or_else(|| alike().find(is_only))
+}
+
+/// The path of a plain HTTP probe on the port that this one leads to; empty if there is none.
+fn probed_path(service: &Object, port: &Value, pods: &[Object]) -> String {
     let mut containers = pods.iter().filter(|pod| selects(service, pod)).flat_map(Object::containers);
     let path = containers.find_map(|container| {
         let number = |port: &Value| {
-            let named = container["ports"].as_array().into_iter().flatten().find(|it| it["name"] == *port);
+            let named = items(&container["ports"]).iter().find(|offer| offer["name"] == *port);
             port.as_u64().or(named.and_then(|named| named["containerPort"].as_u64()))
         };
-        let get = &container["readinessProbe"]["httpGet"];
-        let is_on_it = get["scheme"] == "HTTP" && number(&get["port"])? == number(&port["targetPort"])?;
-        is_on_it.then(|| format!("/{}", get["path"].as_str().unwrap_or_default().trim_start_matches('/')))
+        ["readinessProbe", "livenessProbe", "startupProbe"].iter().find_map(|probe| {
+            let get = &container[probe]["httpGet"];
+            let is_on_it = get["scheme"] == "HTTP" && number(&get["port"])? == number(&port["targetPort"])?;
+            is_on_it.then(|| format!("/{}", text(&get["path"]).trim_start_matches('/')))
+        })
     });
     utf8_percent_encode(&path.unwrap_or_default(), UNFIT_FOR_A_PATH).to_string()
 }
@@ -259,6 +291,32 @@ mod tests {
         let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": {"app": "a"}}, "spec": spec});
         let mut measurement = Measurement::new(&[service(json!([port("web", 80), port("db", 5432)]))], &[pod.into()]);
         let paths: Vec<_> = measurement.retarget(&[]).into_iter().map(|(_, target)| target.unwrap().path).collect();
-        assert_eq!(paths, ["/is%20ready", ""]);
+        assert_eq!(paths, ["", "/is%20ready", ""]);
+    }
+
+    #[test]
+    fn a_get_is_kept_only_if_it_was_answered_before_the_step() {
+        let probe = json!({"httpGet": {"scheme": "HTTP", "port": "web"}});
+        let spec = json!({"containers": [{"ports": [{"name": "web", "containerPort": 80}], "livenessProbe": probe}]});
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": {"app": "a"}}, "spec": spec});
+        for (was_answered, outages) in [(true, 1), (false, 0)] {
+            let mut measurement = Measurement::new(&[service(json!([port("web", 80)]))], &[pod.clone().into()]);
+            rounds(&mut measurement, 0..40, &[(0, true), (1, was_answered)]);
+            measurement.begin();
+            rounds(&mut measurement, 40..50, &[(0, true), (1, false)]);
+            assert_eq!(measurement.finish()[0].failed.len(), outages);
+        }
+    }
+
+    #[test]
+    fn a_port_that_is_removed_is_down_unless_it_was_for_metrics() {
+        for (left, outages) in [(port("metrics", 9090), 1), (port("web", 80), 0)] {
+            let mut measurement = Measurement::new(&[service(json!([port("web", 80), port("metrics", 9090)]))], &[]);
+            rounds(&mut measurement, 0..5, &[(0, true), (1, true)]);
+            measurement.begin();
+            measurement.retarget(&[service(json!([left]))]);
+            rounds(&mut measurement, 5..10, &[(0, left["name"] == "web"), (1, left["name"] == "metrics")]);
+            assert_eq!(measurement.finish()[0].failed.len(), outages);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Trying Services, liveness probes and DNS from the nodes.
+//! Trying Services, webhooks, liveness probes and DNS from the nodes.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -52,7 +52,7 @@ async fn try_from(node: &Node, probes: &[&Probe]) -> Answers {
             "0" => Answer::Passed,
             "1" => Answer::Failed,
             "124" => Answer::TimedOut,
-            _ => Answer::Untried,
+            other => other.parse().map_or(Answer::Untried, Answer::Uncallable),
         };
         Some((probes.get(index.parse::<usize>().ok()?)?.key.clone(), answer))
     };
@@ -61,8 +61,10 @@ async fn try_from(node: &Node, probes: &[&Probe]) -> Answers {
 
 fn arguments(probe: &Probe) -> Vec<String> {
     let (kind, words): (_, Vec<String>) = match &probe.target {
-        Target::Tcp(addresses) => {
-            ("tcp", addresses.iter().flat_map(|it| [it.ip().to_string(), it.port().to_string()]).collect())
+        Target::Tcp(address) => ("tcp", vec![address.ip().to_string(), address.port().to_string()]),
+        Target::Webhook { url, address, authority } => {
+            let host = address.map(|ip| if ip.is_ipv6() { format!("[{ip}]") } else { ip.to_string() });
+            ("webhook", vec![url.clone(), host.unwrap_or_default(), authority.clone()])
         }
         Target::Http { url, headers } => ("http", [std::slice::from_ref(url), headers].concat()),
         Target::Exec { container, command } => ("in_container", [std::slice::from_ref(container), command].concat()),

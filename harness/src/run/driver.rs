@@ -61,7 +61,7 @@ impl Driver<'_> {
         cluster.api_proxy.begin_attempt(clock);
         let recorder = Recorder::start(cluster, secrets, dns);
         let (queue, mut queued) = mpsc::unbounded_channel();
-        cluster.api_proxy.tell_of_writes(queue.clone());
+        cluster.api_proxy.tell_of_pods(queue.clone());
         let mut attempt = Underway {
             driver: self,
             spec: &spec,

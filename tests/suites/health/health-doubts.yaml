@@ -45,12 +45,13 @@ steps:
           - name: app
             image: busybox:1.37
             command: [sh, -c, 'echo hi >/tmp/index.html; exec httpd -f -p 8080 -h /tmp']
+            readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
             volumeMounts: [{name: login, mountPath: /pin, subPath: pin}]
     ---
     apiVersion: v1
     kind: Service
     metadata: {name: wrong-port}
-    spec: {selector: {app: reader}, ports: [{port: 80, targetPort: 9090}]}
+    spec: {selector: {app: reader}, ports: [{name: a, port: 80, targetPort: 9090}, {name: b, port: 8080}]}
     ---
     apiVersion: v1
     kind: Service

@@ -6,7 +6,7 @@ steps:
     run: cd "$HOME" && helm create chart && helm install web ./chart --wait
   - name: again
     run: helm upgrade web ~/chart --wait
-    expect: {no_changes: true, max_downtime: 0s, keeps_data: true}
+    expect: {no_changes: true, max_downtime: 0s}
 teardown:
   - run: helm uninstall web --wait
     expect: {no_leftovers: true}

@@ -176,7 +176,7 @@ impl<'a> Check<'a> {
 
     pub fn probed(&mut self, at: f64, answers: &Answers) {
         if std::mem::take(&mut self.closing.is_probing) {
-            self.closing.tries.add(at, answers);
+            self.closing.tries.add(at, &self.closing.last.probes, answers);
             self.closing.next_at = at;
         }
     }
@@ -242,7 +242,8 @@ impl<'a> Check<'a> {
     fn look(&self, healthy_since: f64, objects: &Objects) -> Look {
         let counts = &|object: &Object| !is_ignored(self.spec, object, objects);
         let (tries, strict) = (&self.closing.tries, self.goal.installed && self.spec.healthy.strict);
-        View { objects, counts, tries, check_began: self.began, healthy_since, now: self.now, strict }.look()
+        let (check_began, now, deadline, installed) = (self.began, self.now, self.deadline, self.goal.installed);
+        View { objects, counts, tries, check_began, healthy_since, now, deadline, installed, strict }.look()
     }
 
     fn close(&mut self, since: f64, overdue: bool, objects: &Objects, commands: &mut Vec<Command>) -> Option<Health> {

@@ -1,5 +1,12 @@
 //! The last part of a health check. Once every status is healthy, it looks for what no status shows.
 
+mod dangling;
+mod deletions;
+mod placement;
+mod refusals;
+mod services;
+mod webhooks;
+
 use std::collections::HashMap;
 
 use super::objects::Objects;
@@ -7,16 +14,14 @@ use crate::class::Class;
 use crate::evidence::{Object, Observed, Problem};
 use crate::health::probe::{self, Answer, Answers, Probe};
 use crate::health::runs::{Container, Run};
-use crate::health::{self, Warning, config, job, service, webhook};
+use crate::health::{self, Warning, config, job, webhook};
 
 /// The pause between two tries of a probe that fails, and between two looks at the objects.
 pub const AGAIN: f64 = 1.0;
 /// The longest that a container is watched after a crash.
 pub const LONGEST_WATCH: f64 = 60.0;
-/// A server with no readiness probe gets this long to start listening, before its Service is warned of.
+/// A probe has to fail for this long before it counts.
 const TO_LISTEN: f64 = 3.0;
-/// What begins to go this soon after a step was deleted by it, through the garbage collector.
-const CASCADE: f64 = 2.0;
 
 /// What a look is given.
 pub struct View<'a> {
@@ -27,6 +32,10 @@ pub struct View<'a> {
     pub check_began: f64,
     pub healthy_since: f64,
     pub now: f64,
+    /// When `within` is over.
+    pub deadline: f64,
+    /// Whether the software is meant to be whole by now. Only then are warnings kept.
+    pub installed: bool,
     /// Whether what would warn is a problem.
     pub strict: bool,
 }
@@ -61,8 +70,10 @@ struct Try {
 }
 
 impl Tries {
-    pub fn add(&mut self, at: f64, answers: &Answers) {
-        for (key, &answer) in answers {
+    /// A probe that was `asked` for and has no answer was not tried, as in the journal of an earlier release.
+    pub fn add(&mut self, at: f64, asked: &[Probe], answers: &Answers) {
+        let untried = asked.iter().filter(|probe| !answers.contains_key(&probe.key));
+        for (key, &answer) in answers.iter().chain(untried.map(|probe| (&probe.key, &Answer::Untried))) {
             let passed = |answer| answer == Answer::Passed;
             let since =
                 self.0.get(key).filter(|last| passed(last.answer) == passed(answer)).map_or(at, |last| last.since);
@@ -74,22 +85,18 @@ impl Tries {
 impl<'a> View<'a> {
     pub fn look(&self) -> Look {
         let mut look = Look::default();
-        for seen in self.objects.all().filter(|seen| (self.counts)(&seen.object)) {
-            let object = &seen.object;
+        let mut counted: Vec<&Observed> = self.objects.all().filter(|seen| (self.counts)(&seen.object)).collect();
+        counted.sort_by_key(|seen| !seen.object.is("", "Pod"));
+        for seen in counted {
             if seen.deleted_at.is_some() {
                 self.removed_job(seen, &mut look);
-            } else if object.terminating() {
-                look.problems.extend(self.stuck(seen));
-            } else if object.is("", "Pod") {
-                self.pod(object, &mut look);
-            } else if object.is("", "Service") {
-                self.service(object, &mut look);
-            } else if webhook::is_configuration(object) {
-                self.webhooks(object, &mut look);
-            } else if self.objects.is_touched(object) {
-                self.assess(object, &mut look);
+            } else if seen.object.terminating() {
+                self.terminating(seen, &mut look);
+            } else {
+                self.present(&seen.object, &mut look);
             }
         }
+        self.refusals(&mut look);
         self.dns(&mut look);
         let overlaps = self.objects.overlaps.iter().filter(|overlap| (self.counts)(&overlap.workload));
         look.warnings.extend(overlaps.map(health::Overlap::warning));
@@ -99,6 +106,18 @@ impl<'a> View<'a> {
             look.problems.extend(look.warnings.drain(..).map(Warning::problem));
         }
         look
+    }
+
+    fn present(&self, object: &'a Object, look: &mut Look) {
+        match (object.group(), object.kind()) {
+            ("", "Pod") => self.pod(object, look),
+            ("", "Service") => self.service(object, look),
+            ("apps", "DaemonSet") => self.daemon_set(object, look),
+            _ if webhook::is_configuration(object) => self.webhooks(object, look),
+            _ if self.objects.is_touched(object) => self.assess(object, look),
+            _ => {}
+        }
+        self.references(object, look);
     }
 
     fn assess(&self, object: &Object, look: &mut Look) {
@@ -113,7 +132,6 @@ impl<'a> View<'a> {
 
     /// The probe's last answer. It is asked for if there is none, or if `again` says so of it.
     fn ask(&self, probe: Probe, look: &mut Look, again: impl Fn(&Try) -> bool) -> Option<&'a Try> {
-        self.objects.dns_worked?;
         let last = self.tries.0.get(&probe.key);
         look.awaits_answer |= last.is_none();
         if last.is_none_or(|last| self.now >= last.at + AGAIN && again(last)) && !look.probes.contains(&probe) {
@@ -138,14 +156,6 @@ impl<'a> View<'a> {
         let warning = Warning { class: Class::FailedPodsLeft, object: failed.reference(), message };
         // An owner that clears a failure away may well have dealt with it.
         if failed.owner_uid().is_some() { look.warnings.push(warning) } else { look.problems.push(warning.problem()) }
-    }
-
-    fn stuck(&self, seen: &Observed) -> Option<Problem> {
-        let object = &seen.object;
-        let began = seen.history.iter().find(|snapshot| snapshot.terminating)?.at;
-        let by_a_step =
-            began <= self.check_began + CASCADE && !self.objects.as_it_was(object).is_some_and(Object::terminating);
-        (by_a_step && !object.is("", "Pod")).then(|| health::still_terminating(object).problem(object))
     }
 
     fn pod(&self, pod: &Object, look: &mut Look) {
@@ -196,47 +206,6 @@ impl<'a> View<'a> {
         }
     }
 
-    fn service(&self, service: &Object, look: &mut Look) {
-        let index = &self.objects.index;
-        let (pods, counts) = (service::pods(index, service), |pod: &&Object| (self.counts)(pod));
-        let is_in_scope = self.objects.is_touched(service)
-            || (service.namespace() != "kube-system" && pods.iter().any(|pod| self.objects.is_touched(pod)));
-        if !is_in_scope || (!pods.is_empty() && !pods.iter().any(counts)) {
-            return;
-        }
-        self.assess(service, look);
-        for port in service.list("/spec/ports") {
-            let may_yet_listen = |it: &Try| it.answer == Answer::Failed && it.at < it.since + TO_LISTEN;
-            let again = |it: &Try| it.answer == Answer::Failed;
-            let last = Probe::of_service(index, service, port).and_then(|probe| self.ask(probe, look, again));
-            if last.is_some_and(may_yet_listen) {
-                look.undecided = Some(format!("{} to accept a connection", service.reference()));
-            } else if last.is_some_and(|last| last.answer == Answer::Failed) {
-                let (port, target) = (&port["port"], port["targetPort"].to_string().replace('"', ""));
-                let message = format!("refuses connections on port {port}: nothing listens on its targetPort {target}");
-                look.warnings.push(Warning { class: Class::ServiceUnreachable, object: service.reference(), message });
-            }
-        }
-    }
-
-    fn webhooks(&self, configuration: &Object, look: &mut Look) {
-        let Objects { index, before, .. } = self.objects;
-        let was_unserved =
-            || self.objects.as_it_was(configuration).is_some_and(|was| health::assess(before, was).is_some());
-        if !self.objects.is_touched(configuration) && was_unserved() {
-            return;
-        }
-        let mut refused = |webhook: &webhook::Webhook| {
-            let service = index.find("", "Service", webhook.namespace, webhook.service)?;
-            let port = service.list("/spec/ports").iter().find(|port| port["port"] == webhook.port)?;
-            let last = self.ask(Probe::of_service(index, service, port)?, look, |it| it.answer == Answer::Failed)?;
-            (last.answer == Answer::Failed).then(|| webhook.unserved("refuses connections"))
-        };
-        let finding = health::assess(index, configuration)
-            .or_else(|| webhook::required(configuration).find_map(|it| refused(&it)));
-        look.problems.extend(finding.map(|finding| finding.problem(configuration)));
-    }
-
     fn dns(&self, look: &mut Look) {
         let Some(service) = dns_that_worked(self.objects).filter(|service| (self.counts)(service)) else { return };
         let fails = |it: &Try| matches!(it.answer, Answer::Failed | Answer::TimedOut);
@@ -256,7 +225,7 @@ impl<'a> View<'a> {
 }
 
 fn dns_that_worked(objects: &Objects) -> Option<&Object> {
-    probe::dns_service(&objects.before).filter(|_| objects.dns_worked == Some(true))
+    probe::dns_service(&objects.before).filter(|_| objects.dns_worked)
 }
 
 /// What the objects alone show to have become of a DNS that worked.

@@ -32,7 +32,7 @@ use self::fault::FaultState;
 use self::objects::Objects;
 use self::steps::{End, Steps};
 use crate::end_state::EndState;
-use crate::evidence::{self, Evidence, Failure, Moment, Problem, StepRecord};
+use crate::evidence::{self, Denial, Evidence, Failure, Moment, Object, Problem, StepRecord};
 use crate::facts::Readings;
 use crate::health::Warning;
 use crate::health::probe::{Answer, Probe};
@@ -132,6 +132,7 @@ impl<'a> StateMachine<'a> {
     }
 
     fn learn(&mut self, saw: &Observation) {
+        let has_begun = !matches!(self.phase, Phase::New);
         let (known, mut check) = (&mut self.known, self.phase.check());
         let now = known.now;
         match saw {
@@ -154,10 +155,14 @@ impl<'a> StateMachine<'a> {
             Observation::HealthRunEnded { end, output } => {
                 check.iter_mut().for_each(|check| check.command_ended(now, *end, output));
             }
-            Observation::Probed(answers) if known.objects.dns_worked.is_none() => {
-                known.objects.dns_worked = Some(answers.get(Probe::DNS) == Some(&Answer::Passed));
+            Observation::Probed(answers) if !has_begun => {
+                known.objects.dns_worked = answers.get(Probe::DNS) == Some(&Answer::Passed);
             }
             Observation::Probed(answers) => check.iter_mut().for_each(|check| check.probed(now, answers)),
+            Observation::Denied { workload, caller, permission } => {
+                known.objects.denials.denied(now, workload, caller, permission);
+            }
+            Observation::Allowed { workload, permission } => known.objects.denials.allowed(workload, permission),
             Observation::FaultArmed { fault } => known.with_fault(*fault, |it| it.armed(now)),
             Observation::FaultHit { fault, workload, times, ago } => {
                 known.with_fault(*fault, |it| it.hit(now - ago.unwrap_or_default(), workload, *times))
@@ -240,6 +245,14 @@ impl<'a> Known<'a> {
         Check::begin(self.spec, goal, &self.objects, self.now)
     }
 
+    /// Less those of pods that the suite ignores.
+    fn denials(&self) -> Vec<Denial> {
+        let is_ignored = |caller: &Object| check::is_ignored(self.spec, caller, &self.objects);
+        let mut denials = self.objects.denials.all();
+        denials.retain(|denial| !self.objects.versions_of(&denial.caller).any(is_ignored));
+        denials
+    }
+
     fn evidence(&self, failure: Option<Failure>, problems: Vec<Problem>) -> Evidence {
         Evidence {
             version: evidence::VERSION,
@@ -249,6 +262,7 @@ impl<'a> Known<'a> {
             problems,
             objects: self.objects.for_evidence(),
             events: self.objects.events(),
+            denials: self.denials(),
             readings: self.readings.clone(),
             ..Evidence::default()
         }

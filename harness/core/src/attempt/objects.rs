@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::controllers::PodWrites;
-use crate::evidence::{ClusterEvent, Object, ObjectRef, Observed, Problem, ResourceType, Snapshot, owners};
+use crate::evidence::{ClusterEvent, Denials, Object, ObjectRef, Observed, Problem, ResourceType, Snapshot, owners};
 use crate::health::runs::Runs;
 use crate::health::{self, Index, Overlap};
 
@@ -48,12 +48,22 @@ pub struct Objects {
     pub pod_writes: PodWrites,
     /// In the order in which they were seen.
     pub overlaps: Vec<Overlap>,
-    /// Whether cluster DNS answered before the first step. `None` in a journal that has no probes.
-    pub dns_worked: Option<bool>,
+    /// Whether cluster DNS answered before the first step.
+    pub dns_worked: bool,
+    pub scalings: Vec<Scaling>,
+    pub denials: Denials,
     /// The node of each restart that an action made.
     pub reboots: Vec<String>,
     /// The types whose objects may be out of date here, as of the last sync.
     pub unreadable: Vec<Problem>,
+}
+
+/// One change of a workload's replicas.
+pub struct Scaling {
+    pub at: f64,
+    pub uid: String,
+    pub from: i64,
+    pub to: i64,
 }
 
 impl Objects {
@@ -88,6 +98,11 @@ impl Objects {
             }
         }
         let seen = self.by_uid.entry(object.uid().into()).or_insert_with(|| observed(object, Some(at)));
+        if let (Some(from), Some(to)) = (seen.object.number("/spec/replicas"), object.number("/spec/replicas"))
+            && from != to
+        {
+            self.scalings.push(Scaling { at, uid: object.uid().into(), from, to });
+        }
         if !seen.object.has_content_of(object) {
             let before = self.before_change.insert(object.uid().into(), seen.object.clone());
             seen.undid_change_at = seen.changed_at.filter(|_| before.is_some_and(|it| it.has_content_of(object)));
@@ -140,6 +155,13 @@ impl Objects {
     /// The same object when the attempt began.
     pub fn as_it_was(&self, object: &Object) -> Option<&Object> {
         self.at_start.get(object.uid())
+    }
+
+    /// Of all that have had this name: each as it was last seen, before its last change, and when the attempt began.
+    pub fn versions_of<'a>(&'a self, name: &'a ObjectRef) -> impl Iterator<Item = &'a Object> {
+        let is_named = |object: &&Object| object.name() == name.name && object.reference() == *name;
+        let latest = self.all().map(|seen| &seen.object).filter(is_named);
+        latest.flat_map(|object| [Some(object), self.before_change.get(object.uid()), self.as_it_was(object)]).flatten()
     }
 
     pub fn is_deleted(&self, uid: &str) -> bool {

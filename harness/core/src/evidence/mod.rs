@@ -2,6 +2,7 @@
 //!
 //! Every time here is in seconds since the attempt began, by the harness's clock.
 
+pub mod denial;
 pub mod index;
 mod object;
 pub mod owners;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::class::Class;
 use crate::facts::Readings;
 
+pub use denial::{Denial, Denials, Permission};
 pub use index::Index;
 pub use object::{Object, ObjectRef};
 pub use resource::ResourceType;
@@ -42,6 +44,9 @@ pub struct Evidence {
     pub events: Vec<ClusterEvent>,
     pub logs: Vec<ContainerLog>,
     pub api_clients: Vec<ApiClient>,
+    /// What RBAC refused the attempt's pods, and had not allowed by `ended_at`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub denials: Vec<Denial>,
     pub pulls: Vec<Pull>,
     /// Only when the cluster itself failed.
     pub node_logs: Vec<NodeLog>,
@@ -137,6 +142,13 @@ pub struct Observed {
     /// first and the latest. It keeps what vanishes from the object: a missed progress deadline, or
     /// why a pod was waiting before a rollback deleted it.
     pub history: Vec<Snapshot>,
+}
+
+impl Observed {
+    /// When it began to go, or went.
+    pub fn terminating_since(&self) -> Option<f64> {
+        self.history.iter().find(|snapshot| snapshot.terminating).map(|snapshot| snapshot.at).or(self.deleted_at)
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

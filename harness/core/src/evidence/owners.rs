@@ -49,6 +49,13 @@ pub fn is_under_test(lineage: &[Object], is_edited: impl Fn(&Object) -> bool) ->
     !is_mirror(object) && !provisioners_helper && is_edited(root)
 }
 
+/// A pod by which local-path-provisioner makes or removes a volume's folder. It gives it no owner, and names it
+/// `helper-pod-create-VOLUME` or `helper-pod-delete-VOLUME`, in its own namespace.
+pub fn is_provisioners_helper(object: &Object) -> bool {
+    let is_named_so = ["-create-pvc-", "-delete-pvc-"].iter().any(|middle| object.name().contains(middle));
+    object.is("", "Pod") && object.owner_uid().is_none() && (is_named_so || object.namespace() == STORAGE_NAMESPACE)
+}
+
 /// Whether kind installed this workload: DNS, or the storage provisioner.
 pub fn is_kinds_own(workload: &Object) -> bool {
     matches!((workload.namespace(), workload.name()), ("kube-system", "coredns") | (STORAGE_NAMESPACE, _))

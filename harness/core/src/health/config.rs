@@ -7,6 +7,7 @@ use super::runs::{Container, Run};
 use super::{Index, Warning};
 use crate::class::Class;
 use crate::evidence::Object;
+use crate::references;
 
 /// The field that names a ConfigMap or a Secret is one of these, followed by a suffix that depends on where it is.
 const KINDS: [(&str, &str); 2] = [("ConfigMap", "configMap"), ("Secret", "secret")];
@@ -17,6 +18,25 @@ struct Read<'a> {
     name: &'a str,
     /// `None` for all keys.
     key: Option<&'a str>,
+    /// The container that has it in `envFrom`, and its position there.
+    as_variables: Option<(&'a Value, usize)>,
+}
+
+impl Read<'_> {
+    /// Whether the container gets this key's variable from somewhere else: its own `env`, or a later `envFrom`.
+    fn is_overridden(&self, key: &str, has_key: impl Fn(&str, &str, &str) -> bool) -> bool {
+        let Some((container, position)) = self.as_variables else { return false };
+        let sources = items(&container["envFrom"]);
+        let variable = format!("{}{key}", text(&sources[position]["prefix"]));
+        let sets_it =
+            |own: &Value| own["name"] == *variable && !text(&own["value"]).contains(&format!("$({variable})"));
+        let gives_it = |source: &Value| {
+            let key = variable.strip_prefix(text(&source["prefix"]));
+            let name = |field| text(&source[format!("{field}Ref")]["name"]);
+            key.is_some_and(|key| KINDS.iter().any(|(kind, field)| has_key(kind, name(field), key)))
+        };
+        items(&container["env"]).iter().any(sets_it) || sources[position + 1..].iter().any(gives_it)
+    }
 }
 
 /// With what an init container read, if that prepared a folder for it.
@@ -34,10 +54,16 @@ fn reads(container: Container<'_>) -> Vec<Read<'_>> {
         for (kind, field) in KINDS {
             for variable in items(&spec["env"]) {
                 let from = &variable["valueFrom"][format!("{field}KeyRef")];
-                reads.extend(from["name"].as_str().map(|name| Read { kind, name, key: from["key"].as_str() }));
+                reads.extend(from["name"].as_str().map(|name| Read {
+                    kind,
+                    name,
+                    key: from["key"].as_str(),
+                    as_variables: None,
+                }));
             }
-            for from in items(&spec["envFrom"]) {
-                reads.extend(from[format!("{field}Ref")]["name"].as_str().map(|name| Read { kind, name, key: None }));
+            for (position, from) in items(&spec["envFrom"]).iter().enumerate() {
+                let read = |name| Read { kind, name, key: None, as_variables: Some((spec, position)) };
+                reads.extend(from[format!("{field}Ref")]["name"].as_str().map(read));
             }
             for mount in items(&spec["volumeMounts"]) {
                 let path = mount["subPath"].as_str();
@@ -59,12 +85,12 @@ pub fn read_once(pod: &Object) -> Vec<(&'static str, String)> {
 
 fn mounted<'a>(kind: &'static str, source: &'a Value, path: Option<&'a str>) -> Option<Read<'a>> {
     let name = source["name"].as_str().or(source["secretName"].as_str())?;
-    let Some(path) = path else { return Some(Read { kind, name, key: None }) };
+    let Some(path) = path else { return Some(Read { kind, name, key: None, as_variables: None }) };
     let key = match items(&source["items"]) {
         [] => path,
         chosen => text(&chosen.iter().find(|item| item["path"] == path)?["key"]),
     };
-    Some(Read { kind, name, key: Some(key) })
+    Some(Read { kind, name, key: Some(key), as_variables: None })
 }
 
 /// The ConfigMaps and Secrets that it would read if it started now.
@@ -77,10 +103,15 @@ pub fn sources(container: Container, index: &Index) -> Vec<Object> {
 /// `before` is the cluster before the attempt.
 pub fn stale(container: Container, run: &Run, before: &Index, index: &Index) -> Option<Warning> {
     let then = run.config.clone().unwrap_or_else(|| sources(container, before));
-    reads(container).into_iter().find_map(|Read { kind, name, key }| {
+    let had_key = |kind: &str, name: &str, key: &str| {
+        then.iter().any(|source| source.kind() == kind && source.name() == name && references::has_key(source, key))
+    };
+    reads(container).into_iter().find_map(|read| {
+        let Read { kind, name, key, .. } = read;
         let was = then.iter().find(|source| source.kind() == kind && source.name() == name)?;
         let is = index.find("", kind, container.pod.namespace(), name)?;
-        let changed = changed_keys(was, is).find(|changed| key.is_none_or(|key| key == *changed))?;
+        let is_read = |changed: &&str| key.is_none_or(|key| key == *changed) && !read.is_overridden(changed, had_key);
+        let changed = changed_keys(was, is).find(is_read)?;
         let message = format!(
             "still runs with the old {changed} of {}: container {} reads it only at its start",
             is.reference(),

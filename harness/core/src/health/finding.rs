@@ -84,7 +84,7 @@ fn is_excused(objects: &Index, object: &Object) -> bool {
         // By its Job, whose own watch is a moment behind.
         Some(owner) => owner["kind"] == "Job" && job::job_of(objects, object).is_none(),
         // By the PVC for which the provisioner started it.
-        None => owners::is_kinds_own(object),
+        None => owners::is_provisioners_helper(object),
     };
     if object.is("", "Pod") && is_spoken_for {
         return job::is_only_under_way(object);

@@ -21,7 +21,7 @@ mod wording;
 pub use claims::Overlap;
 pub use condition::Condition;
 pub use finding::{Finding, Warning, assess, still_terminating};
-pub use status::{Unhealthy, is_custom, judge, problem, restarts, state};
+pub use status::{Unhealthy, has_ended, is_custom, judge, problem, restarts, state};
 pub use tally::Tally;
 
 pub use crate::evidence::Index;

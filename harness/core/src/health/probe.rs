@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use super::index::{items, text};
 use super::runs::Container;
+use super::service::Backend;
+use super::webhook::Webhook;
 use super::{Index, service};
 use crate::evidence::Object;
 
@@ -32,8 +34,11 @@ impl std::fmt::Debug for Probe {
 
 #[derive(Clone, PartialEq)]
 pub enum Target {
-    /// It passes if one of them accepts a connection. They are tried in order.
-    Tcp(Vec<SocketAddr>),
+    /// It passes if a connection is accepted.
+    Tcp(SocketAddr),
+    /// An empty POST, which a webhook turns down before it looks at any object. `address` is that of the URL's host,
+    /// if it is a Service, and `authority` the `caBundle`.
+    Webhook { url: String, address: Option<IpAddr>, authority: String },
     /// It passes on a status below 400. Each header is `Name: value`.
     Http { url: String, headers: Vec<String> },
     /// A command in the container that has this id in containerd.
@@ -50,6 +55,23 @@ pub enum Answer {
     TimedOut,
     /// The node could not make the try, which says nothing of the software.
     Untried,
+    /// Of a webhook.
+    Uncallable(Obstacle),
+}
+
+/// What keeps the API server from calling a webhook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::EnumString)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Obstacle {
+    UnknownHost,
+    Refused,
+    Silent,
+    NoTls,
+    Untrusted,
+    Expired,
+    WrongName,
+    NoSuchPath,
 }
 
 /// By each probe's key.
@@ -67,20 +89,41 @@ impl Probe {
         Some(Self { key: Self::DNS.into(), node, target, seconds: 1.0 })
     }
 
-    /// From a node that runs one of its pods, which a NetworkPolicy lets in. The pod is tried after the Service's
-    /// address, so that a Service that kube-proxy has yet to route is not taken for one that leads nowhere.
-    pub fn of_service(index: &Index, service: &Object, port: &Value) -> Option<Self> {
+    /// One of `count` pods behind a Service's port. It is tried from its own node, which a NetworkPolicy lets in, and
+    /// at its own address, which does not wait for kube-proxy.
+    pub fn of_backend(service: &Object, port: &Value, backend: &Backend, count: usize) -> Option<Self> {
         let is_tcp = port["protocol"].as_str().is_none_or(|protocol| protocol == "TCP");
-        // Endpoints that were written by hand may lie outside the cluster.
-        service["spec"]["selector"].as_object().filter(|_| is_tcp)?;
-        let (endpoint, target_port) = *service::endpoints(index, service, port).first()?;
-        let front = address(service.text("/spec/clusterIP"), &port["port"])?;
-        let back = address(text(&endpoint["addresses"][0]), target_port)?;
+        // The port of a headless Service is often only there because one is required.
+        if !is_tcp || service::is_headless(service) {
+            return None;
+        }
+        let which = if count == 1 { String::new() } else { format!("@{}", backend.pod.name()) };
         Some(Self {
-            key: format!("{}:{}", service.reference().path(), front.port()),
-            node: endpoint["nodeName"].as_str()?.into(),
-            target: Target::Tcp(vec![front, back]),
+            key: format!("{}:{}{which}", service.reference().path(), port["port"]),
+            node: backend.pod.text("/spec/nodeName").into(),
+            target: Target::Tcp(backend.address),
             seconds: CONNECT_SECONDS,
+        })
+    }
+
+    /// As the API server would call it: from its node, through the Service's address, trusting only the `caBundle`.
+    pub fn of_webhook(index: &Index, webhook: &Webhook) -> Option<Self> {
+        let (url, address) = match webhook.service() {
+            None => (text(&webhook.client["url"]).to_owned(), None),
+            Some(name) => {
+                let (service, _) = webhook.served_by(index)?;
+                let path = text(&webhook.client["service"]["path"]);
+                let url = format!("https://{}.{}.svc:{}{path}", name.name, name.namespace, webhook.port());
+                (url, Some(service.text("/spec/clusterIP").parse().ok()?))
+            }
+        };
+        let is_control_plane =
+            |node: &&Object| node["metadata"]["labels"]["node-role.kubernetes.io/control-plane"].is_string();
+        Some(Self {
+            key: format!("{}:{}", webhook.configuration.reference().path(), webhook.name),
+            node: index.of_kind("", "Node").find(is_control_plane)?.name().into(),
+            target: Target::Webhook { url, address, authority: text(&webhook.client["caBundle"]).into() },
+            seconds: webhook.timeout,
         })
     }
 
@@ -99,7 +142,7 @@ impl Probe {
             let headers = items(&get["httpHeaders"]).iter().map(header).collect();
             Target::Http { url: format!("{scheme}://{}/{path}", probed_address(container, get)?), headers }
         } else {
-            Target::Tcp(vec![probed_address(container, probe.get("tcpSocket").or(probe.get("grpc"))?)?])
+            Target::Tcp(probed_address(container, probe.get("tcpSocket").or(probe.get("grpc"))?)?)
         };
         Some(Self {
             key: format!("{}:{}:{}", pod.reference().path(), container.name(), container.restarts()),

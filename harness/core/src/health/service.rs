@@ -1,17 +1,18 @@
 //! Whether a Service leads anywhere, as far as the objects tell.
 
+use std::net::SocketAddr;
+
 use serde_json::Value;
 
 use super::custom::is_at_rest;
-use super::index::{Index, items, text};
+use super::index::{Index, text};
 use super::{Finding, Unhealthy, status};
 use crate::class::Class;
 use crate::evidence::Object;
+use crate::references::{self, Missing};
 
 /// A port or a Service with one of these in its name is there to be scraped, and is often left in when that is off.
 const METRICS: [&str; 5] = ["metric", "prom", "telemetry", "monitor", "exporter"];
-/// The controller adds these to a StatefulSet's pods, so its template lacks them.
-const ORDINALS: [&str; 2] = ["statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
 
 pub fn assess(objects: &Index, service: &Object) -> Option<Finding> {
     leads_nowhere(objects, service).or_else(|| unserved_class(service))
@@ -24,40 +25,35 @@ fn unserved_class(service: &Object) -> Option<Finding> {
 }
 
 fn leads_nowhere(objects: &Index, service: &Object) -> Option<Finding> {
-    let selector = selector(service)?;
-    let pods = pods(objects, service);
-    if pods.is_empty() {
-        let labels: Vec<_> = selector.iter().map(|(key, value)| format!("{key}={}", text(value))).collect();
-        let message = format!("selects no pod: none has the labels {}", labels.join(","));
-        return (!has_idle_workload(objects, service))
-            .then(|| Finding::warning(Class::ServiceUnreachable, Unhealthy::Failing(message)));
+    let mut unresolved = Vec::new();
+    for dangling in references::dangling(service, objects) {
+        match &dangling.missing {
+            Missing::PodPort(name) => unresolved.push(name.clone()),
+            _ if objects.lineage(service).any(is_at_rest) => return None,
+            _ => return Some(Finding::warning(Class::ServiceUnreachable, Unhealthy::Failing(dangling.to_string()))),
+        }
     }
-    let ready: Vec<&Object> = pods.into_iter().filter(|pod| status::is_ready(pod)).collect();
-    let ports = service.list("/spec/ports");
-    let unresolved: Vec<&str> = ports.iter().filter_map(|port| unresolved_name(port, &ready)).collect();
-    if ready.is_empty() || unresolved.is_empty() {
+    if unresolved.is_empty() || !pods(objects, service).into_iter().any(status::is_ready) {
         return None;
     }
     let message = Unhealthy::Failing(format!(
         "has the targetPort {}, and its pods have no port of that name",
         unresolved.join(" and ")
     ));
+    let is_unresolved = |port: &Value| unresolved.iter().any(|name| port["targetPort"] == **name);
     // Clients of a headless Service go to the pod's own port, whatever the Service says.
-    let certain = unresolved.len() == ports.len() && !is_for_metrics(service) && !is_headless(service);
+    let certain =
+        service.list("/spec/ports").iter().all(is_unresolved) && !is_for_metrics(service) && !is_headless(service);
     Some(Finding { fails: certain, ..Finding::warning(Class::ServiceUnreachable, message) })
 }
 
-fn unresolved_name<'a>(port: &'a Value, pods: &[&Object]) -> Option<&'a str> {
-    let name = port["targetPort"].as_str()?;
-    let protocol = |port: &Value| port["protocol"].as_str().unwrap_or("TCP").to_owned();
-    let mut offered = pods.iter().flat_map(|pod| pod.containers()).flat_map(|container| items(&container["ports"]));
-    (!offered.any(|offer| offer["name"] == name && protocol(offer) == protocol(port))).then_some(name)
+pub fn is_for_metrics(service: &Object) -> bool {
+    service.name().contains("metrics") || service.list("/spec/ports").iter().all(is_metrics_port)
 }
 
-fn is_for_metrics(service: &Object) -> bool {
+pub fn is_metrics_port(port: &Value) -> bool {
     let says_so = |name: &str| METRICS.iter().any(|word| name.split('-').any(|part| part.starts_with(word)));
-    let port_says_so = |port: &Value| says_so(text(&port["name"])) || says_so(text(&port["targetPort"]));
-    service.name().contains("metrics") || service.list("/spec/ports").iter().all(port_says_so)
+    says_so(text(&port["name"])) || says_so(text(&port["targetPort"]))
 }
 
 pub fn is_headless(service: &Object) -> bool {
@@ -83,26 +79,6 @@ pub fn pods<'a>(objects: &'a Index, service: &Object) -> Vec<&'a Object> {
     pods.filter(selected).filter(|pod| !pod.terminating() && !status::has_ended(pod)).collect()
 }
 
-/// A workload that wants pods and has none is unhealthy by itself, so any that fits the selector will do.
-fn has_idle_workload(objects: &Index, service: &Object) -> bool {
-    let fits = |labels: &Value| {
-        let mut wanted = selector(service).into_iter().flatten();
-        wanted.all(|(key, value)| labels[key] == *value || ORDINALS.contains(&key.as_str()))
-    };
-    let templates = [
-        ("apps", "Deployment", "/spec/template/metadata/labels"),
-        ("apps", "StatefulSet", "/spec/template/metadata/labels"),
-        ("apps", "DaemonSet", "/spec/template/metadata/labels"),
-        ("batch", "Job", "/spec/template/metadata/labels"),
-        ("batch", "CronJob", "/spec/jobTemplate/spec/template/metadata/labels"),
-    ];
-    let has_one = |(group, kind, labels): (&str, &str, &str)| {
-        let workloads = objects.in_namespace(group, kind, service.namespace());
-        workloads.filter_map(|workload| workload.pointer(labels)).any(fits)
-    };
-    templates.into_iter().any(has_one) || objects.lineage(service).any(is_at_rest)
-}
-
 /// The ready endpoints behind one of a Service's ports, each with the number of its own port.
 pub fn endpoints<'a>(objects: &'a Index, service: &Object, port: &Value) -> Vec<(&'a Value, &'a Value)> {
     let mut ready = Vec::new();
@@ -115,4 +91,24 @@ pub fn endpoints<'a>(objects: &'a Index, service: &Object, port: &Value) -> Vec<
         }
     }
     ready
+}
+
+/// A ready pod behind one of a Service's ports.
+#[derive(Clone, Copy)]
+pub struct Backend<'a> {
+    pub pod: &'a Object,
+    pub address: SocketAddr,
+}
+
+/// In the order of their names. With two IP families, a pod is listed by the Service's first.
+pub fn backends<'a>(objects: &'a Index, service: &Object, port: &Value) -> Vec<Backend<'a>> {
+    let backend = |(endpoint, port): (&Value, &Value)| {
+        let pod = objects.by_uid(text(&endpoint["targetRef"]["uid"]))?;
+        let address = SocketAddr::new(text(&endpoint["addresses"][0]).parse().ok()?, port.as_u64()?.try_into().ok()?);
+        let is_first_family = address.is_ipv6() == (service["spec"]["ipFamilies"][0] == "IPv6");
+        (is_first_family && status::is_ready(pod) && !pod.terminating()).then_some(Backend { pod, address })
+    };
+    let mut backends: Vec<Backend> = endpoints(objects, service, port).into_iter().filter_map(backend).collect();
+    backends.sort_by_key(|backend| backend.pod.name());
+    backends
 }

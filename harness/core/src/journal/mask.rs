@@ -19,6 +19,9 @@ impl Journal {
                 Observation::StepEnded { output, .. }
                 | Observation::StepInterrupted { output, .. }
                 | Observation::HealthRunEnded { output, .. } => texts.push(output),
+                Observation::Denied { permission, .. } | Observation::Allowed { permission, .. } => {
+                    texts.push(&mut permission.resource);
+                }
                 Observation::FaultHindered { why, .. } => texts.push(why),
                 Observation::FaultLifted { error, .. } => texts.extend(error),
                 Observation::Collected { logs, api_clients, pulls: _ } => {

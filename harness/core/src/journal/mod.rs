@@ -12,7 +12,9 @@ pub use availability::{Availability, Period};
 pub use recording::Recording;
 
 use crate::end_state::EndStateTask;
-use crate::evidence::{ApiClient, ContainerLog, NodeLog, Object, ObjectRef, Problem, Pull, ResourceType, StepEnd};
+use crate::evidence::{
+    ApiClient, ContainerLog, NodeLog, Object, ObjectRef, Permission, Problem, Pull, ResourceType, StepEnd,
+};
 use crate::facts::Readings;
 use crate::health::probe::Answers;
 use crate::suite::{Fault, HealthSpec, Step, Suite};
@@ -103,6 +105,17 @@ pub enum Observation {
     },
     /// What was tried from the nodes. Cluster DNS is also tried before [`Observation::Began`].
     Probed(Answers),
+    /// RBAC refused a call from the cluster. One that repeats is told less and less often.
+    Denied {
+        workload: ObjectRef,
+        caller: ObjectRef,
+        permission: Permission,
+    },
+    /// The call that it last refused has now got through.
+    Allowed {
+        workload: ObjectRef,
+        permission: Permission,
+    },
     FaultArmed {
         fault: usize,
     },

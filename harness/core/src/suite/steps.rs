@@ -91,13 +91,13 @@ pub struct Expect {
     /// The longest that a Service which answered before the step may fail to answer, in all.
     ///
     /// The first node opens a new connection to each TCP port of each Service 20 times a second, through the Service's
-    /// cluster address. It sends a GET where the pods' readiness probe is plain HTTP on that port, and any status is an
-    /// answer. A probe that is refused, cut off, or unanswered after 5 s counts for 50 ms of downtime. One that could
-    /// not be sent in time does not count.
+    /// cluster address. Where the pods have a plain HTTP probe on that port, it sends a GET for that path, and after a
+    /// 5xx another for `/`. A probe counts for 50 ms of downtime if it is refused, cut off, unanswered after 5 s, or
+    /// gets a 5xx for both. One that could not be sent in time does not count.
     ///
-    /// A port that the step renumbers is followed, and the 0.2 s before that are not counted. A port that it removes is
-    /// no longer probed, but a Service that it removes is down. Headless Services, and ports that a NetworkPolicy
-    /// closes to nodes, are not probed. If nothing answered before the step, the attempt is `inconclusive`.
+    /// A port that the step renumbers is followed, and the 0.2 s before that are not counted. A Service that it removes
+    /// is down, and so is a port, unless that was for metrics. Headless Services, and ports that a NetworkPolicy closes
+    /// to nodes, are not probed. If nothing answered before the step, the attempt is `inconclusive`.
     ///
     /// Each attempt's `downtime` in the results has the seconds for each step and Service, even within the limit, and
     /// `unkind report --compare DIR` shows how they moved.
@@ -105,17 +105,19 @@ pub struct Expect {
     pub max_downtime: Option<Duration>,
     /// No object is created, deleted or changed in its spec, data, labels or annotations, and no pod is replaced.
     ///
-    /// Status, Leases, Events, endpoints, a CronJob's runs, hooks and the installer's own records are left aside. The
-    /// message names fields, and never their values.
+    /// What Kubernetes does by itself is left aside: status, Leases, Events, endpoints, a CronJob's runs, an
+    /// autoscaler's scaling and a Job's TTL. So are the installer's own records, and hooks, except a hook's Secret,
+    /// ConfigMap, PVC or workload that is part of the software. The message names fields, and never their values.
     pub no_changes: bool,
-    /// Each workload still mounts every PVC that it had, at the same path and `subPath`, and no old and new pod of it
-    /// run at once on a ReadWriteOnce PVC.
+    /// Each PVC that was bound still has its volume, each container still mounts it at the same path and `subPath`, and
+    /// no old and new pod of a workload run at once on a ReadWriteOnce PVC. A sidecar may be removed, or stop reading.
+    /// If no PVC was bound before the step, the attempt is `inconclusive`.
     pub keeps_data: bool,
     /// All that the steps made is gone afterwards, except what is kept on purpose.
     ///
     /// Kept on purpose are CRDs that no Helm release owns, such as those in `crds/`; objects with
     /// `helm.sh/resource-policy: keep`; a StatefulSet's PVCs; Leases; and namespaces. What `healthy.run` made does not
-    /// count either.
+    /// count either. If the steps made and removed nothing, the attempt is `inconclusive`.
     pub no_leftovers: bool,
 }
 

@@ -5,6 +5,7 @@
 mod attempts;
 mod end_state;
 mod health;
+mod installs;
 mod upgrades;
 
 use std::fs::File;

@@ -4,6 +4,7 @@
 //! of the `kubernetes` Service. It shows the API server's own certificate, so no client needs a change.
 
 mod call;
+mod denials;
 mod keys;
 mod pod_writes;
 mod secret_writes;
@@ -30,6 +31,7 @@ pub use call::Call;
 pub(super) use keys::Keys;
 pub use secret_writes::SecretWrites;
 
+use self::denials::DenialFeed;
 use self::pod_writes::PodWrites;
 use self::serve::{Side, Upstream};
 use self::traffic::Traffic;
@@ -88,6 +90,7 @@ struct Shared {
     step: Mutex<Option<String>>,
     interferences: Mutex<Vec<(Interference, CancellationToken)>>,
     traffic: Mutex<Traffic>,
+    denials: Mutex<DenialFeed>,
     status_writers: Writers,
     secret_writes: SecretWrites,
     pod_writes: PodWrites,
@@ -112,6 +115,7 @@ impl ApiProxy {
             secret_writes: SecretWrites::default(),
             pod_writes: PodWrites::default(),
             interferences: Mutex::default(),
+            denials: Mutex::default(),
             traffic: Mutex::new(Traffic::new(Clock::start())),
         });
         let _listeners = [(for_steps, Side::Steps), (for_pods, Side::Pods)].map(|(listener, side)| {
@@ -144,8 +148,9 @@ impl ApiProxy {
         *self.shared.traffic.lock() = Traffic::new(clock);
     }
 
-    /// From now on, tells of each object that a pod under test writes.
-    pub fn tell_of_writes(&self, observations: UnboundedSender<Observation>) {
+    /// From now on, tells of each object that a pod under test writes, and of what RBAC refuses it.
+    pub fn tell_of_pods(&self, observations: UnboundedSender<Observation>) {
+        *self.shared.denials.lock() = DenialFeed::to(observations.clone());
         self.shared.pod_writes.tell(observations);
     }
 

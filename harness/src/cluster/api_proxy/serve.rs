@@ -10,7 +10,7 @@ use http::header::HOST;
 use http::{HeaderMap, Request, Response, StatusCode, Uri, Version};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Either, Full};
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::service::service_fn;
 use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::Client;
@@ -171,7 +171,9 @@ impl Connection {
                 );
             }
         }
-        if response.status().as_u16() < 400 || call.is_proxied() {
+        let is_short_refusal = response.status() == StatusCode::FORBIDDEN
+            && response.body().size_hint().exact().is_some_and(|size| size <= status::LONGEST as u64);
+        if response.status().as_u16() < 400 || (call.is_proxied() && !is_short_refusal) {
             return Ok(response.map(passed_on));
         }
         let (head, body) = response.into_parts();

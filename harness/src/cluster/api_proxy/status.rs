@@ -4,7 +4,7 @@ use prost::Message;
 use unkind_core::evidence::ApiStatus;
 
 /// A longer message is left out whole, since a cut could leave half of a Secret's value unmasked.
-const LONGEST: usize = 64 * 1024;
+pub(super) const LONGEST: usize = 64 * 1024;
 
 /// `runtime.Unknown`, in which the API server wraps each protobuf answer.
 #[derive(Message)]

@@ -51,6 +51,9 @@ pub(super) struct Entry<'a> {
 
 impl Drop for Entry<'_> {
     fn drop(&mut self) {
+        if let Some(status) = self.status {
+            self.shared.denials.lock().answered(self.call, status, self.refusal.as_ref());
+        }
         let traffic = &mut *self.shared.traffic.lock();
         let (at, caller) = (traffic.clock.at(self.began), &self.call.caller);
         if matches!(caller, Caller::Step(_)) && self.status.is_some() && is_api_failure(self.status) {

@@ -1,6 +1,7 @@
 # Opens a new connection to each target 20 times a second, until its input ends. It needs only perl-base.
 #
 # In:  "ID ADDRESS PORT [PATH]" adds or changes a target, which gets a GET if it has a path. "ID" removes it.
+#      An answer of 500 or above is followed by a GET of /, as a proxy that drains fails only its readiness path.
 # Out: "ROUND" when a round begins, and "ROUND ID 1" or "ROUND ID 0" when a probe ends. ROUND is the uptime in
 #      twentieths of a second. A round that this is too late for is left out.
 use strict;
@@ -24,12 +25,13 @@ sub finish {
 }
 
 sub start {
-  my ($id, $address, $port, $path) = @_;
+  my ($round, $id, $address, $port, $path) = @_;
   # Having no socket to spare is no failure of the Service.
   socket my $socket, PF_INET, SOCK_STREAM, 0 or return;
   fcntl $socket, F_SETFL, O_NONBLOCK;
   my $request = $path && "GET $path HTTP/1.1\r\nHost: $address:$port\r\nUser-Agent: unkind-probe\r\nConnection: close\r\n\r\n";
-  my $probe = $open{fileno $socket} = {socket => $socket, id => $id, round => $round, request => $request};
+  my $probe = $open{fileno $socket} = {socket => $socket, id => $id, round => $round, request => $request,
+    address => $address, port => $port, path => $path};
   connect $socket, sockaddr_in($port, inet_aton($address)) or $!{EINPROGRESS} or finish($probe, 0);
 }
 
@@ -40,12 +42,21 @@ sub connected {
   $probe->{sent} = syswrite $probe->{socket}, $probe->{request} or finish($probe, 0);
 }
 
+sub answered {
+  my ($probe) = @_;
+  sysread $probe->{socket}, my $answer, 65536 or return finish($probe, 0);
+  return finish($probe, 1) unless $answer =~ m{^HTTP/\S+ 5};
+  return finish($probe, 0) if $probe->{path} eq '/';
+  start(@$probe{qw(round id address port)}, '/');
+  delete $open{fileno $probe->{socket}};
+}
+
 while (!$ended || %open) {
   if (!$ended && int now() > $round) {
     $round = int now();
     print "$round\n";
     # Oldest first: if kube-proxy moves a port between two probes, one of them still finds it.
-    start($_, @{$targets{$_}}) for sort { $a <=> $b } keys %targets;
+    start($round, $_, @{$targets{$_}}) for sort { $a <=> $b } keys %targets;
   }
   my ($readable, $writable) = ('', '');
   vec($readable, 0, 1) = 1 unless $ended;
@@ -60,7 +71,7 @@ while (!$ended || %open) {
       connected($probe);
       $probe->{since} = now();
     } elsif (vec $readable, $number, 1) {
-      finish($probe, sysread($probe->{socket}, my $answer, 65536) ? 1 : 0);
+      answered($probe);
     } elsif ($asked > ($probe->{since} // $probe->{round}) + $PATIENCE) {
       finish($probe, 0);
     }

@@ -13,7 +13,7 @@ use crate::evidence::{Moment, Object, Observed, Problem, Source};
 use crate::health::service::selects;
 use crate::journal::{Availability, Period};
 use crate::results::Downtime;
-use crate::span;
+use crate::{availability, span};
 
 /// A watch reports a change up to this many seconds after a node has acted on it.
 const LAG: f64 = 1.0;
@@ -44,7 +44,8 @@ pub fn over_limit(step: &str, limit: f64, before: &Expectations, known: &mut Kno
             outages.iter().max_by(|a, b| a.seconds().total_cmp(&b.seconds())).filter(|_| seconds > limit)
         {
             let (down, allowed, meanwhile) = (exact(seconds), exact(limit), meanwhile(&pods, longest, before));
-            let message = format!("was down for {down} during \"{step}\", and max_downtime is {allowed}{meanwhile}");
+            let why = dropped_ports(service, &known.objects) + &meanwhile;
+            let message = format!("was down for {down} during \"{step}\", and max_downtime is {allowed}{why}");
             problems.push(Problem::of(name, message).classed(Class::Downtime));
         }
     }
@@ -59,13 +60,16 @@ fn is_under_test(service: &Object, pods: &[&Observed], objects: &Objects) -> boo
     objects.is_touched(service) || pods.iter().any(|pod| objects.is_under_test(&pod.object))
 }
 
-fn began_to_stop(pod: &Observed) -> Option<f64> {
-    pod.history.iter().find(|snapshot| snapshot.terminating).map(|snapshot| snapshot.at).or(pod.deleted_at)
+/// The ports that the step took away from a Service that is still there.
+fn dropped_ports(was: &Object, objects: &Objects) -> String {
+    let Some(is) = objects.index.by_uid(was.uid()) else { return String::new() };
+    let dropped = was.list("/spec/ports").iter().filter(|port| availability::successor(port, was, is).is_none());
+    dropped.map(|port| format!("; it no longer has the port {}", port["port"])).collect()
 }
 
 /// From the eviction of a pod that could run on no other node until its successor was ready and had its traffic.
 fn absence(evicted: &Observed, pods: &[&Observed]) -> Option<Period> {
-    let from = began_to_stop(evicted)?;
+    let from = evicted.terminating_since()?;
     let successors = pods
         .iter()
         .filter(|pod| pod.object.owner_uid() == evicted.object.owner_uid() && pod.created_at >= Some(from - LAG));
@@ -89,7 +93,8 @@ fn meanwhile(pods: &[&Observed], outage: &Period, before: &Expectations) -> Stri
         let lacking = if lacks(pod, pointer) { format!(", with no {cure}") } else { String::new() };
         format!("{} was {doing}{lacking}", pod.object.reference())
     };
-    let stopping = latest(&began_to_stop).map(|pod| tell(pod, "stopping", "/lifecycle/preStop", "preStop hook"));
+    let stopping =
+        latest(&Observed::terminating_since).map(|pod| tell(pod, "stopping", "/lifecycle/preStop", "preStop hook"));
     let starting = latest(&|pod| pod.created_at).map(|pod| tell(pod, "starting", "/readinessProbe", "readiness probe"));
     stopping.into_iter().chain(starting).map(|doing| format!("; {doing}")).collect()
 }

@@ -3,6 +3,7 @@
 mod changes;
 mod data;
 mod downtime;
+mod kubernetes;
 mod leftovers;
 
 pub use leftovers::left_behind;
@@ -51,7 +52,7 @@ impl Expectations {
         let expect = &step.expect;
         let mut problems = Vec::new();
         if expect.keeps_data {
-            problems.extend(data::at_risk(self, known));
+            problems.extend(data::at_risk(&step.name, self, known));
         }
         if let Some(limit) = expect.max_downtime {
             problems.extend(downtime::over_limit(&step.name, limit.as_secs_f64(), self, known));
@@ -60,7 +61,7 @@ impl Expectations {
             problems.extend(changes::made(self, &known.objects));
         }
         if expect.no_leftovers {
-            problems.extend(leftovers::unwanted(&known.objects));
+            problems.extend(leftovers::unwanted(&step.name, known));
         }
         let names_an_ignored = |problem: &Problem| {
             let mut named = known.objects.all().filter(|seen| Some(seen.object.reference()) == problem.object);

@@ -1,6 +1,7 @@
 //! The order of things, on scripted observations. What real clusters show is in `tests/journals`.
 
 mod early;
+mod expectations;
 mod properties;
 
 use serde_json::json;

@@ -6,6 +6,7 @@
 //! of_object     the candidates of one object: by its status, its messages, its requests and its logs
 //! dependencies  the candidates along what an object depends on
 //! races         those that only the order of things shows
+//! denied        a pod that RBAC keeps refusing, behind what only waits
 //! failed_step   which of those the failed step is tied to; health_check, the same for the health check
 //! diverged      what a healthy cluster lacks of the baseline's end state, and why
 //! advice        what to do about the one that is chosen
@@ -18,6 +19,7 @@ mod candidate;
 mod changes;
 mod cluster;
 mod container_log;
+mod denied;
 mod dependencies;
 mod diverged;
 mod expectation_advice;
@@ -86,7 +88,7 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
         (None, None) => health_check::tied(attempt, &suspects),
     };
     let symptom = deepest(&tied.candidates).cloned().unwrap_or_else(|| unexplained(attempt));
-    let cause = races::named(attempt, symptom);
+    let cause = denied::behind(attempt, races::named(attempt, symptom), tied.gave_up);
 
     let leads_to_cause =
         |suspect: &&Suspect| suspect.candidates.iter().any(|it| it.class == cause.class && it.object == cause.object);
@@ -106,7 +108,7 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
         format!("{} {}", it.name.kind, if generated.is_empty() { &it.name.name } else { generated })
     });
     let key = format!("{} {}", workload.unwrap_or_default(), cause.key);
-    Diagnosis {
+    let diagnosis = Diagnosis {
         evidence: created.into_iter().chain(cause.facts.iter().cloned()).chain([ending(attempt)]).collect(),
         advice: advice::of(attempt, &cause),
         object: cause.object.clone(),
@@ -116,7 +118,8 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
         changed: attempt.step.map(|step| changes::of_upgrade(attempt.evidence, step)).unwrap_or_default(),
         fingerprint: fingerprint(cause.class, &key, &attempt.chosen_names()),
         ..Diagnosis::new(cause.class, cause.support, cause.summary.clone())
-    }
+    };
+    denied::with_rules(attempt, diagnosis)
 }
 
 /// No object explains the failure, so all that can be said is how it showed.

@@ -29,6 +29,7 @@ impl Mask {
         texts.extend(evidence.events.iter_mut().map(|event| &mut event.message));
         texts.extend(evidence.logs.iter_mut().map(|log| &mut log.text));
         texts.extend(evidence.node_logs.iter_mut().map(|log| &mut log.text));
+        texts.extend(evidence.denials.iter_mut().map(|denial| &mut denial.permission.resource));
         texts.extend(evidence.api_clients.iter_mut().flat_map(|client| client.texts()));
         for seen in &mut evidence.objects {
             seen.object = self.object(&seen.object);
