@@ -49,6 +49,12 @@ test-upgrades: build
 test-races:
 	tests/cluster-test --ignored races::
 
+# The platform check's twins on a real node, and `platforms` in `run`.
+.PHONY: test-platforms
+test-platforms:
+	cargo test --locked --workspace --test platform --no-run
+	tests/with-tools test tests/with-cluster cargo test --locked --offline --workspace --test platform -- --ignored --test-threads 1
+
 # 100 attempts, none of which may fail. `JOBS=3` runs them side by side.
 test-soak: build
 	tests/with-cluster tests/soak "$(UNKIND)" --jobs $(or $(JOBS),1)

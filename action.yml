@@ -18,6 +18,8 @@ inputs:
     description: KEY=GLOB filters on a suite's matrix, one a line.
   repeat:
     description: For `run`, the number of attempts of each scenario.
+  platform:
+    description: For `run` and `explore`, the platforms that the software promises, such as linux/arm64, one a line.
   seed:
     description: The seed of every random choice.
   node-image:
@@ -129,6 +131,7 @@ runs:
         INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_VARIANT: ${{ inputs.variant }}
         INPUT_REPEAT: ${{ inputs.repeat }}
+        INPUT_PLATFORM: ${{ inputs.platform }}
         INPUT_SEED: ${{ inputs.seed }}
         INPUT_NODE_IMAGE: ${{ inputs.node-image }}
         INPUT_KIND_CONFIG: ${{ inputs.kind-config }}
@@ -171,6 +174,7 @@ runs:
         each_line --scenario= "$INPUT_SCENARIO"
         each_line --variant= "$INPUT_VARIANT"
         each_line --repeat= "$INPUT_REPEAT"
+        each_line --platform= "$INPUT_PLATFORM"
         each_line --seed= "$INPUT_SEED"
         each_line --node-image= "$INPUT_NODE_IMAGE"
         each_line --kind-config= "$INPUT_KIND_CONFIG"

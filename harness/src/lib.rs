@@ -13,6 +13,7 @@ pub mod images;
 pub mod init;
 pub mod observe;
 mod open_files;
+pub mod platform;
 pub mod processes;
 pub mod program;
 pub mod render;

@@ -13,13 +13,14 @@ import clusters
 import cold
 import jobs
 import large
+import platforms
 import proxies
 import races
 import scale
 from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
-PARTS = {part.__name__: part.measure for part in (clusters, cold, jobs, large, proxies, races, scale)}
+PARTS = {part.__name__: part.measure for part in (clusters, cold, jobs, large, platforms, proxies, races, scale)}
 
 
 def main() -> None:

@@ -20,6 +20,7 @@ pub mod journal;
 pub mod key;
 pub mod manifest;
 pub mod plan;
+pub mod platform;
 pub mod references;
 pub mod render;
 pub mod results;

@@ -3,6 +3,7 @@
 use super::selection::Selection;
 use super::{Exit, Format, Stop, Verbosity, session};
 use crate::run::scenarios;
+use unkind_core::platform::Platform;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,12 +21,16 @@ pub struct Args {
     /// Stop a step as soon as it can no longer succeed, without waiting for its timeout
     #[arg(long)]
     fail_early: bool,
+    /// A platform that the software promises, such as linux/arm64, besides each suite's `platforms`; may be repeated
+    #[arg(long, value_name = "OS/ARCH")]
+    platform: Vec<Platform>,
     #[command(flatten)]
     session: session::Args,
 }
 
 pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
-    let plan = args.selection.plan()?;
+    let mut plan = args.selection.plan()?;
+    plan.suites.iter_mut().for_each(|planned| planned.suite.platforms.extend(args.platform.iter().cloned()));
     let work = async |session: &mut _| scenarios::run(session, &plan, args.fail_early).await;
     args.session.drive(plan.shard, verbosity, Format::Text, work)
 }

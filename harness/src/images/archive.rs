@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
@@ -11,7 +12,8 @@ use sha2::{Digest as _, Sha256};
 use tokio::sync::{mpsc, oneshot};
 
 use super::digest::{self, Digest};
-use super::files::{Layer, clean};
+use super::layer::{self, Compression};
+use unkind_core::platform::image::{Layer, clean};
 
 const CHUNK: usize = 256 << 10;
 /// The most that a registry takes for a manifest.
@@ -32,15 +34,8 @@ pub struct Blob {
     pub digest: Digest,
     pub size: u64,
     pub compression: Compression,
-    /// `None` if it is not a plain or gzipped tar file.
-    pub files: Option<Layer>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Compression {
-    None,
-    Gzip,
-    Zstd,
+    /// Not whole if it cannot be read.
+    pub files: Arc<Layer>,
 }
 
 /// A layer on its way out of the archive. Dropping it skips the layer.
@@ -54,7 +49,7 @@ pub struct Passing {
 /// Hands each layer to `layers` as it goes by, and gives up soon after that closes. Blocks.
 pub fn read(archive: impl Read, layers: &mpsc::Sender<Passing>) -> Result<Contents> {
     let mut archive = BufReader::with_capacity(CHUNK, archive);
-    let contents = match compression(archive.fill_buf()?) {
+    let contents = match Compression::of(archive.fill_buf()?) {
         Compression::Gzip => read_tar(MultiGzDecoder::new(&mut archive), layers),
         _ => read_tar(&mut archive, layers),
     }?;
@@ -103,12 +98,8 @@ fn pass_on(path: &str, content: impl Read, size: u64, layers: &mpsc::Sender<Pass
     layers.blocking_send(Passing { claimed: claimed.clone(), chunks, digest }).ok().context("cancelled")?;
 
     let mut tee = BufReader::with_capacity(CHUNK, Tee { content, hasher: Sha256::new(), size: 0, copy, layers });
-    let compression = compression(tee.fill_buf()?);
-    let files = match compression {
-        Compression::None => Layer::read(&mut tee).ok(),
-        Compression::Gzip => Layer::read(MultiGzDecoder::new(&mut tee)).ok(),
-        Compression::Zstd => None,
-    };
+    let compression = Compression::of(tee.fill_buf()?);
+    let files = layer::list(&mut tee, |_| false).unwrap_or_default().into();
     io::copy(&mut tee, &mut io::sink())?;
 
     let tee = tee.into_inner();
@@ -117,14 +108,6 @@ fn pass_on(path: &str, content: impl Read, size: u64, layers: &mpsc::Sender<Pass
     ensure!(claimed.is_none_or(|claimed| claimed == digest), "it is damaged: {path} has the digest {digest}");
     announce.send(digest.clone()).ok();
     Ok(Blob { digest, size, compression, files })
-}
-
-fn compression(head: &[u8]) -> Compression {
-    match head {
-        [0x1f, 0x8b, ..] => Compression::Gzip,
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => Compression::Zstd,
-        _ => Compression::None,
-    }
 }
 
 struct Tee<'a, R> {

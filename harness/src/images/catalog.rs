@@ -7,10 +7,11 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use oci_spec::image::MediaType;
 
-use super::arch::{Mismatch, Platform};
 use super::digest::{self, Digest};
 use super::store::Store;
 use unkind_core::image;
+use unkind_core::platform::Platform;
+use unkind_core::platform::image::{Launch, Reached, Start, Variant};
 
 /// A suite's `images`, by full name.
 #[derive(Debug, Clone, Default)]
@@ -35,7 +36,26 @@ pub(super) struct Image {
     pub manifest: Bytes,
     /// The config and the layers, with their sizes.
     pub blobs: Vec<(Digest, u64)>,
-    pub platform: Platform,
+    /// This one first, and then any that its archive had for other platforms.
+    pub variants: Vec<Variant>,
+}
+
+/// An image that the nodes cannot run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mismatch {
+    pub image: String,
+    /// A whole sentence, which names the image.
+    pub message: String,
+}
+
+impl Image {
+    /// No pod is known yet, so it is judged by its own entry point.
+    pub fn mismatch(&self, name: &str, arch: &str) -> Option<Mismatch> {
+        let (served, nodes) = (&self.variants[0], Platform::linux(arch));
+        let launch = served.launch(&Start::default(), &nodes).unwrap_or(Launch::Unknown);
+        let gap = served.judge(&launch, Reached::ByTag, &nodes).into_iter().find(|defect| defect.kind.is_gap())?;
+        Some(Mismatch { image: name.into(), message: format!("Image {name} {}.", gap.clause) })
+    }
 }
 
 impl Catalog {
@@ -63,7 +83,12 @@ impl Catalog {
             let message = format!("Image {image} has no manifest for linux/{arch}, which the nodes are.");
             return Some(Mismatch { image: image.clone(), message });
         }
-        self.images.iter().find_map(|(name, listed)| listed.image.platform.mismatch(name, arch))
+        self.images.iter().find_map(|(name, listed)| listed.image.mismatch(name, arch))
+    }
+
+    /// What the suite has of an image, by its full name.
+    pub fn variants(&self, name: &str) -> &[Variant] {
+        self.images.get(name).map_or(&[], |listed| &listed.image.variants)
     }
 
     /// The full names of the images with `preload: true`.

@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::arch::Platform;
-use super::archive::{Blob, Compression, Contents};
+use super::archive::{Blob, Contents};
 use super::catalog::Image;
 use super::digest::{self, Digest};
-use super::files::clean;
+use super::layer::Compression;
 use unkind_core::image::full_name;
+use unkind_core::platform::Platform;
+use unkind_core::platform::image::{Files, Variant, clean};
 
 pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
 const ATTESTATION: &str = "vnd.docker.reference.type";
@@ -105,12 +106,15 @@ fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<Fou
             ensure!(level.len() <= MAX_PLATFORMS, "an index passes the limit of {MAX_PLATFORMS} manifests");
         }
     }
-    let best = candidates.into_iter().min_by_key(|candidate| match candidate {
-        Ok(found) if found.image.platform.is(arch) => 0,
-        Ok(_) => 1,
-        Err(_) => 2,
+    let nodes = Platform::linux(arch);
+    candidates.sort_by_key(|candidate| match candidate {
+        Ok(found) => nodes.preference(&found.image.variants[0].config.platform).unwrap_or(usize::MAX - 1),
+        Err(_) => usize::MAX,
     });
-    best.context("its index lists an image whose manifest it lacks")?
+    let mut candidates = candidates.into_iter();
+    let mut best = candidates.next().context("its index lists an image whose manifest it lacks")??;
+    best.image.variants.extend(candidates.flatten().flat_map(|other| other.image.variants));
+    Ok(best)
 }
 
 fn from_saved(contents: &Contents, saved: Saved) -> Result<Found> {
@@ -141,12 +145,12 @@ fn assemble(
     layers: &[String],
 ) -> Result<Found> {
     let layers = layers.iter().map(|path| layer(contents, path)).collect::<Result<Vec<_>>>()?;
-    let files: Option<Vec<_>> = layers.iter().map(|blob| blob.files.as_ref()).collect();
-    let platform = Platform::new(parse(contents, config)?, files.as_deref());
+    let files = Files(layers.iter().map(|blob| blob.files.clone()).collect());
+    let variants = vec![Variant { config: parse(contents, config)?, files }];
     let config = document(contents, config)?.clone();
     let mut blobs = vec![(digest::of(&config), config.len() as u64)];
     blobs.extend(layers.iter().map(|blob| (blob.digest.clone(), blob.size)));
-    let image = Image { digest: digest::of(&manifest), media_type, manifest, blobs, platform };
+    let image = Image { digest: digest::of(&manifest), media_type, manifest, blobs, variants };
     Ok(Found { names: Vec::new(), image, config })
 }
 

@@ -5,11 +5,10 @@
 //!                   other registries ──▶┘
 //! ```
 
-mod arch;
 mod archive;
 mod catalog;
-mod digest;
-mod files;
+pub mod digest;
+pub mod layer;
 mod layout;
 mod preload;
 mod proxy;
@@ -18,9 +17,9 @@ mod registry;
 mod store;
 #[cfg(test)]
 mod tests;
+mod zstd;
 
-pub use arch::Mismatch;
-pub use catalog::Catalog;
-pub use proxy::{PullProxy, Slowed, hosts};
+pub use catalog::{Catalog, Mismatch};
+pub use proxy::{Cache, Chunks, Client, PullProxy, Slowed, hosts};
 pub use registry::Registry;
 pub use unkind_core::image::full_name;

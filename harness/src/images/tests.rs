@@ -19,7 +19,7 @@ enum Entry {
 use Entry::*;
 
 fn elf(machine: u16) -> Entry {
-    Program([&b"\x7fELF\x02\x01"[..], &[0; 12], &machine.to_le_bytes(), &[0; 44]].concat())
+    Program([&b"\x7fELF\x02\x01\x01"[..], &[0; 9], &[2, 0], &machine.to_le_bytes(), &[0; 44]].concat())
 }
 
 fn script(line: &str) -> Entry {
@@ -107,7 +107,7 @@ fn read(archive: &[u8], arch: &str) -> anyhow::Result<Vec<Found>> {
 }
 
 fn mismatch(archive: &[u8], arch: &str) -> Option<String> {
-    read(archive, arch).unwrap()[0].image.platform.mismatch("app:1", arch).map(|mismatch| mismatch.message)
+    read(archive, arch).unwrap()[0].image.mismatch("app:1", arch).map(|mismatch| mismatch.message)
 }
 
 /// Whether amd64 nodes refuse an image labelled amd64 that starts `program`.
@@ -158,7 +158,7 @@ fn of_several_platforms_the_engines_is_taken_and_absent_ones_are_passed_over() {
         assert_eq!(found.image.digest.to_string(), platform["digest"]);
         assert_eq!(mismatch(&archive, arch), None);
     }
-    assert_eq!(mismatch(&archive, "s390x").unwrap(), "Image app:1 is for linux/arm64, and the nodes are linux/s390x.");
+    assert_eq!(mismatch(&archive, "s390x").unwrap(), "Image app:1 is for linux/arm64 alone, not for linux/s390x.");
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn a_binary_for_another_machine_is_found_behind_the_right_label() {
     let archive = saved(&config("amd64", json!({"Cmd": ["app"]})), vec![gzip(&tar([("usr/bin/app", elf(ARM64))]))]);
     assert_eq!(
         mismatch(&archive, "amd64").unwrap(),
-        "Image app:1 passes for amd64, as the nodes are, but its entry point app is built for arm64."
+        "Image app:1 passes for amd64, but its entry point app is built for arm64."
     );
 }
 
@@ -226,7 +226,10 @@ fn the_entry_point_is_found_as_the_runtime_finds_it() {
                 "/start",
                 vec![vec![("start", script("/bin/sh -e")), ("bin/sh", Symlink("/bin/box")), ("bin/box", elf(machine))]],
             ),
-            ("/start", vec![vec![("start", script("/usr/bin/env -S node")), ("bin/node", elf(machine))]]),
+            (
+                "/start",
+                vec![vec![("start", script("/bin/env -S node")), ("bin/env", elf(AMD64)), ("bin/node", elf(machine))]],
+            ),
         ] {
             let paths: Vec<_> = layers.iter().flatten().map(|(path, _)| *path).collect();
             assert_eq!(refused(program, layers), foreign, "{program} in {paths:?}");
@@ -240,7 +243,7 @@ fn nothing_is_said_of_an_entry_point_that_cannot_be_found() {
     assert!(!refused("/a", vec![vec![("a", Symlink("b")), ("b", Symlink("a"))]]));
     assert!(!refused("/a", vec![vec![("a", script("/a"))]]));
     assert!(!refused("/opt/app", vec![vec![("opt/app", elf(ARM64))], vec![(".wh.opt", Data(Vec::new()))]]));
-    let zstd = vec![0x28, 0xb5, 0x2f, 0xfd, 0];
-    let covered = saved(&config("amd64", json!({"Cmd": ["/app"]})), vec![tar([("app", elf(ARM64))]), zstd]);
+    let damaged = vec![0x28, 0xb5, 0x2f, 0xfd, 0];
+    let covered = saved(&config("amd64", json!({"Cmd": ["/app"]})), vec![tar([("app", elf(ARM64))]), damaged]);
     assert_eq!(mismatch(&covered, "amd64"), None);
 }

@@ -12,6 +12,7 @@ mod job;
 mod load;
 mod options;
 mod owner;
+mod platforms;
 mod pool;
 mod recipe;
 mod recorder;

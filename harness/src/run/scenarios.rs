@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::{Attempt, Order, Schedule, Session};
 use crate::report::{Event, Report};
 use unkind_core::plan::Plan;
+use unkind_core::platform::{Software, Values};
 use unkind_core::results::Results;
 use unkind_core::schedule::{Queue, Turn};
 use unkind_core::suite::Suite;
@@ -15,6 +16,8 @@ use unkind_core::suite::Suite;
 struct Scenarios<'a> {
     queue: Queue<'a>,
     suites: Vec<Rc<Suite>>,
+    /// For each suite with `platforms`, what its attempts have brought.
+    software: Vec<Option<Software>>,
     report: Arc<dyn Report>,
     recovery: bool,
     fail_early: bool,
@@ -27,7 +30,14 @@ pub async fn run(session: &mut Session, plan: &Plan, fail_early: bool) {
     let suites: Vec<_> = plan.suites.iter().map(|planned| Rc::new(planned.suite.clone())).collect();
     suites.iter().for_each(|suite| session.say_if_unshareable(suite));
     let queue = Queue::new(plan, options.node_image.as_deref());
-    session.work(&mut Scenarios { queue, suites, report, recovery: options.recovery, fail_early }).await;
+    let software = suites.iter().map(|suite| (!suite.platforms.is_empty()).then(Software::default)).collect();
+    let mut scenarios = Scenarios { queue, suites, software, report, recovery: options.recovery, fail_early };
+    session.work(&mut scenarios).await;
+    for (suite, software) in scenarios.suites.iter().zip(scenarios.software) {
+        if let Some(software) = software {
+            session.check_platforms(suite, software).await;
+        }
+    }
     session.results.unfinished = false;
 }
 
@@ -56,6 +66,9 @@ impl<'a> Schedule for Scenarios<'a> {
     }
 
     fn record(&mut self, turn: Turn<'a>, attempt: Attempt, results: &mut Results) {
+        if let Some(software) = &mut self.software[turn.suite] {
+            software.add_attempt(Values::default(), &attempt.evidence);
+        }
         self.queue.record(turn, attempt.result, attempt.hopeless, results);
         let mut has_told = false;
         while let Some(place) = self.queue.finish_next(results) {

@@ -9,6 +9,7 @@ mod leg;
 pub mod made_up;
 mod mask;
 pub mod merge;
+mod platform;
 mod samples;
 mod search;
 mod stats;

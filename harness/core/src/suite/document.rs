@@ -14,6 +14,7 @@ use crate::class::Class;
 use crate::format::schema::{Later, TextOr};
 use crate::format::spelling::{self, Count, Name};
 use crate::format::{Field, Invalid, Names, Problem, Source, limits, quoted, yaml};
+use crate::platform::Platform;
 
 /// A suite for unkind: what to install on a kind cluster, and under which faults.
 #[derive(Deserialize, JsonSchema)]
@@ -64,6 +65,9 @@ struct Document {
     cluster: Option<Later<cluster::Cluster>>,
     /// Images from Docker, which the nodes pull by these names. They pull all others from their own registries.
     images: Option<Later<Vec<TextOr<images::Image>>>>,
+    /// Platforms that the software promises, such as `linux/arm64`. After the suite's other scenarios, each gets one
+    /// named like `platform-arm64`, which [checks](platforms.md) all that the attempts brought onto the nodes.
+    platforms: Option<Later<Vec<String>>>,
     /// Steps that run once for each cluster, without faults. What they install stays, and their failure is an `error`.
     /// They take `name`, `run` and `timeout`, or are a bare command.
     setup: Option<Later<Vec<TextOr<SideStep<false>>>>>,
@@ -149,6 +153,14 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
             item.flag("write only the variable's name, as in API_TOKEN");
         }
     }
+    let platform = |item: Field<'_>| item.text()?.parse().map_err(|problem: String| item.flag(problem)).ok();
+    let platforms: Vec<Platform> = top.get("platforms").items().into_iter().filter_map(platform).collect();
+    for name in top.get("scenarios").items().into_iter().filter(|_| !platforms.is_empty()).map(|item| item.get("name"))
+    {
+        if platforms.iter().any(|platform| name.is_text() && name.text() == Some(platform.check_name())) {
+            name.flag("the check of `platforms` has this name; choose another");
+        }
+    }
     let baseline = Scenario {
         name: BASELINE.to_owned(),
         line: top.get("steps").key_at.line,
@@ -182,6 +194,7 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
             secrets: document.secrets.clone(),
             cluster,
             images,
+            platforms: platforms.clone(),
             setup: steps.setup.clone(),
             steps: steps.main.clone(),
             teardown: steps.teardown.clone(),

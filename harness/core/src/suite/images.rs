@@ -12,7 +12,7 @@ use crate::format::{Field, quoted, schema};
 /// different images with one name are an error.
 ///
 /// The image must be for the nodes' architecture, and so must the program that it starts, or the baseline fails as
-/// `arch-mismatch`. The program is not checked when a layer is compressed with zstd.
+/// `arch-mismatch`.
 ///
 /// With Docker's containerd image store, `docker save` can leave out a layer that two images share, and the error then
 /// says what to do. `kind load docker-image` fails there on a pulled image, so use `preload`.

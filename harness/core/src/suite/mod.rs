@@ -24,6 +24,7 @@ use crate::class::Class;
 pub use crate::faults::*;
 pub use crate::format::print::yaml_text;
 pub use crate::format::{At, Invalid, Pattern, Problem, amount, hint, limits, nearest};
+use crate::platform::Platform;
 
 /// The name of the implicit scenario with no faults.
 pub const BASELINE: &str = "baseline";
@@ -52,6 +53,8 @@ pub struct Suite {
     pub secrets: Vec<String>,
     pub cluster: ClusterSpec,
     pub images: Vec<Image>,
+    /// Those that the software promises.
+    pub platforms: Vec<Platform>,
     pub setup: Vec<Step>,
     /// Never empty. The last has `healthy` set.
     pub steps: Vec<Step>,

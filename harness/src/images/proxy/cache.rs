@@ -81,10 +81,31 @@ impl Cache {
         copied.boxed()
     }
 
-    fn write(&self, digest: &Digest, mut chunks: mpsc::Receiver<Bytes>) -> io::Result<()> {
+    /// All of a small file, unchecked.
+    pub fn get(&self, key: &Digest) -> Option<Vec<u8>> {
+        let path = self.folder.join(key.digest());
+        File::open(&path).ok()?.set_modified(SystemTime::now()).ok();
+        fs::read(path).ok()
+    }
+
+    pub fn put(&self, key: &Digest, content: &[u8]) {
+        let write = || {
+            let mut file = self.draft()?;
+            file.write_all(content)?;
+            file.persist(self.folder.join(key.digest()))?;
+            trim(&self.folder, self.limit)
+        };
+        write().ok();
+    }
+
+    fn draft(&self) -> io::Result<tempfile::NamedTempFile> {
         // Private images end up here too.
         fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-        let mut file = tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&self.folder)?;
+        tempfile::Builder::new().prefix(PARTIAL).tempfile_in(&self.folder)
+    }
+
+    fn write(&self, digest: &Digest, mut chunks: mpsc::Receiver<Bytes>) -> io::Result<()> {
+        let mut file = self.draft()?;
         let (mut hasher, mut size) = (Sha256::new(), 0);
         while let Some(chunk) = chunks.blocking_recv() {
             size += chunk.len() as u64;

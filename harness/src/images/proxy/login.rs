@@ -6,6 +6,7 @@ use std::collections::HashMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use docker_credential::DockerCredential;
 use http::HeaderValue;
 use reqwest::Url;
 use serde::Deserialize;
@@ -37,6 +38,15 @@ pub fn of(kind_config: &Value) -> Logins {
         );
     }
     logins
+}
+
+impl From<DockerCredential> for Login {
+    fn from(credential: DockerCredential) -> Self {
+        match credential {
+            DockerCredential::IdentityToken(identitytoken) => Self { identitytoken, ..Self::default() },
+            DockerCredential::UsernamePassword(username, password) => Self { username, password, ..Self::default() },
+        }
+    }
 }
 
 impl Login {

@@ -3,6 +3,7 @@
 mod answer;
 mod auth;
 mod cache;
+mod client;
 pub mod hosts;
 mod login;
 mod pulls;
@@ -35,6 +36,9 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_util::task::AbortOnDropHandle;
 
+pub use cache::Cache;
+pub use client::Client;
+pub use reply::Chunks;
 pub use slow::Slowed;
 
 use super::Catalog;

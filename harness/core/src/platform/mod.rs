@@ -1,0 +1,19 @@
+//! Whether software will run on a platform, told without running it.
+//!
+//! ```text
+//! objects ──▶ Software ──▶ questions ──▶ (registries) ──▶ image::judge ──▶ answers ──▶ Report
+//! ```
+
+mod defect;
+pub mod image;
+mod name;
+mod report;
+mod software;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use defect::{Defect, DefectKind};
+pub use name::Platform;
+pub use report::{Answer, Answers, Flaw, ImageRow, PlatformReport, Report, Support, Targets, Unchecked, table};
+pub use software::{Question, Software, Values};

@@ -1,0 +1,118 @@
+//! Asks the registries what `unkind_core::platform` needs to know. It needs neither Docker nor a cluster.
+
+mod entry;
+mod listings;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use futures::StreamExt;
+use oci_spec::distribution::Reference;
+
+use self::entry::{Entry, Offer};
+use self::listings::Listings;
+use crate::claim;
+use crate::images::{Catalog, Client};
+use unkind_core::image;
+use unkind_core::platform::image::{Launch, Reached, Start, no_entry};
+use unkind_core::platform::{Answer, Answers, Defect, DefectKind, Platform, Question, Report, Software, Targets};
+
+const AT_ONCE: usize = 6;
+
+/// It fetches no document twice, so one serves a whole run.
+pub struct Inspector {
+    client: Client,
+    listings: Listings,
+}
+
+impl Inspector {
+    /// With the user's cache.
+    pub fn new() -> Result<Self> {
+        Ok(Self::with_cache(&claim::user_folder("XDG_CACHE_HOME", ".cache")?))
+    }
+
+    pub fn with_cache(folder: &Path) -> Self {
+        Self { client: Client::new(folder.into()), listings: Listings::new(folder.join("listings")) }
+    }
+
+    /// `own` are a suite's `images`, which the nodes get in place of a registry's.
+    pub async fn check(&self, software: &Software, targets: &Targets, own: &Catalog) -> Report {
+        let mut answers = Answers::new();
+        self.answer_all(software, targets, own, &mut answers).await;
+        Report::new(software, targets, &answers)
+    }
+
+    /// Adds each answer as it comes, so that those so far outlast a deadline.
+    pub async fn answer_all(&self, software: &Software, targets: &Targets, own: &Catalog, answers: &mut Answers) {
+        let mut open = software.questions(&targets.platforms);
+        open.retain(|question| !answers.contains_key(question));
+        let answered = futures::stream::iter(open).map(|question| async {
+            let answer = self.answer(&question, own).await;
+            (question, answer)
+        });
+        let mut answered = answered.buffer_unordered(AT_ONCE);
+        while let Some((question, answer)) = answered.next().await {
+            answers.insert(question, answer);
+        }
+    }
+
+    pub async fn answer(&self, question: &Question, own: &Catalog) -> Answer {
+        let Question { image, platform, start } = question;
+        let copies = own.variants(image);
+        let claiming = copies.iter().filter(|copy| copy.config.claims(platform));
+        let copy = claiming.min_by_key(|copy| platform.preference(&copy.config.platform));
+        if let Some((copy, start)) = copy.zip(start.as_ref()) {
+            return match copy.launch(start, platform) {
+                Ok(launch) => Answer::Judged(copy.judge(&launch, Reached::ByTag, platform)),
+                Err(_) => Answer::Unchecked("a layer of the suite's copy cannot be read".into()),
+            };
+        }
+        self.ask_registry(question).await.unwrap_or_else(|error| match copies.first() {
+            Some(copy) => Answer::Unchecked(format!("the suite's copy is for {}, and {error:#}", copy.config.platform)),
+            None => Answer::Unchecked(format!("{error:#}")),
+        })
+    }
+
+    async fn ask_registry(&self, Question { image, platform, start }: &Question) -> Result<Answer> {
+        let name = image::parse(image).ok().context("that is not the name of an image")?;
+        let mut entry = match Entry::open(&self.client, &self.listings, &name, platform).await? {
+            Offer::Entry(entry) => entry,
+            Offer::Only(others) => return Ok(Answer::Judged(vec![no_entry(platform, &others)])),
+            Offer::NoImage => return Ok(Answer::NotAnImage),
+        };
+        let is_foreign = entry.reached != Reached::ByIndex && !entry.variant.config.claims(platform);
+        let launch = match start {
+            // A label is seldom wrong, so it is not worth a large download to doubt one.
+            Some(start) if is_foreign => entry.launch_if_cheap(start).await.unwrap_or(Launch::Unknown),
+            Some(start) => entry.launch(start).await?,
+            None => Launch::Unknown,
+        };
+        if let (Launch::Lacks(program), Some(start)) = (&launch, start)
+            && let Some(gap) = self.lacking(&name, program, start, platform, &entry.others).await?
+        {
+            return Ok(Answer::Judged(vec![gap]));
+        }
+        if start.is_some() && platform.is_linux() && !is_foreign && !matches!(launch, Launch::Fails(_)) {
+            entry.list_small_layers().await?;
+        }
+        Ok(Answer::Judged(entry.variant.judge(&launch, entry.reached, platform)))
+    }
+
+    /// The gap of an entry that lacks a program which the image's first other entry has.
+    async fn lacking(
+        &self,
+        name: &Reference,
+        program: &str,
+        start: &Start,
+        platform: &Platform,
+        others: &[Platform],
+    ) -> Result<Option<Defect>> {
+        let others = others.iter().filter(|other| other.is_linux() && platform.preference(other).is_none());
+        let Some(other) = others.min_by_key(|other| other.arch == "386") else { return Ok(None) };
+        let Offer::Entry(mut entry) = Entry::open(&self.client, &self.listings, name, other).await? else {
+            return Ok(None);
+        };
+        let has_it = matches!(entry.launch(start).await?, Launch::Loads(_));
+        Ok(has_it.then(|| DefectKind::NoProgram.because(format!("has {program} for {other}, but not for {platform}"))))
+    }
+}
