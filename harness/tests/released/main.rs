@@ -1,5 +1,6 @@
 //! What each release wrote still opens whole. A folder here is named for the release whose binary wrote its files,
-//! `check.json` being that binary's `check --format json` of the suites. Never edit one.
+//! `check.json` being that binary's `check --format json` of the suites. Never edit one. Of most evidence folders,
+//! only the files that `unkind` reads are here.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,19 +8,24 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use unkind::report::load::load;
+use unkind_core::evidence::Evidence;
+use unkind_core::journal::Journal;
 
-fn samples() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released/7d3a657")
+const RELEASES: [&str; 2] = ["7d3a657", "05edfc7"];
+
+/// `path` begins with a release.
+fn sample(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(path)
 }
 
 fn read(path: &str) -> Value {
-    serde_json::from_slice(&fs::read(samples().join(path)).unwrap()).unwrap()
+    serde_json::from_slice(&fs::read(sample(path)).unwrap()).unwrap()
 }
 
 /// The exit code and the JSON of `unkind ARGUMENTS --format json`, in a folder of the samples.
 fn unkind(folder: &str, arguments: &[&str]) -> (Option<i32>, Value) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_unkind"));
-    command.current_dir(samples().join(folder)).env_remove("GITHUB_ACTIONS");
+    command.current_dir(sample(folder)).env_remove("GITHUB_ACTIONS");
     let output = command.args(arguments).args(["--format", "json"]).output().unwrap();
     let printed = serde_json::from_slice(&output.stdout);
     (output.status.code(), printed.unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&output.stderr))))
@@ -46,32 +52,36 @@ fn assert_holds(now: &Value, then: &Value, place: &str) {
 
 #[test]
 fn suites_mean_what_they_meant() {
-    let (code, plan) = unkind("suites", &["check", "."]);
-    assert_eq!(code, Some(0), "{plan:#}");
-    assert_holds(&plan, &read("check.json"), "");
-}
-
-#[test]
-fn the_files_of_run_bisect_and_explore_lose_no_field_when_they_are_read() {
-    let folder = samples().join("results");
-    for command in ["results", "bisect", "explore"] {
-        let name = format!("{command}_amd64-v1_34.json");
-        let (runs, gaps) = load(&[folder.join(&name)], None);
-        assert_eq!(gaps, []);
-        let written = runs[0].search.as_ref().map_or(json!(runs[0]), |search| json!(search));
-        // Reading makes the paths of evidence start at the working folder.
-        let written = written.to_string().replace(&format!("{}/", folder.display()), "");
-        assert_holds(&serde_json::from_str(&written).unwrap(), &read(&format!("results/{name}")), command);
+    for release in RELEASES {
+        let (code, plan) = unkind(&format!("{release}/suites"), &["check", "."]);
+        assert_eq!(code, Some(0), "{plan:#}");
+        assert_holds(&plan, &read(&format!("{release}/check.json")), release);
     }
 }
 
 #[test]
-fn one_report_holds_all_three_under_their_junit_names() {
+fn the_files_of_run_bisect_and_explore_lose_no_field_when_they_are_read() {
+    for release in RELEASES {
+        for command in ["results", "bisect", "explore"] {
+            let name = format!("{release}/results/{command}_amd64-v1_34.json");
+            let (runs, gaps) = load(&[sample(&name)], None);
+            assert_eq!(gaps, []);
+            let written = runs[0].search.as_ref().map_or(json!(runs[0]), |search| json!(search));
+            // Reading makes the paths of evidence start at the working folder.
+            let written = written.to_string().replace(&format!("{}/results/", sample(release).display()), "");
+            assert_holds(&serde_json::from_str(&written).unwrap(), &read(&name), &name);
+        }
+    }
+}
+
+/// The test cases of the report of a folder, which must have no gaps and fail, and the report's two pages.
+fn report(folder: &str) -> (Vec<String>, [String; 2]) {
     let out = tempfile::tempdir().unwrap();
-    let (code, report) = unkind("results", &["report", ".", "--out", out.path().to_str().unwrap()]);
+    let (code, report) = unkind(folder, &["report", ".", "--out", out.path().to_str().unwrap()]);
     assert_eq!((code, &report["gaps"]), (Some(1), &json!([])));
 
-    let junit = fs::read_to_string(out.path().join("junit_merged.xml")).unwrap();
+    let written = |name| fs::read_to_string(out.path().join(name)).unwrap();
+    let junit = written("junit_merged.xml");
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let case = |case: roxmltree::Node| {
         let result = case.children().find_map(|child| Some((child.tag_name().name(), child.attribute("type")?)));
@@ -80,6 +90,12 @@ fn one_report_holds_all_three_under_their_junit_names() {
     };
     let mut cases: Vec<_> = junit.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect();
     cases.sort();
+    (cases, ["report.html", "report.md"].map(written))
+}
+
+#[test]
+fn one_report_holds_all_three_files_of_7d3a657_under_their_junit_names() {
+    let (cases, pages) = report("7d3a657/results");
     assert_eq!(
         cases,
         [
@@ -95,8 +111,7 @@ fn one_report_holds_all_three_under_their_junit_names() {
             "front bisect [amd64-v1_34] / slow-lb delay: failure load-balancer-pending",
         ]
     );
-    for page in ["report.html", "report.md"] {
-        let page = fs::read_to_string(out.path().join(page)).unwrap();
+    for page in pages {
         for words in ["survives 3s, breaks at 7s; delay 10s is required: NOT MET", "{type: held-port, port: 9321}"] {
             assert!(page.contains(words), "{words} is not in\n{page}");
         }
@@ -104,9 +119,59 @@ fn one_report_holds_all_three_under_their_junit_names() {
 }
 
 #[test]
+fn one_report_holds_all_three_files_of_05edfc7_under_their_junit_names() {
+    let (cases, pages) = report("05edfc7/results");
+    let (untried, tried): (Vec<_>, Vec<_>) = cases.into_iter().partition(|case| case.ends_with("skipped not-tried"));
+    assert_eq!(untried.len(), 9);
+    assert_eq!(
+        tried,
+        [
+            "front [amd64-v1_34] / baseline: passed",
+            "front [amd64-v1_34] / slow-lb: failure load-balancer-pending",
+            "front bisect [amd64-v1_34] / slow-lb delay: failure load-balancer-pending",
+            "landing-page explore [amd64-v1_34] / baseline: passed",
+            "landing-page explore [amd64-v1_34] / drain: passed",
+            "landing-page explore [amd64-v1_34] / reinstall: passed",
+            "landing-page explore [amd64-v1_34] / restart: passed",
+            "landing-page explore [amd64-v1_34] / rollback: passed",
+            "landing-page explore [amd64-v1_34] / same-again: passed",
+            "landing-page explore [amd64-v1_34] / uninstall: passed",
+            "landing-page explore [amd64-v1_34] / with-service.port: failure service-unreachable",
+            "web [amd64-v1_34] / baseline: passed",
+            "web [amd64-v1_34] / changed: failure not-idempotent",
+        ]
+    );
+    assert!(pages.iter().all(|page| page.contains("unkind run results/suites/with-service.port.yaml")));
+}
+
+/// Its `known_failure` is `unknown`, and its class `invalid-manifest`.
+#[test]
+fn a_failure_that_05edfc7_excused_under_a_wider_class_keeps_its_verdict() {
+    let out = tempfile::tempdir().unwrap();
+    let (code, report) = unkind("05edfc7/excused", &["report", ".", "--out", out.path().to_str().unwrap()]);
+    assert_eq!((code, &report["scenarios"][0]["verdict"]), (Some(0), &json!("known-failure")));
+}
+
+#[test]
+fn journals_and_their_evidence_lose_no_field_and_are_explained_as_they_were() {
+    for (folder, class) in [
+        ("amd64-v1_34/web/changed/1", "not-idempotent"),
+        ("bisect_amd64-v1_34/front/slow-lb/1", "load-balancer-pending"),
+        ("explore_amd64-v1_34/landing-page/restart/1", "downtime"),
+    ] {
+        let folder = format!("05edfc7/results/{folder}");
+        let [journal, evidence] = ["journal", "evidence"].map(|name| read(&format!("{folder}/{name}.json")));
+        assert_holds(&json!(serde_json::from_value::<Journal>(journal.clone()).unwrap()), &journal, "journal");
+        assert_holds(&json!(serde_json::from_value::<Evidence>(evidence.clone()).unwrap()), &evidence, "evidence");
+        let (code, diagnosis) = unkind(&folder, &["explain", "."]);
+        assert_eq!((code, &diagnosis["class"]), (Some(0), &json!(class)), "{folder}");
+    }
+}
+
+#[test]
 fn an_evidence_folder_is_explained_as_it_was() {
-    let attempt = &read("results/results_amd64-v1_34.json")["scenarios"][1]["attempts"][0];
-    let (code, diagnosis) = unkind("results", &["explain", attempt["evidence"].as_str().unwrap()]);
+    let attempt = &read("7d3a657/results/results_amd64-v1_34.json")["scenarios"][1]["attempts"][0];
+    let (code, diagnosis) = unkind("7d3a657/results", &["explain", attempt["evidence"].as_str().unwrap()]);
     assert_eq!(code, Some(0));
     for field in ["class", "object"] {
         assert_eq!(diagnosis[field], attempt["diagnosis"][field]);

@@ -13,7 +13,7 @@ pub use gaps::{Gap, GapKind};
 pub use groups::Group;
 pub use skew::Skew;
 
-use super::{Exit, Leg, ResultClass, Results, ScenarioResult, Verdict};
+use super::{Exit, Leg, Results, ScenarioResult, Verdict};
 
 /// What every report but a run's own JSON is written from. Evidence paths start at the working folder.
 #[derive(Debug, Default)]
@@ -144,14 +144,8 @@ fn pool(runs: Vec<Results>, whole: bool) -> MergedLeg {
         }
     }
     for scenario in pooled.scenarios.iter_mut().filter(|scenario| scenario.tolerance.is_none()) {
-        // A file with only the required fields says that a pass was unexpected, but not what was expected.
-        let surprised = scenario.known_failure.is_none() && scenario.class == Some(ResultClass::UnexpectedPass);
         scenario.attempts.sort_by_key(|attempt| attempt.number);
         scenario.settle(whole);
-        if surprised && scenario.verdict == Verdict::Passed {
-            (scenario.verdict, scenario.class) = (Verdict::Failed, Some(ResultClass::UnexpectedPass));
-            scenario.message = "Every attempt passed, though the scenario has a `known_failure`.".into();
-        }
     }
     pooled
 }

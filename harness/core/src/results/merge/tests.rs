@@ -1,6 +1,7 @@
 use super::*;
 use crate::diagnose::Class;
 use crate::plan::Shard;
+use crate::results::ResultClass;
 use crate::results::made_up::{attempt, failure, results, scenario};
 
 fn failing(name: &str, failed: usize, of: usize) -> ScenarioResult {
