@@ -65,9 +65,8 @@ pub struct Ran {
 impl Shell {
     /// `mark` begins with the id of the claim that owns the processes.
     pub fn new(folder: PathBuf, home: &Home, variables: BTreeMap<String, String>, mark: String) -> Self {
-        let mut variables: BTreeMap<_, OsString> =
-            variables.into_iter().map(|(name, value)| (name, value.into())).collect();
-        variables.extend(home.variables());
+        let variables =
+            home.variables().chain(variables.into_iter().map(|(name, value)| (name, value.into()))).collect();
         Self { folder, variables, mark, background: Mutex::default() }
     }
 

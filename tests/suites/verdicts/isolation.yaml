@@ -8,7 +8,8 @@ steps:
       [ "$(env -u KUBECONFIG kubectl config current-context)" = "kind-$KIND_CLUSTER_NAME" ]
       [ "$(grep -c production ~/.kube/config "$KUBECONFIG" | grep -vc ':0$')" = 0 ]
       [ -z "${HELM_KUBEAPISERVER:-}${HELM_KUBECONTEXT:-}" ]
-      [ "$(cat ~/notes)" = mine ]
+      [ ! -e ~/notes ]
+      [ "$(cat "$UNKIND_REAL_HOME/notes")" = mine ]
       [ "$UNKIND_ARCH" = "$(kubectl get nodes -o 'jsonpath={.items[0].status.nodeInfo.architecture}')" ]
       [ -z "$(kubectl config view -o 'jsonpath={.contexts[0].context.namespace}')" ]
       helm list

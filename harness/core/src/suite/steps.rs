@@ -23,11 +23,8 @@ const TEARDOWN_KEYS: &[&str] = &["name", "run", "timeout", "retry", "expect"];
 /// running lives until the attempt ends, but containers and files that it makes are its own to remove. A container that
 /// mounts `~/.kube` needs `--network host`, as on plain kind.
 ///
-/// `HOME` is a private stand-in for yours, without your `.kube`. What `setup` writes there stays, and what an attempt
-/// writes is undone. Some of it is only links, so a write changes your own files and is never undone: your visible
-/// files and folders (except `bin`, and macOS's caches and preferences), git checkouts, folders that are more than
-/// three deep or have over 200 entries below the top level, and your other existing files. Of those last, small
-/// dotfiles and files in `.config` are copies, unless only you may read them.
+/// `HOME` is a private folder, which each attempt finds as `setup` left it, with copies of your small hidden settings
+/// (but not `.kube`); your own is `$UNKIND_REAL_HOME`, and version managers such as asdf and mise still find theirs.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
     /// Unique among all the steps of the suite. In `setup` and `teardown` it may be left out, and is then `setup-N` or

@@ -10,8 +10,15 @@ use crate::format::yaml::{Entry, Node, Value};
 use crate::format::{Field, limits, nearest, quoted};
 
 /// The harness sets these for each step, and a suite that changed them could reach another cluster.
-const HARNESS_OWN: &[&str] =
-    &["HOME", "KUBECONFIG", "KIND_CLUSTER_NAME", "UNKIND_ARCH", "UNKIND_SCENARIO", "UNKIND_ATTEMPT"];
+const HARNESS_OWN: &[&str] = &[
+    "HOME",
+    "KUBECONFIG",
+    "KIND_CLUSTER_NAME",
+    "UNKIND_ARCH",
+    "UNKIND_SCENARIO",
+    "UNKIND_ATTEMPT",
+    "UNKIND_REAL_HOME",
+];
 
 /// The shell and the tools in a step depend on these, so a matrix key does not set them by accident.
 const SYSTEM: &str = "ALL_PROXY CDPATH CI EDITOR ENV EUID GROUPS HOSTNAME HTTPS_PROXY HTTP_PROXY IFS LANG LANGUAGE \

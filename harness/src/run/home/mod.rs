@@ -1,9 +1,9 @@
-//! The home folder that steps see: the user's own but for `.kube`, and for each attempt as `setup` left it.
+//! The home folder that steps see. It has no link to the user's own, and each attempt finds it as `setup` left it.
 
+mod settings;
 #[cfg(test)]
 mod tests;
 mod tree;
-mod users;
 
 use std::ffi::OsString;
 use std::fs::{self, OpenOptions};
@@ -13,52 +13,49 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use self::settings::{UsersHome, XDG};
 use self::tree::{Entry, Tree};
-
-/// Where they name a place in the user's home, they would lead steps around ours.
-const XDG: [&str; 4] = ["XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 
 #[derive(Clone)]
 pub struct Home {
     folder: PathBuf,
-    users: Option<PathBuf>,
+    users: Option<UsersHome>,
 }
 
 impl Home {
     pub fn new(folder: PathBuf, users: Option<PathBuf>) -> Self {
-        Self { folder, users }
+        Self { folder, users: users.map(|folder| UsersHome { folder, variable: |name| std::env::var_os(name) }) }
     }
 
     pub fn kubeconfig(&self) -> PathBuf {
         self.folder.join(".kube/config")
     }
 
-    /// What leads a step here.
-    pub fn variables(&self) -> Vec<(String, OsString)> {
-        let moved = XDG.into_iter().filter_map(|name| {
-            let inherited = PathBuf::from(std::env::var_os(name)?);
-            Some((name, self.folder.join(inherited.strip_prefix(self.users.as_ref()?).ok()?)))
-        });
-        let own = [("HOME", self.folder.clone()), ("KUBECONFIG", self.kubeconfig())];
-        moved.chain(own).map(|(name, path)| (name.into(), path.into())).collect()
+    /// What leads a step here, and to the user's tools.
+    pub fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
+        let mut paths = vec![("HOME", self.folder.clone()), ("KUBECONFIG", self.kubeconfig())];
+        if let Some(users) = &self.users {
+            let inherited = XDG.into_iter().filter(|(name, _)| (users.variable)(name).is_some());
+            paths.extend(inherited.map(|(name, usual)| (name, self.folder.join(usual))));
+            paths.extend(users.tools().chain([("UNKIND_REAL_HOME", users.folder.clone())]));
+        }
+        paths.into_iter().map(|(name, path)| (name.into(), path.into()))
     }
 
     /// Saves what `setup` has made or changed, as part of every later start.
     pub fn keep_changes(&self) -> Result<()> {
-        let (users, mut now) = (self.as_the_user_has_it(), tree::read(&self.folder));
-        let is_new = |name: &&PathBuf| !users.get(*name).is_some_and(|entry| entry.is_at(&self.folder.join(name)));
-        let changed = now.keys().filter(is_new).flat_map(|name| name.ancestors().map(Path::to_owned));
-        let changed: Vec<_> = changed.collect();
-        tree::write(&self.kept(), &changed.iter().filter_map(|name| now.remove_entry(name)).collect())
+        let (settings, mut changed) = (self.settings(), tree::read(&self.folder));
+        changed.retain(|name, _| !settings.get(name).is_some_and(|entry| entry.is_at(&self.folder.join(name))));
+        tree::write(&self.kept(), changed)
     }
 
     /// Undoes what an earlier attempt did here, and replaces the kubeconfig.
     pub fn start_over(&self, kubeconfig: &str) -> Result<()> {
-        let mut wanted = self.as_the_user_has_it();
+        let mut wanted = self.settings();
         wanted.extend(tree::read(&self.kept()));
-        wanted.insert(".kube".into(), Entry::Folder(0o700));
+        wanted.insert(".kube".into(), Entry::Folder);
         wanted.remove(Path::new(".kube/config"));
-        tree::write(&self.folder, &wanted)?;
+        tree::write(&self.folder, wanted)?;
         // The types that an earlier attempt's cluster served.
         let _ = fs::remove_dir_all(self.folder.join(".kube/cache/discovery"));
         let path = self.kubeconfig();
@@ -67,8 +64,11 @@ impl Home {
             .with_context(|| format!("could not write {}", path.display()))
     }
 
-    fn as_the_user_has_it(&self) -> Tree {
-        self.users.as_deref().map(users::stand_in).unwrap_or_default()
+    fn settings(&self) -> Tree {
+        let mut settings = self.users.as_ref().map(UsersHome::settings).unwrap_or_default();
+        // `XDG_STATE_HOME` may put this very folder among them.
+        settings.retain(|_, entry| !matches!(entry, Entry::CopyOf(path) if path.starts_with(&self.folder)));
+        settings
     }
 
     fn kept(&self) -> PathBuf {

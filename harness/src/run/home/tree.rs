@@ -1,9 +1,9 @@
 //! Making a folder hold exactly what is wanted, by changing only what differs.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -18,10 +18,10 @@ const SPARED: &str = ".kube/cache";
 pub type Tree = BTreeMap<PathBuf, Entry>;
 
 pub enum Entry {
-    /// With its mode.
-    Folder(u32),
+    Folder,
     LinkTo(PathBuf),
     CopyOf(PathBuf),
+    ScriptThatRuns(PathBuf),
     /// A socket or a pipe, which cannot be copied.
     HardLinkTo(PathBuf),
 }
@@ -34,7 +34,7 @@ pub fn read(root: &Path) -> Tree {
     let entries = found.flatten().filter_map(|found| {
         let (path, kind) = (found.path(), found.file_type());
         let entry = if kind.is_dir() {
-            Entry::Folder(path.metadata().ok()?.mode())
+            Entry::Folder
         } else if kind.is_symlink() {
             Entry::LinkTo(fs::read_link(path).ok()?)
         } else if kind.is_file() {
@@ -48,7 +48,11 @@ pub fn read(root: &Path) -> Tree {
 }
 
 /// It follows no link, so nothing outside `root` is changed.
-pub fn write(root: &Path, wanted: &Tree) -> Result<()> {
+pub fn write(root: &Path, mut wanted: Tree) -> Result<()> {
+    let folders: Vec<PathBuf> = wanted.keys().flat_map(|name| name.ancestors().skip(1)).map(Path::to_owned).collect();
+    for folder in folders {
+        wanted.entry(folder).or_insert(Entry::Folder);
+    }
     if root.is_symlink() {
         fs::remove_file(root)?;
     }
@@ -59,7 +63,7 @@ pub fn write(root: &Path, wanted: &Tree) -> Result<()> {
             claim::remove_all(&path).with_context(|| format!("could not remove {}", path.display()))?;
         }
     }
-    let is_folder = |name: &Path| name == "" || matches!(wanted.get(name), Some(Entry::Folder(_)));
+    let is_folder = |name: &Path| matches!(wanted.get(name), Some(Entry::Folder));
     for (name, entry) in wanted.iter().filter(|(name, _)| name.ancestors().skip(1).all(is_folder)) {
         let path = root.join(name);
         if path.symlink_metadata().is_err() {
@@ -74,22 +78,33 @@ impl Entry {
         let Ok(found) = path.symlink_metadata() else { return false };
         let stamp = |file: &fs::Metadata| (file.mode(), file.len(), file.modified().ok());
         match self {
-            Self::Folder(_) => found.is_dir(),
+            Self::Folder => found.is_dir(),
             Self::LinkTo(target) => fs::read_link(path).is_ok_and(|found| found == *target),
             Self::CopyOf(original) => original.metadata().is_ok_and(|original| stamp(&original) == stamp(&found)),
+            Self::ScriptThatRuns(program) => fs::read_to_string(path).is_ok_and(|found| found == script(program)),
             Self::HardLinkTo(original) => original.metadata().is_ok_and(|original| original.ino() == found.ino()),
         }
     }
 
     fn make(&self, path: &Path) -> io::Result<()> {
         match self {
-            Self::Folder(mode) => DirBuilder::new().mode(mode | 0o700).create(path),
+            Self::Folder => DirBuilder::new().mode(0o700).create(path),
             Self::LinkTo(target) => symlink(target, path),
+            // Such as a lock file of a program that the user has running.
+            Self::CopyOf(original) if !original.exists() => Ok(()),
             Self::CopyOf(original) => {
                 fs::copy(original, path)?;
                 File::open(path)?.set_modified(original.metadata()?.modified()?)
             }
+            Self::ScriptThatRuns(program) => {
+                fs::write(path, script(program))?;
+                fs::set_permissions(path, Permissions::from_mode(0o700))
+            }
             Self::HardLinkTo(original) => fs::hard_link(original, path),
         }
     }
+}
+
+fn script(program: &Path) -> String {
+    format!("#!/bin/sh\nexec {} \"$@\"\n", shlex::try_quote(&program.to_string_lossy()).unwrap_or_default())
 }
