@@ -72,7 +72,7 @@ impl Program {
     /// Runs it to a successful end, and gives its standard output.
     pub async fn output(mut self) -> Result<String> {
         let line = self.line();
-        tracing::debug!(line, "running");
+        tracing::debug!(line = &*unkind_core::evidence::without_url_passwords(&line), "running");
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().with_context(|| format!("could not start `{line}`"))?;
         let group = if self.spare_children { Group(None) } else { Group::of(&child) };

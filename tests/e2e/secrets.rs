@@ -24,6 +24,8 @@ fn no_output_holds_a_secret_from_the_environment_a_secret_or_a_refused_request()
         "-NEWSECRET",
         "-PARTSECRET",
         "-PROTOSECRET",
+        "SHORT7",
+        "-URLSECRET",
     ];
     for line in [&files, &outcome.stdout, &outcome.stderr].into_iter().flat_map(|output| output.lines()) {
         assert!(!secrets.iter().any(|secret| line.contains(secret)), "{line}");

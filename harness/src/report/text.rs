@@ -1,8 +1,10 @@
 //! Cleaning users' text, for every output: what steps print and what suites name can hold any character.
 
-/// Without terminal escapes, and with U+FFFD for what a terminal would obey or XML forbids. Tabs and lines stay.
+use unkind_core::evidence::without_url_passwords;
+
+/// Without terminal escapes or the passwords of URLs, and with U+FFFD for what a terminal would obey or XML forbids. Tabs and lines stay.
 pub fn plain(text: &str) -> String {
-    printable(&console::strip_ansi_codes(text))
+    printable(&without_url_passwords(&console::strip_ansi_codes(text)))
 }
 
 /// [`plain`], but one character for another: of a terminal escape, only the first is replaced.

@@ -53,12 +53,14 @@ struct Document {
     ///
     /// Without being listed, these are also replaced by `[masked:N]`, whether raw, in base64, or escaped for JSON or a
     /// URL: the data of each Secret in the cluster or refused by the API server, passwords inside it as in a
-    /// `.dockerconfigjson`, and variables with names such as `API_TOKEN` or `PGPASSWORD`. Private keys, JSON web tokens
-    /// and Helm's release records are recognised by their form. Verdicts are decided before masking.
+    /// `.dockerconfigjson`, and variables with names such as `API_TOKEN` or `PGPASSWORD`. Private keys, JSON web
+    /// tokens, passwords in URLs and Helm's release records are recognised by their form. Verdicts are decided before
+    /// masking.
     ///
-    /// Values shorter than eight bytes are not masked (four, if listed here), and neither are the names of objects and
-    /// containers. With `-v`, a value that a step prints well before it creates the Secret shows on the terminal. With
-    /// `--reuse`, what is remembered of `setup` is stored on the cluster's own node.
+    /// A short password that is a common word, such as `admin`, and one that is also an object's name, are masked only
+    /// where they are given as a password. A short user name or port is not masked. With `-v`, a value that a step
+    /// prints well before it creates the Secret shows on the terminal. With `--reuse`, what is remembered of `setup` is
+    /// stored on the cluster's own node.
     #[serde(default)]
     secrets: Vec<String>,
     /// The kind cluster. Default: one node.

@@ -5,7 +5,9 @@
 
 use serde_json::Value;
 
-use super::mask::{MASKED, Mask};
+use super::mask::Mask;
+use super::names::ends_in_secret;
+use super::urls::MASKED;
 use crate::evidence::{Evidence, Failure, Object};
 
 /// Kept when they hold one word, such as `Pending` or `OOMKilled`.
@@ -81,8 +83,15 @@ impl Mask {
             Value::String(text) if !is_placeholder(text) => *text = self.text(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.value(item)),
             Value::Object(fields) => {
-                let free = fields.iter_mut().filter(|(name, field)| !is_kept(name, field));
-                free.for_each(|(_, field)| self.value(field));
+                // As in a container's `env`.
+                let variable = fields.get("name").and_then(Value::as_str).unwrap_or_default().to_owned();
+                for (name, field) in fields.iter_mut().filter(|(name, field)| !is_kept(name, field)) {
+                    let name = if name == "value" { &variable } else { name };
+                    match field.as_str().and_then(|text| self.placeholder_of(text)) {
+                        Some(placeholder) if ends_in_secret(name) => *field = placeholder.into(),
+                        _ => self.value(field),
+                    }
+                }
             }
             _ => {}
         }

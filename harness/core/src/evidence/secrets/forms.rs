@@ -1,26 +1,32 @@
 //! The ways in which a value is printed.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
+
+use super::place::{DISTINCT, Place};
 
 /// A line of a longer value is masked by itself from this length, as output is often indented or prefixed.
 const SHORTEST_LINE: usize = 24;
 
 /// Percent-encoding and backslashes have too many dialects to list, so [`Unescaped`] undoes them in the text instead.
-pub fn of(value: &[u8]) -> BTreeSet<String> {
-    let mut forms = BTreeSet::from([BASE64_STANDARD.encode(value)]);
+pub fn of(value: &[u8], place: Place) -> BTreeMap<String, Place> {
     // Inside a longer base64 text, as in basic authentication, a value may begin at any of three offsets.
-    forms.extend((0..3).map(|offset| {
+    let inside = (0..3).map(|offset| {
         let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], value].concat());
         encoded[(offset * 8).div_ceil(6)..(offset + value.len()) * 8 / 6].to_owned()
-    }));
+    });
+    let encoded = inside.filter(|part| part.len() >= DISTINCT).chain([BASE64_STANDARD.encode(value)]);
+    let place_of = |encoded: &str| if encoded.len() >= DISTINCT { Place::Anywhere } else { Place::AsWord };
+    let mut forms: BTreeMap<_, _> = encoded.map(|encoded| (encoded.clone(), place_of(&encoded))).collect();
+
     let text = String::from_utf8_lossy(value);
-    let bare = if text.trim().len() < super::SHORTEST { &text } else { text.trim() };
+    let bare = text.trim();
     // As a query, a shell's trace and YAML spell it.
-    forms.extend([bare.into(), bare.replace(' ', "+"), bare.replace('\'', r"'\''"), bare.replace('\'', "''")]);
-    forms.extend(text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE).map(String::from));
+    let spellings = [bare.into(), bare.replace(' ', "+"), bare.replace('\'', r"'\''"), bare.replace('\'', "''")];
+    let lines = text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_LINE).map(String::from);
+    forms.extend(spellings.into_iter().chain(lines).filter(|form| !form.is_empty()).map(|form| (form, place)));
     forms
 }
 

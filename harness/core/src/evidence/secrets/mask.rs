@@ -9,9 +9,9 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::Regex;
 
 use super::forms::{self, Escape, Unescaped};
+use super::place::Place;
+use super::urls::{self, MASKED};
 
-/// What stands for a secret that is known only by its form.
-pub(super) const MASKED: &str = "[masked]";
 /// A long form is looked for by this much of its start, which keeps the automaton small and finds one cut short.
 const ANCHOR: usize = 64;
 /// kubectl's error quotes a patch, which quotes the last applied configuration, which quotes the value.
@@ -43,15 +43,23 @@ pub struct Mask {
 
 pub(super) struct Known {
     anchors: AhoCorasick,
-    forms: Vec<(Arc<str>, usize)>,
+    forms: Vec<Form>,
+}
+
+/// One way in which a secret may be printed.
+#[derive(Clone)]
+pub(super) struct Form {
+    pub text: Arc<str>,
+    pub number: usize,
+    pub place: Place,
 }
 
 /// Where a secret stands in a text, and its number if it has one.
 type Span = (Range<usize>, Option<usize>);
 
 impl Known {
-    pub(super) fn new(forms: Vec<(Arc<str>, usize)>) -> Self {
-        let anchors = forms.iter().map(|(form, _)| &form.as_bytes()[..form.len().min(ANCHOR)]);
+    pub(super) fn new(forms: Vec<Form>) -> Self {
+        let anchors = forms.iter().map(|form| &form.text.as_bytes()[..form.text.len().min(ANCHOR)]);
         let anchors = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(anchors);
         Self { anchors: anchors.expect("they are far fewer than its limit"), forms }
     }
@@ -61,11 +69,12 @@ impl Known {
         // How far each form has been followed. One that repeats itself would be followed again from each byte.
         let mut reached = HashMap::new();
         for found in self.anchors.find_overlapping_iter(text) {
-            let (form, number) = &self.forms[found.pattern()];
+            let Form { text: form, number, place } = &self.forms[found.pattern()];
             let end = reached.entry(found.pattern()).or_insert(0);
             if found.end() > *end {
                 *end = found.start() + form.bytes().zip(&text[found.start()..]).take_while(|(a, b)| a == *b).count();
-                spans.push((found.start()..*end, Some(*number)));
+                let span = found.start()..*end;
+                spans.extend(place.admits(text, &span).then_some((span, Some(*number))));
             }
         }
         let escapes: [(u8, Escape); 2] = [(b'%', forms::percent), (b'\\', forms::backslash)];
@@ -87,7 +96,10 @@ impl Mask {
 
     pub fn text(&self, text: &str) -> String {
         let mut spans = self.known.as_ref().map(|known| known.find(text.as_bytes(), 0)).unwrap_or_default();
-        spans.retain(|(span, _)| !self.is_in_a_name(text.as_bytes(), span));
+        spans.retain(|(span, _)| {
+            !self.is_in_a_name(text.as_bytes(), span) || Place::AsCredential.admits(text.as_bytes(), span)
+        });
+        spans.extend(urls::spans(text).into_iter().map(|span| (span, None)));
         spans.extend(CREDENTIAL.find_iter(text.as_bytes()).map(|found| (found.range(), None)));
         spans.sort_by_key(|(span, number)| (span.start, Reverse(span.end), number.unwrap_or(usize::MAX)));
         let (mut masked, mut done) = (String::new(), 0);
@@ -100,6 +112,13 @@ impl Mask {
             done = done.max(text.ceil_char_boundary(span.end));
         }
         masked + &text[done..]
+    }
+
+    /// For a text that is a secret and nothing else, even one that is a common word.
+    pub(super) fn placeholder_of(&self, text: &str) -> Option<String> {
+        let known = self.known.as_ref().filter(|_| text.len() <= ANCHOR)?;
+        let whole = known.anchors.find_overlapping_iter(text).find(|found| found.len() == text.len())?;
+        Some(format!("[masked:{}]", known.forms[whole.pattern()].number))
     }
 
     /// Names are shown anyway, so masking `postgres` in `postgres-0` would hide nothing and give the secret away.

@@ -3,40 +3,41 @@
 mod fields;
 mod forms;
 mod mask;
+mod names;
 mod parts;
+mod place;
 mod request;
 #[cfg(test)]
 mod tests;
+mod urls;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
 
 use super::Object;
-use mask::Known;
 pub use mask::Mask;
-pub use parts::looks_secret;
-
-/// A shorter value would mask ordinary words.
-const SHORTEST: usize = 8;
-/// The same for a variable that the suite lists under `secrets`.
-const SHORTEST_LISTED: usize = 4;
+use mask::{Form, Known};
+pub use names::looks_secret;
+use place::{Place, Source};
+pub use urls::{url_passwords, without_url_passwords};
 
 /// The secrets seen so far. Each has a number, by the order in which they came, and is shown as `[masked:7]`.
 #[derive(Default)]
 pub struct Secrets {
-    numbers: HashMap<Vec<u8>, usize>,
-    /// Each way in which a secret may be printed, with its number.
-    forms: Vec<(Arc<str>, usize)>,
+    /// The number of each, and the widest place in which it is masked.
+    values: HashMap<Vec<u8>, (usize, Place)>,
+    forms: Vec<Form>,
     /// Built when first asked for, after each new secret.
     known: Option<Arc<Known>>,
     names: Arc<HashSet<String>>,
 }
 
 impl Secrets {
-    /// Takes note of a Secret's values, and of the names in any object.
+    /// Takes note of a Secret's values, and of the names and the passwords of URLs in any object.
     pub fn learn(&mut self, object: &Object) {
         let containers = object.containers().filter_map(|container| container["name"].as_str());
         for name in [object.name()].into_iter().chain(containers).filter(|_| !object.is("", "Event")) {
@@ -46,10 +47,13 @@ impl Secrets {
         }
         // Helm's record of a release is large, and is known by its form.
         if object.is("", "Secret") && object["type"] != "helm.sh/release.v1" {
-            let data = object["data"].as_object().into_iter().flat_map(|data| data.values());
-            for value in data.filter_map(|value| BASE64_STANDARD.decode(value.as_str()?).ok()) {
-                self.learn_value(&value, SHORTEST);
+            for (key, encoded) in object["data"].as_object().into_iter().flatten() {
+                if let Some(value) = encoded.as_str().and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()) {
+                    self.learn_value(&value, Source::of_secrets_key(key));
+                }
             }
+        } else if object.kind() != "CustomResourceDefinition" {
+            [&object["spec"], &object["data"]].into_iter().for_each(|part| self.learn_urls_in(part));
         }
     }
 
@@ -57,39 +61,55 @@ impl Secrets {
     pub fn learn_variables<'a>(&mut self, variables: impl IntoIterator<Item = (&'a str, &'a str)>, listed: &[String]) {
         for (name, value) in variables {
             if listed.iter().any(|listed| listed == name) {
-                self.learn_value(value.as_bytes(), SHORTEST_LISTED);
-            } else if parts::looks_secret(name) {
-                self.learn_value(value.as_bytes(), SHORTEST);
+                self.learn_value(value.as_bytes(), Source::Listed);
+            } else if looks_secret(name) {
+                self.learn_value(value.as_bytes(), Source::of_setting(name));
             } else {
-                parts::url_passwords(value).for_each(|password| self.add(password.as_bytes(), SHORTEST));
+                self.learn_urls(value);
             }
         }
     }
 
     /// Takes note of the values in a request to write a Secret, which the API server may refuse and so never show.
     pub fn learn_request(&mut self, body: &[u8]) {
-        for value in request::values(body).iter().filter(|value| !mask::is_helm_release(value)) {
-            self.learn_value(value, SHORTEST);
+        for (key, value) in request::data(body).iter().filter(|(_, value)| !mask::is_helm_release(value)) {
+            self.learn_value(value, Source::of_secrets_key(key));
         }
     }
 
-    fn learn_value(&mut self, value: &[u8], shortest: usize) {
-        if !self.numbers.contains_key(value) {
-            self.add(value, shortest);
-            for part in parts::of(&String::from_utf8_lossy(value)) {
-                self.add(part.as_bytes(), SHORTEST);
+    fn learn_urls_in(&mut self, value: &Value) {
+        match value {
+            Value::String(text) => self.learn_urls(text),
+            Value::Array(items) => items.iter().for_each(|item| self.learn_urls_in(item)),
+            Value::Object(fields) => fields.values().for_each(|field| self.learn_urls_in(field)),
+            _ => {}
+        }
+    }
+
+    fn learn_urls(&mut self, text: &str) {
+        url_passwords(text).for_each(|password| self.add(password.as_bytes(), Source::Url));
+    }
+
+    fn learn_value(&mut self, value: &[u8], source: Source) {
+        let is_new = !self.values.contains_key(value);
+        self.add(value, source);
+        if is_new {
+            for (part, source) in parts::of(&String::from_utf8_lossy(value)) {
+                self.add(part.as_bytes(), source);
             }
         }
     }
 
-    fn add(&mut self, value: &[u8], shortest: usize) {
-        if value.len() < shortest || self.numbers.contains_key(value) {
-            return;
-        }
-        let number = self.numbers.len() + 1;
-        self.numbers.insert(value.into(), number);
-        let forms = forms::of(value).into_iter().filter(|form| form.len() >= shortest);
-        self.forms.extend(forms.map(|form| (form.into(), number)));
+    fn add(&mut self, value: &[u8], source: Source) {
+        let Some(place) = Place::of(value, source) else { return };
+        let number = match self.values.get(value) {
+            Some((_, widest)) if *widest >= place => return,
+            Some((number, _)) => *number,
+            None => self.values.len() + 1,
+        };
+        self.values.insert(value.into(), (number, place));
+        let forms = forms::of(value, place).into_iter();
+        self.forms.extend(forms.map(|(text, place)| Form { text: text.into(), number, place }));
         self.known = None;
     }
 

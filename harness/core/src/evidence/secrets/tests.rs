@@ -61,13 +61,85 @@ fn a_long_value_is_masked_whole_or_cut_short() {
     assert_eq!(mask.text(&format!("<{}è>", &value[..300])), "<[masked:1]>");
 }
 
+fn mask_of_data(data: &[(&str, &str)]) -> Mask {
+    let data: Value = data.iter().map(|(key, value)| (*key, BASE64_STANDARD.encode(value))).collect();
+    let mut secrets = Secrets::default();
+    secrets.learn(&json!({"apiVersion": "v1", "kind": "Secret", "data": data}).into());
+    secrets.mask()
+}
+
 #[test]
-fn a_short_value_is_left_in_text_but_never_stored_with_its_secret() {
+fn a_short_password_is_masked_in_every_form() {
+    for password in ["hunter2", "letmein", "qwerty", "x7!k", "493817", "hunter2\n"] {
+        let (mask, bare) = (mask_of(&[password]), password.trim());
+        for (before, after) in [("login ", " refused"), ("mysql -p", ""), (r#""a\n"#, r#"\n""#), ("user%3A", "%40db")] {
+            assert_eq!(mask.text(&format!("{before}{bare}{after}")), format!("{before}[masked:1]{after}"));
+        }
+        assert_eq!(mask.text(&BASE64_STANDARD.encode(password)), "[masked:1]");
+    }
+    assert!(mask_of(&["hunter2"]).text(&BASE64_STANDARD.encode("admin:hunter2")).contains("[masked:1]"));
+    assert_eq!(mask_of(&["tail"]).text("tail, in detail"), "[masked:1], in detail");
+    assert_eq!(mask_of_data(&[("value", "hunter2")]).text("got hunter2"), "got [masked:1]");
+}
+
+#[test]
+fn a_password_that_is_a_common_word_is_masked_only_where_it_is_given_as_one() {
     let mask = mask_of(&["admin"]);
-    assert_eq!(mask.text("user admin"), "user admin");
+    for given in
+        ["DB_PASSWORD=*", r#"{"adminPassword": "*"}"#, "login --password * now", "curl -u admin:* a", "a://admin:*@b"]
+    {
+        assert_eq!(mask.text(&given.replace('*', "admin")), given.replace('*', "[masked:1]"));
+    }
+    let ordinary = "user admin lacks cluster-admin; username: admin, key: admin, password: administrator";
+    assert_eq!(mask.text(ordinary), ordinary);
+    let mut variables = json!([{"name": "USER", "value": "admin"}, {"name": "PASS", "value": "admin"}]);
+    mask.value(&mut variables);
+    assert_eq!([&variables[0]["value"], &variables[1]["value"]], ["admin", "[masked:1]"]);
     let stored = mask.object(&secret("admin"));
     assert_eq!(stored["data"], json!({"password": "[masked]"}));
     assert!(!stored.to_string().contains("admin"));
+}
+
+#[test]
+fn the_short_settings_beside_a_password_are_left_alone() {
+    let data = [("username", "ledger"), ("port", "5432"), ("sslmode", "disable"), ("env", "qa"), ("auth", "true")];
+    let text = "ledger on 5432 in qa: disable auth: true";
+    assert_eq!(mask_of_data(&data).text(text), text);
+}
+
+#[test]
+fn a_password_in_a_url_is_masked_without_being_known() {
+    let token = "ghp_0123456789abcdefghijklmnopqrstuvwxyz";
+    for (url, password) in [
+        ("postgres://app:*@db:5432/app", "x"),
+        ("redis://:*@cache", "pa/ss:w+rd="),
+        ("amqp://app:*@queue/a@b", "p@ss"),
+        ("http://a:80,http://me:*@b, me@example.test", "1234"),
+        (r#"{"url":"https://*@git.example.test/a"}"#, token),
+        ("jdbc:mysql://db/app?user=app&password=*&ssl=true", "s3cr3t"),
+        ("app:*@tcp(db:3306)/app", "s3cr3t"),
+    ] {
+        let (url, masked) = (url.replace('*', password), url.replace('*', "[masked]"));
+        assert_eq!([Mask::default().text(&url), without_url_passwords(&url).into()], [masked.as_str(); 2]);
+    }
+    for plain in [
+        "oci://registry:5000/app@1.2.0",
+        "docker://nginx:1.27@sha256:0a",
+        "ssh://git@example.test:22/a",
+        "https://[::1]:6443/a@b?key=a&labelSelector=token",
+        "postgres://app:$(PASSWORD)@db postgres://app:${PASSWORD}@db postgres://app:[masked:1]@db",
+    ] {
+        assert_eq!(without_url_passwords(plain), plain);
+    }
+}
+
+#[test]
+fn the_password_of_a_url_in_an_object_is_masked_alone_unless_it_is_an_examples() {
+    let data = json!({"url": "amqp://app:s3cr3t@queue", "help": "such as amqp://user:password@host"});
+    let mut secrets = Secrets::default();
+    secrets.learn(&json!({"apiVersion": "v1", "kind": "ConfigMap", "data": data}).into());
+    let masked = secrets.mask().text("wrong password s3cr3t");
+    assert!(masked.starts_with("wrong password [masked:"), "{masked}");
 }
 
 #[test]
@@ -119,6 +191,7 @@ fn a_variable_is_masked_when_it_is_listed_or_its_name_looks_secret() {
         assert!(!is_masked(name, "some-value"), "{name}");
     }
     assert!(is_masked("LICENCE", "1234") && !is_masked("API_TOKEN", "true"));
+    assert!(is_masked("DB_PASS", "hunter2") && !is_masked("TOKEN_TTL", "3600"));
     assert!(is_masked("HTTPS_PROXY", "http://me:some-value@proxy"));
 }
 
