@@ -165,8 +165,8 @@ runs:
           esac
         }
         out=$INPUT_OUT
-        if [[ $INPUT_COMMAND == explore && $out == unkind-results && -e Chart.yaml ]]; then
-          # Helm packs every file in a chart, so `explore` would choose a folder of its own, which the upload would miss.
+        if [[ $out == unkind-results && -e Chart.yaml ]] && { [[ $INPUT_COMMAND == explore ]] || ! grep -qs unkind .helmignore; }; then
+          # Helm packs every file in a chart, so unkind would choose a folder of its own, which the upload would miss.
           out=$RUNNER_TEMP/unkind-results
           echo "out=$out" >> "${GITHUB_OUTPUT:-/dev/null}"
         fi

@@ -1,6 +1,6 @@
 //! What the commands that use a cluster share: their flags, and a session that is closed on every path.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use unkind_core::plan::Shard;
 #[derive(Debug, Clone, clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Where reports and evidence go
+    /// Where reports and evidence go. Inside a chart, the default is a temporary folder unless .helmignore has unkind*
     #[arg(long, value_name = "DIR", default_value = "unkind-results")]
     pub out: PathBuf,
     /// Decides every random choice [default: a new one, which is printed]
@@ -45,6 +45,21 @@ pub struct Args {
 }
 
 impl Args {
+    /// Helm would pack the results into each later release, until that is too large to install.
+    fn out_clear_of_chart(&self) -> std::io::Result<PathBuf> {
+        let here = std::env::current_dir()?;
+        let would_pack = |folder: &Path| {
+            let ignored = std::fs::read_to_string(folder.join(".helmignore")).unwrap_or_default();
+            folder.join("Chart.yaml").exists() && !ignored.contains("unkind")
+        };
+        if self.out != Path::new("unkind-results") || !here.ancestors().any(would_pack) {
+            return Ok(self.out.clone());
+        }
+        let out = tempfile::Builder::new().prefix("unkind-results-").tempdir()?.keep();
+        output::err(format_args!("note: writing to {}, as the chart's .helmignore lacks `unkind*`", out.display()));
+        Ok(out)
+    }
+
     /// Opens a session, does `work` in it until that ends or a signal comes, finishes the reports, and cleans up.
     ///
     /// The reports come before the cleaning, because CI systems kill soon after they signal.
@@ -55,9 +70,10 @@ impl Args {
         format: Format,
         work: impl AsyncFnOnce(&mut Session),
     ) -> Result<Exit, Stop> {
-        let reports = Arc::new(Reports::new(&self.out, verbosity, format));
+        let out = self.out_clear_of_chart()?;
+        let reports = Arc::new(Reports::new(&out, verbosity, format));
         let options = Options {
-            out: self.out.clone(),
+            out,
             seed: self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
             node_image: self.node_image.clone().filter(|image| !image.is_empty()),
             leg: self.leg.clone(),

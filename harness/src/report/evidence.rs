@@ -15,6 +15,10 @@ use unkind_core::suite::slug;
 /// Both must already be masked.
 pub fn write(folder: &Path, conclusion: &Conclusion, journal: &Journal) -> Result<()> {
     let Conclusion { result, evidence, timeline, .. } = conclusion;
+    // A run that was killed before it wrote its results may have left some.
+    if folder.join("evidence.json").exists() {
+        let _ = fs::remove_dir_all(folder);
+    }
     let file = |name: String, content: &str| {
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))

@@ -6,11 +6,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use parking_lot::Mutex;
 
 use super::{Event, Report};
-use super::{html, junit, markdown};
+use super::{earlier, html, junit, markdown};
+use unkind_core::evidence::without_url_passwords;
 use unkind_core::results::Results;
 use unkind_core::results::merge::Merged;
 
@@ -42,15 +43,15 @@ impl Files {
     }
 
     fn write(&self, results: &Results, state: &mut State) -> anyhow::Result<()> {
-        let label = results.label();
-        let (json, content) = match &results.search {
-            Some(search) => (format!("{label}.json"), serde_json::to_vec_pretty(search)?),
-            None => (format!("results_{label}.json"), serde_json::to_vec_pretty(results)?),
-        };
-        let paths =
-            [json, format!("junit_{label}.xml"), format!("report_{label}.html")].map(|name| self.out.join(name));
+        earlier::set_aside(&self.out, results)?;
+        let paths = earlier::report_names(results).map(|name| self.out.join(name));
         let [json, xml, page] = &paths;
-        replace(json, &content)?;
+        let content = match &results.search {
+            Some(search) => serde_json::to_string_pretty(search)?,
+            None => serde_json::to_string_pretty(results)?,
+        };
+        // A URL can get here by ways that no attempt masks, such as a command line.
+        replace(json, without_url_passwords(&content).as_bytes())?;
         let merged = Merged::of(results, &self.out);
         replace(xml, &junit::document(&junit::suites(&merged))?)?;
         replace(page, html::page(&merged, &self.out)?.as_bytes())?;
@@ -78,11 +79,15 @@ impl Report for Files {
 
 /// The files of `unkind report`. Returns the path of the page.
 pub fn write_merged(merged: &Merged, out: &Path) -> anyhow::Result<PathBuf> {
+    let (text, page) = (out.join("report.md"), out.join("report.html"));
+    for (path, sign) in [(&text, "## unkind\n"), (&page, " · unkind</title>")] {
+        let is_anothers = std::fs::read(path).is_ok_and(|content| !String::from_utf8_lossy(&content).contains(sign));
+        ensure!(!is_anothers, "unkind did not write {}, and will not replace it: choose another --out", path.display());
+    }
     let mut suites = junit::suites(merged);
     suites.extend(junit::gaps(&merged.gaps));
     replace(&out.join("junit_merged.xml"), &junit::document(&suites)?)?;
-    replace(&out.join("report.md"), markdown::page(merged, usize::MAX).as_bytes())?;
-    let page = out.join("report.html");
+    replace(&text, markdown::page(merged, usize::MAX).as_bytes())?;
     replace(&page, html::page(merged, out)?.as_bytes())?;
     Ok(page)
 }

@@ -8,16 +8,18 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use walkdir::WalkDir;
 
+use super::earlier;
 use unkind_core::results::merge::{Gap, GapKind, locate_evidence};
 use unkind_core::results::{Results, Search, SearchBody, VERSION, Verdict};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// The runs in `places`, which are files, or folders to search; and the files that could not be used.
-/// The search does not enter the folder `except`.
+/// The search does not enter the folder `except`, nor those of runs that were set aside.
 pub fn load(places: &[PathBuf], except: Option<&Path>) -> (Vec<Results>, Vec<Gap>) {
     let except = except.and_then(|folder| folder.canonicalize().ok());
-    let excepted = |path: &Path| except.is_some() && path.canonicalize().ok() == except;
+    let excepted =
+        |path: &Path| path.ends_with(earlier::FOLDER) || (except.is_some() && path.canonicalize().ok() == except);
     let mut runs = BTreeMap::new();
     let mut gaps = Vec::new();
     for place in places {
@@ -102,7 +104,7 @@ fn read(path: &Path) -> Result<Results, Gap> {
         return Err(unreadable(path, &format!("there is no shard {}/{}", shard.index, shard.count)));
     }
     locate_evidence(&mut run, path.parent().unwrap_or(Path::new("")));
-    infer_settings(&mut run);
+    keep_known_failures(&mut run);
     Ok(run)
 }
 
@@ -110,12 +112,10 @@ fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Gap {
     Gap::of_file(GapKind::Unreadable, path, &format!("cannot be read: {why}"))
 }
 
-/// A file with only the required fields shows `known_failure` and `if_not_hit` through its verdicts alone.
-fn infer_settings(run: &mut Results) {
-    for scenario in &mut run.scenarios {
-        if scenario.verdict == Verdict::KnownFailure && scenario.known_failure.is_none() {
-            scenario.known_failure = scenario.class.clone();
-        }
-        scenario.skip_if_not_hit |= scenario.verdict == Verdict::Skipped && !scenario.attempts.is_empty();
+/// A migration: in files of 05edfc7, `known_failure` may have excused a class that had been split from the one that it
+/// names. The stored verdict stands.
+fn keep_known_failures(run: &mut Results) {
+    for scenario in run.scenarios.iter_mut().filter(|scenario| scenario.verdict == Verdict::KnownFailure) {
+        scenario.known_failure = scenario.class.clone();
     }
 }

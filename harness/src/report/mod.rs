@@ -2,6 +2,7 @@
 
 mod account;
 mod console;
+pub mod earlier;
 mod event;
 pub mod evidence;
 mod files;

@@ -207,7 +207,13 @@ impl Ended {
     }
 
     /// Masks it, and stores its evidence under `--out`. The first cluster names the leg.
-    pub fn stored(self, Shared { options, .. }: &Shared, order: &Order, crowded: bool, run: &mut Results) -> Attempt {
+    pub fn stored(
+        self,
+        Shared { options, report, .. }: &Shared,
+        order: &Order,
+        crowded: bool,
+        run: &mut Results,
+    ) -> Attempt {
         let Self { conclusion, journal, mask, facts, hopeless, platform, notes } = self;
         if let Some((arch, version)) = platform.filter(|_| run.leg.minor().is_none()) {
             run.leg = Leg::new(&arch, Some(&version), options.leg.as_deref());
@@ -222,10 +228,12 @@ impl Ended {
         let (suite, scenario) = (slug(&order.suite.name), slug(&order.scenario.name));
         let folder = format!("{}/{suite}/{scenario}/{}", run.label(), order.number);
         let path = options.out.join(&folder);
-        // Evidence from an earlier run into the same folder would be taken for this one's.
-        let _ = std::fs::remove_dir_all(&path);
+        let room = report::earlier::set_aside(&options.out, run);
+        if let Ok(Some(earlier)) = &room {
+            report.on(Event::Notice(&format!("the earlier run is now in {}", earlier.display())));
+        }
         if shown.evidence.failure.is_some() || options.all_evidence {
-            match report::evidence::write(&path, &shown, &attempt::trimmed(journal)) {
+            match room.and_then(|_| report::evidence::write(&path, &shown, &attempt::trimmed(journal))) {
                 Ok(()) => shown.result.evidence = Some(folder),
                 Err(error) => shown.result.notes.push(format!("the evidence could not be stored: {error:#}")),
             }

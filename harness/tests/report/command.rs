@@ -36,24 +36,6 @@ fn minimal_files_at_any_depth_merge_into_one_answer_in_every_format() {
 }
 
 #[test]
-fn a_minimal_file_keeps_the_verdicts_that_rest_on_the_suite() {
-    let root = tempdir().unwrap();
-    let mut missed = minimal("amd64", 0, 1);
-    missed["scenarios"][0]["attempts"][0]["verdict"] = json!("inconclusive");
-    for (mut results, verdict, class, exit) in [
-        (minimal("amd64", 1, 1), "known-failure", Some("load-balancer-pending"), 0),
-        (minimal("amd64", 0, 1), "failed", Some("unexpected-pass"), 1),
-        (missed, "skipped", None, 0),
-    ] {
-        results["scenarios"][0]["verdict"] = json!(verdict);
-        results["scenarios"][0]["class"] = json!(class);
-        save(root.path(), "results_a.json", results);
-        let (code, merged) = as_json(root.path(), ".");
-        assert_eq!((code, merged["scenarios"][0]["verdict"].as_str()), (exit, Some(verdict)));
-    }
-}
-
-#[test]
 fn a_run_counts_once_however_often_it_is_given_and_another_run_counts_too() {
     let root = tempdir().unwrap();
     let mut earlier_copy = minimal("amd64", 0, 1);
@@ -115,10 +97,12 @@ fn no_results_is_never_a_success() {
     let root = tempdir().unwrap();
     save(root.path(), "good/results_a.json", minimal("amd64", 0, 1));
     save(root.path(), "empty/file", "");
+    save(root.path(), "mine/report.md", "# My notes");
     for (arguments, code, words) in [
         ("empty", 3, "empty holds no results"),
         ("mistyped", 2, "cannot read results from mistyped"),
         ("good --compare empty", 2, "empty holds no results"),
+        ("good --out mine", 3, "unkind did not write mine/report.md"),
         ("good --out empty/file", 3, "cannot write empty/file/junit_merged.xml"),
     ] {
         let (exit, printed) = told(report(root.path(), arguments).output().unwrap());
@@ -168,4 +152,41 @@ fn a_closed_standard_output_changes_neither_the_exit_code_nor_the_files() {
     let output = report(root.path(), ".").stdout(closed).output().unwrap();
     assert_eq!(told(output), (1, String::new()));
     assert!(root.path().join("unkind-results/report.html").exists());
+}
+
+#[test]
+fn a_password_in_a_url_reaches_no_output() {
+    let root = tempdir().unwrap();
+    let mut results = every_verdict("amd64");
+    results["scenarios"][1]["attempts"][0]["diagnosis"]["summary"] = json!("no way to amqp://app:s3cr3t@queue/a");
+    save(root.path(), "results_a.json", results);
+    let mut outputs = Vec::new();
+    for arguments in [".", ". --format json"] {
+        let mut command = report(root.path(), arguments);
+        outputs.push(
+            told(command.env("GITHUB_ACTIONS", "true").env("GITHUB_STEP_SUMMARY", "summary").output().unwrap()).1,
+        );
+    }
+    for file in ["unkind-results/report.html", "unkind-results/report.md", "unkind-results/junit_merged.xml", "summary"]
+    {
+        outputs.push(std::fs::read_to_string(root.path().join(file)).unwrap());
+    }
+    for output in outputs {
+        assert!(output.contains("@queue") && !output.contains("s3cr3t"), "{output}");
+    }
+}
+
+#[test]
+fn a_run_inside_a_chart_writes_elsewhere_unless_helm_ignores_its_results() {
+    let (chart, temporary) = (tempdir().unwrap(), tempdir().unwrap());
+    save(chart.path(), "Chart.yaml", "");
+    save(chart.path(), "unkind.yaml", "{version: 1, name: a, steps: [{name: a, run: exit}]}");
+    for (ignored, is_moved) in [("*.swp", true), ("unkind*", false)] {
+        save(chart.path(), ".helmignore", ignored);
+        let mut run = std::process::Command::new(env!("CARGO_BIN_EXE_unkind"));
+        run.current_dir(&chart).args(["run", "unkind.yaml"]).env("TMPDIR", temporary.path());
+        let no_engine = format!("unix://{}/none", temporary.path().display());
+        let (_, printed) = told(run.env("DOCKER_HOST", no_engine).output().unwrap());
+        assert_eq!(printed.contains(&format!("writing to {}", temporary.path().display())), is_moved, "{printed}");
+    }
 }
