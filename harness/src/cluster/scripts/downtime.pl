@@ -5,17 +5,21 @@
 # Out: "ROUND" when a round begins, and "ROUND ID 1" or "ROUND ID 0" when a probe ends. ROUND is the uptime in
 #      twentieths of a second. A round that this is too late for is left out.
 use strict;
+use warnings;
 use Fcntl;
 use Socket;
 
 my $PATIENCE = 5 * 20;
-my (%targets, %open, $input, $round, $ended);
-$| = 1;
-$SIG{PIPE} = 'IGNORE';
+my (%targets, %open, $ended);
+my ($input, $round) = ('', 0);
+local $| = 1;
+local $SIG{PIPE} = 'IGNORE';
 
 sub now {
   open my $uptime, '<', '/proc/uptime' or die $!;
-  return (split ' ', <$uptime>)[0] * 20;
+  my ($seconds) = split ' ', <$uptime>;
+  close $uptime;
+  return $seconds * 20;
 }
 
 sub finish {
@@ -77,7 +81,7 @@ while (!$ended || %open) {
     }
   }
   next unless vec $readable, 0, 1;
-  $ended = !sysread STDIN, $input, 65536, length($input // '');
+  $ended = !sysread STDIN, $input, 65536, length $input;
   while ($input =~ s/^(.*)\n//) {
     my ($id, @target) = split ' ', $1;
     @target ? ($targets{$id} = \@target) : delete $targets{$id};

@@ -9,7 +9,8 @@ my ($port, $proxy_host, $proxy_port) = @ARGV;
 
 # Ends both directions of a connection, with a reset to each side.
 sub abort {
-    setsockopt($_, SOL_SOCKET, SO_LINGER, pack('ii', 1, 0)) for @_;
+    my @sockets = @_;
+    setsockopt($_, SOL_SOCKET, SO_LINGER, pack('ii', 1, 0)) for @sockets;
     kill 'KILL', 0;
 }
 
@@ -40,7 +41,7 @@ bind($listener, sockaddr_in($port, INADDR_LOOPBACK)) or die "bind: $!";
 listen($listener, SOMAXCONN) or die "listen: $!";
 exit if fork // die "fork: $!";
 
-@SIG{qw(CHLD PIPE)} = ('IGNORE', 'IGNORE');
+local @SIG{qw(CHLD PIPE)} = ('IGNORE', 'IGNORE');
 while (1) {
     accept(my $pod, $listener) or next;
     next if fork // next;
