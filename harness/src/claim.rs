@@ -61,6 +61,13 @@ pub fn unique() -> String {
     (0..8).filter_map(|_| fastrand::choice(b"bcdfghjkmnpqrstvwxz23456789")).map(|byte| char::from(*byte)).collect()
 }
 
+/// A word that the machine's other users cannot guess.
+pub fn password() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    hex::encode(bytes)
+}
+
 /// `unkind` under one of the user's XDG folders.
 pub fn user_folder(variable: &str, default: &str) -> Result<PathBuf> {
     let given = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());

@@ -19,6 +19,12 @@ fn a_killed_node_or_registry_costs_one_scenario_and_a_signal_in_a_faulted_step_l
     project.shell(&format!("docker kill {first}-control-plane"));
     let second = run.until_in_step("registry");
     let registry = run.containers().into_iter().find(|name| !name.ends_with("-control-plane")).unwrap();
+    let as_another_user = format!(
+        "for path in _catalog images/tags/list; do
+           curl --silent --output /dev/null --write-out '%{{http_code}} ' $(docker port {registry} 5000)/v2/$path
+         done"
+    );
+    assert_eq!(project.shell(&as_another_user), "404 404 ");
     project.shell(&format!("docker kill {registry}"));
     let third = run.until_in_step("faulted");
     assert!(first != second && second != third, "{first} {second} {third}");

@@ -22,7 +22,7 @@ fn with_node(script: &str) -> String {
 fn the_redirect_leads_past_the_gateway_outlives_a_restart_and_is_undone() {
     let script = r#"
 read -r address gateway <<<"$(docker inspect --format '{{range .NetworkSettings.Networks}}{{.IPAddress}} {{.Gateway}}{{end}}' $node)"
-on_node 10.96.0.1 "$address/32" "$gateway" "$address" 7001 7002 "" "$(cat relay.pl)" <redirect.sh
+on_node 10.96.0.1 "$address/32" "$gateway" "$address" 7001 7002 "" "$(cat relay.pl)" false <redirect.sh
 docker restart $node >/dev/null
 booted
 on_node "$gateway" <<'END'
@@ -35,9 +35,26 @@ on_node <<<'nft list tables; ss --tcp --listening --processes; find /etc' | grep
     assert_eq!(with_node(script), "calls\npulls\nundone\n");
 }
 
+/// The rule in `forward` does what a network plugin does for a NetworkPolicy.
+#[test]
+fn without_tproxy_a_call_that_a_policy_drops_is_noticed_once() {
+    let script = r#"
+gateway=$(docker inspect --format '{{range .NetworkSettings.Networks}}{{.Gateway}}{{end}}' $node)
+on_node <<<'echo 1 >/proc/sys/net/ipv4/ip_forward'
+on_node 10.96.0.1 "$gateway/32" "$gateway" "$gateway" 7001 7002 "" "$(cat relay.pl)" true <redirect.sh
+call() { sed 's/--retry 3/--max-time 0.5/' prove-api.sh | on_node https://10.96.0.1 >/dev/null; }
+call
+on_node <dropped-calls.sh
+on_node <<<'nft "add table ip policy; add chain ip policy c { type filter hook forward priority 0; policy drop; }"'
+call
+on_node <dropped-calls.sh | tr 2-9 1
+on_node <dropped-calls.sh"#;
+    assert_eq!(with_node(script), "0\n1\n0\n");
+}
+
 #[test]
 fn a_node_without_nft_is_told_the_oldest_image_that_has_it() {
-    let said = with_node(r#"on_node <<<'rm "$(command -v nft)"'; ! on_node 1 2 3 4 5 6 7 8 <redirect.sh 2>&1"#);
+    let said = with_node(r#"on_node <<<'rm "$(command -v nft)"'; ! on_node 1 2 3 4 5 6 7 8 9 <redirect.sh 2>&1"#);
     assert!(said.contains("kind 0.23 or later"), "{said}");
 }
 

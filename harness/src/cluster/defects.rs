@@ -9,10 +9,15 @@ use super::{Cluster, LoadBalancer, Node};
 
 impl Cluster {
     pub async fn defects(&self) -> Vec<Defect> {
-        let of_nodes = join_all(self.nodes.iter().map(defects_of)).await;
+        let (of_nodes, of_calls) =
+            tokio::join!(join_all(self.nodes.iter().map(defects_of)), self.redirect.dropped_calls());
         let of_load_balancer = self.load_balancer.as_ref().map_or(Ok(()), LoadBalancer::check).map(|()| Vec::new());
         let unanswered = |error| vec![Defect::new(Part::Node, format!("{error:#}"))];
-        of_nodes.into_iter().chain([of_load_balancer]).flat_map(|found| found.unwrap_or_else(unanswered)).collect()
+        of_nodes
+            .into_iter()
+            .chain([of_load_balancer, of_calls])
+            .flat_map(|found| found.unwrap_or_else(unanswered))
+            .collect()
     }
 
     pub async fn node_logs(&self) -> Vec<NodeLog> {

@@ -76,10 +76,10 @@ impl Cluster {
 
         let service = observer.store().find("", "Service", "default", "kubernetes");
         let service = service.context("the cluster has no `kubernetes` Service")?.text("/spec/clusterIP").into();
-        let redirect =
-            Redirect { nodes: nodes.clone(), network, service, api_port, pull_port, settings: Default::default() };
+        let (pull_key, settings) = (pull_proxy.key().into(), Default::default());
+        let redirect = Redirect { nodes: nodes.clone(), network, service, api_port, pull_port, pull_key, settings };
         let pool = load_balancer::pool(network.subnet, nodes[0].address);
-        redirect.install(pool.clone().filter(|_| spec.load_balancer)).await?;
+        redirect.install(pool.clone().filter(|_| spec.load_balancer), observer.store()).await?;
 
         let load_balancer = spec.load_balancer.then(|| LoadBalancer::start(&access, &scope, &nodes, pool));
         let (engine, name, default_cni) = (engine.clone(), name.into(), spec.config.default_cni);

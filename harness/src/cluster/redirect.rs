@@ -13,6 +13,8 @@ use parking_lot::Mutex;
 use super::network::Network;
 use super::{Cluster, Inventory, Node, api_proxy};
 use crate::images::{Catalog, hosts};
+use crate::observe::Store;
+use unkind_core::journal::{Defect, Part};
 
 /// The source of each connection to an API server's own port that redirect.sh has not marked as relayed.
 const DIRECT_CALLERS: &str = "conntrack --dump --proto tcp --reply-port-src 6443 --mark 0/0x40 2>/dev/null | sed -E 's/^[^=]*src=([^ ]+).*/\\1/'";
@@ -24,6 +26,7 @@ pub struct Redirect {
     pub(super) service: String,
     pub(super) api_port: u16,
     pub(super) pull_port: u16,
+    pub(super) pull_key: String,
     pub(super) settings: Mutex<RegistrySettings>,
 }
 
@@ -58,7 +61,10 @@ impl Cluster {
 
 impl Redirect {
     /// Calls to the addresses of `load_balancers` are dropped, not refused, until kube-proxy knows them.
-    pub(super) async fn install(&self, load_balancers: Option<RangeInclusive<Ipv4Addr>>) -> Result<()> {
+    pub(super) async fn install(&self, load_balancers: Option<RangeInclusive<Ipv4Addr>>, store: &Store) -> Result<()> {
+        let kube_proxy = store.find("", "ConfigMap", "kube-system", "kube-proxy");
+        let has_ipvs =
+            kube_proxy.is_some_and(|map| map.text("/data/config.conf").lines().any(|line| line == "mode: ipvs"));
         let args = [
             self.service.clone(),
             self.network.subnet.to_string(),
@@ -68,6 +74,7 @@ impl Redirect {
             self.pull_port.to_string(),
             load_balancers.map(|pool| format!("{}-{}", pool.start(), pool.end())).unwrap_or_default(),
             include_str!("scripts/relay.pl").into(),
+            has_ipvs.to_string(),
         ];
         let args = args.each_ref().map(String::as_str);
         let calls = self.on_each_node(include_str!("scripts/redirect.sh"), &args);
@@ -78,10 +85,12 @@ impl Redirect {
     /// Gives the names of the user's folders of registry settings.
     async fn send_pulls(&self, listed_registries: &BTreeSet<String>) -> Result<BTreeSet<String>> {
         let proxy = SocketAddrV4::new(self.network.gateway, self.pull_port).to_string();
-        let (server, mirror) = (hosts::as_server(&proxy), hosts::as_mirror(&proxy));
+        let (server, mirror) = (hosts::as_server(&proxy, &self.pull_key), hosts::as_mirror(&proxy, &self.pull_key));
         let mut args = vec![server.as_str(), &mirror, hosts::PROOF_REGISTRY];
         args.extend(listed_registries.iter().map(String::as_str));
-        let names = self.on_each_node(include_str!("scripts/registries.sh"), &args).await?;
+        // Not on docker's command line, where any local user could read the key.
+        let script = format!("set -- {}\n{}", shlex::try_join(args)?, include_str!("scripts/registries.sh"));
+        let names = self.on_each_node(&script, &[]).await?;
         Ok(names.concat().lines().map(String::from).collect())
     }
 
@@ -129,6 +138,21 @@ impl Redirect {
         // containerd also accepts `host_port_` for `host:port`.
         let spellings = [registry.into(), format!("{}_", registry.replace(':', "_")), "_default".into()];
         spellings.iter().any(|name| self.settings.lock().users.contains(name))
+    }
+
+    /// A defect for each node that has, since it was last asked, dropped a call that was readdressed to the proxy.
+    pub(super) async fn dropped_calls(&self) -> Result<Vec<Defect>> {
+        let counts = self.on_each_node(include_str!("scripts/dropped-calls.sh"), &[]).await?;
+        let dropping = self.nodes.iter().zip(counts).filter(|(_, count)| count.trim() != "0");
+        let defect = |(node, _): (&Node, String)| {
+            let message = format!(
+                "on node {}, a NetworkPolicy dropped pods' API calls that it might have let through on plain kind: with \
+                 IPVS, a bridge or no tproxy in the kernel, it sees them go to unkind at {}. Allow that address",
+                node.role, self.network.from_nodes
+            );
+            Defect::new(Part::Harness, message)
+        };
+        Ok(dropping.map(defect).collect())
     }
 
     /// The addresses that have lately called an API server without passing through the proxy.

@@ -107,7 +107,8 @@ impl Lag {
     }
 
     async fn write(&mut self) -> Result<()> {
-        let rules = self.services.values().flat_map(Lagging::rules).collect::<Vec<_>>().join("\n");
+        let nodes: BTreeSet<_> = self.stage.cluster.nodes.iter().map(|node| node.address).collect();
+        let rules = self.services.values().flat_map(|lagging| lagging.rules(&nodes)).collect::<Vec<_>>().join("\n");
         if rules != self.written {
             let chain = |hook| format!("chain at_{hook} {{ type nat hook {hook} priority -120; jump services; }}");
             let table = format!("chain services {{\n{rules}\n}}\n{}\n{}", chain("prerouting"), chain("output"));
@@ -119,7 +120,8 @@ impl Lag {
 }
 
 impl Lagging {
-    fn rules(&self) -> Vec<String> {
+    /// They do without `fib` and `numgen`, which Docker Desktop's kernel lacks.
+    fn rules(&self, nodes: &BTreeSet<Ipv4Addr>) -> Vec<String> {
         let (service, mut rules) = (&self.service, Vec::new());
         let to = |address: &str| Some(format!("ip daddr {}", address.parse::<Ipv4Addr>().ok()?));
         for port in service.list("/spec/ports") {
@@ -131,7 +133,7 @@ impl Lagging {
             let inside = to(service.text("/spec/clusterIP")).and_then(|address| at(address, "port"));
             let mut outside = Vec::new();
             if service.text("/spec/externalTrafficPolicy") == "Cluster" {
-                outside.extend(at("fib daddr type local ip daddr != 127.0.0.0/8".into(), "nodePort"));
+                outside.extend(at(format!("ip daddr {nodes:?}"), "nodePort"));
                 outside.extend(to(service.text("/status/loadBalancer/ingress/0/ip")).and_then(|it| at(it, "port")));
             }
             let name = port["name"].as_str().unwrap_or_default();
@@ -141,7 +143,8 @@ impl Lagging {
                 for (Backend { address, port, .. }, left) in backends.iter().zip((1..=backends.len()).rev()) {
                     // Or a pod that reached itself would answer itself directly.
                     rules.push(format!("{calls} ip saddr {address} {MASQUERADE}"));
-                    rules.push(format!("{calls} numgen random mod {left} 0 dnat to {address}:{port}"));
+                    let share = u32::MAX as usize / left;
+                    rules.push(format!("{calls} meta random <= {share} dnat to {address}:{port}"));
                 }
                 // The kernel rations the ICMP errors of a plain `reject`.
                 rules.push(format!("{calls} reject {}", if protocol == "tcp" { "with tcp reset" } else { "" }));

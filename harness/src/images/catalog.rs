@@ -111,11 +111,18 @@ impl Catalog {
         Ok(self)
     }
 
+    pub(super) fn has_repository(&self, repository: &str) -> bool {
+        self.in_repository(repository).next().is_some()
+    }
+
+    fn in_repository<'a>(&'a self, repository: &str) -> impl Iterator<Item = &'a Listed> {
+        let is_in = move |name: &str| image::parse(name).is_ok_and(|name| image::repository(&name) == repository);
+        self.images.iter().filter(move |(name, _)| is_in(name)).map(|(_, listed)| listed)
+    }
+
     /// The image of `repository` that has this manifest or blob.
     pub(super) fn holding(&self, repository: &str, digest: &Digest) -> Option<&Listed> {
-        let is_in = |name| image::parse(name).is_ok_and(|name| image::repository(&name) == repository);
-        let mut tagged = self.images.iter().filter(|(name, _)| is_in(name)).map(|(_, listed)| listed);
-        tagged
+        self.in_repository(repository)
             .find(|listed| listed.image.digest == *digest || listed.image.blobs.iter().any(|(blob, _)| blob == digest))
     }
 }

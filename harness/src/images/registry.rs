@@ -46,9 +46,12 @@ impl Registry {
     }
 
     async fn launch(engine: Engine, owner: String) -> Result<Self> {
+        // Any local user can connect, so it answers only under a path that they do not know.
+        let prefix = format!("/{}/", crate::claim::password());
         let container = GenericImage::new(IMAGE, TAG)
             .with_exposed_port(PORT.tcp())
             .with_platform(format!("linux/{}", engine.arch))
+            .with_env_var("REGISTRY_HTTP_PREFIX", &prefix)
             .with_label(OWNER_LABEL, owner)
             .with_host_config_modifier(|config| {
                 let loopback = PortBinding { host_ip: Some(Ipv4Addr::LOCALHOST.to_string()), host_port: None };
@@ -57,7 +60,7 @@ impl Registry {
             })
             .start()
             .await?;
-        let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into())?;
+        let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into(), &prefix)?;
         // Its log says that it listens before Docker Desktop forwards the port.
         while !store.answers(PROBE).await {
             if !container.is_running().await? {

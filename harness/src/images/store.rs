@@ -26,9 +26,14 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn at(address: SocketAddr) -> Result<Self> {
+    /// `prefix` is the path under which the registry serves, with a slash at each end.
+    pub fn at(address: SocketAddr, prefix: &str) -> Result<Self> {
         let client = Client::builder().no_proxy().tls_certs_only([]).connect_timeout(Duration::from_secs(5)).build()?;
-        Ok(Self { client, base: format!("http://{address}/v2/{REPOSITORY}/").parse()?, committing: Arc::default() })
+        Ok(Self {
+            client,
+            base: format!("http://{address}{prefix}v2/{REPOSITORY}/").parse()?,
+            committing: Arc::default(),
+        })
     }
 
     /// `section` is `manifests` or `blobs`.

@@ -80,9 +80,12 @@ impl Shared {
         if Reach::of(&plain) == Reach::Loopback && is_on_node().await {
             return reply::redirect(plain.as_str());
         }
+        // Even offline, the steps are at fault for another tag of an image that the suite brings itself.
+        let is_conclusive =
+            async { catalog.has_repository(&image::repository(&route.name)) || reach::is_online().await };
         match self.cached_or_fetched(request, route).await {
             Err(_) if Reach::of(&plain) == Reach::Private && is_on_node().await => reply::redirect(plain.as_str()),
-            Err(error) if reach::is_absent(&plain, &error) => {
+            Err(error) if reach::is_absent(&plain, &error, is_conclusive).await => {
                 Ok(reply::from(RefusedBy::NoSuchRegistry, reply::unreachable(route.name.registry(), &error)))
             }
             outcome => outcome,

@@ -27,7 +27,8 @@ static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"(\w+)="([^"]*
 pub struct Auth {
     pub logins: Mutex<Logins>,
     /// Token services that registries have named: the only other places that a node can reach through the proxy.
-    realms: Mutex<Vec<Realm>>,
+    /// containerd asks them without the proxy's key, so each has an id that cannot be guessed.
+    realms: Mutex<HashMap<String, Realm>>,
     /// The origin that asked for each token, by the digest of its `Authorization` header.
     by_token: Mutex<HashMap<Digest, String>>,
     /// The origin that last challenged a pull from each repository, for what no token service of ours gave out.
@@ -71,7 +72,7 @@ impl Auth {
                 Ok(url)
                     if found[1].eq_ignore_ascii_case("realm") && url.has_host() && reach::may_lead(&registry, &url) =>
                 {
-                    format!("realm=\"http://{proxy}{TOKEN_PATH}{}\"", self.number(Realm { url, asker: asker.clone() }))
+                    format!("realm=\"http://{proxy}{TOKEN_PATH}{}\"", self.id(Realm { url, asker: asker.clone() }))
                 }
                 _ => found[0].to_owned(),
             });
@@ -81,19 +82,18 @@ impl Auth {
         }
     }
 
-    fn number(&self, realm: Realm) -> usize {
+    fn id(&self, realm: Realm) -> String {
         let mut realms = self.realms.lock();
-        let is_it = |known: &Realm| known.url == realm.url && known.asker.origin() == realm.asker.origin();
-        realms.iter().position(is_it).unwrap_or_else(|| {
-            realms.push(realm);
-            realms.len() - 1
-        })
+        let same =
+            realms.iter().find(|(_, known)| known.url == realm.url && known.asker.origin() == realm.asker.origin());
+        let id = same.map_or_else(crate::claim::password, |(id, _)| id.clone());
+        realms.entry(id.clone()).or_insert(realm);
+        id
     }
 
     /// The token service behind a path that [`Self::relay_challenges`] gave out, with the node's query added.
     pub fn realm(&self, uri: &http::Uri) -> Option<Realm> {
-        let number: usize = uri.path().strip_prefix(TOKEN_PATH)?.parse().ok()?;
-        let mut realm = self.realms.lock().get(number)?.clone();
+        let mut realm = self.realms.lock().get(uri.path().strip_prefix(TOKEN_PATH)?)?.clone();
         let query = realm.url.query().into_iter().chain(uri.query()).collect::<Vec<_>>().join("&");
         realm.url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
         Some(realm)

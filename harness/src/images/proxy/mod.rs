@@ -56,6 +56,8 @@ pub struct PullProxy {
 }
 
 struct Shared {
+    /// Only the nodes are told it. Under Docker Desktop, their calls cannot be told from those of local users.
+    key: String,
     catalog: Mutex<Arc<Catalog>>,
     cache: cache::Cache,
     upstream: upstream::Upstream,
@@ -75,9 +77,11 @@ impl Shared {
 }
 
 impl PullProxy {
-    /// Serves only `nodes`, unless it listens on loopback. Blobs and manifests of other registries are kept in the folder `cache`.
+    /// Serves only callers that have its key and, unless it listens on loopback, are among `nodes`. Blobs and manifests
+    /// of other registries are kept in the folder `cache`.
     pub fn start(listener: TcpListener, nodes: HashMap<IpAddr, String>, cache: PathBuf) -> Self {
         let shared = Arc::new(Shared {
+            key: crate::claim::password(),
             catalog: Mutex::default(),
             cache: cache::Cache::new(cache, cache::LIMIT),
             upstream: upstream::Upstream::default(),
@@ -101,6 +105,11 @@ impl PullProxy {
                 connect.args([host, &url.port().unwrap_or(80).to_string()]).output().map(|ended| ended.is_ok()).boxed()
             })
         });
+    }
+
+    /// For [`hosts::as_server`] and [`hosts::as_mirror`].
+    pub fn key(&self) -> &str {
+        &self.shared.key
     }
 
     /// Serves these images from the harness's registry, in place of those served so far.

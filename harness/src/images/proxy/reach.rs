@@ -57,11 +57,28 @@ pub fn lacks_tls(error: &anyhow::Error) -> bool {
 }
 
 /// Whether a request failed because there is no such registry, and not because the way to it is broken.
-pub fn is_absent(registry: &Url, error: &anyhow::Error) -> bool {
+///
+/// A machine that is offline, or behind a proxy, resolves no name. `is_conclusive` says whether this one would.
+pub async fn is_absent(registry: &Url, error: &anyhow::Error, is_conclusive: impl Future<Output = bool>) -> bool {
     let Some(failure) = error.downcast_ref::<reqwest::Error>() else { return false };
-    let is_unknown = cause::<UnknownHost>(failure).is_some_and(|unknown| Some(&*unknown.name) == registry.host_str());
+    let host = registry.host_str().unwrap_or_default();
+    if cause::<UnknownHost>(failure).is_some_and(|unknown| unknown.name == host) {
+        return is_never_public(host) || is_conclusive.await;
+    }
     let is_closed = cause::<io::Error>(failure).is_some_and(|error| error.kind() == io::ErrorKind::ConnectionRefused);
-    is_unknown || (is_closed && Reach::of(registry) == Reach::Loopback)
+    is_closed && Reach::of(registry) == Reach::Loopback
+}
+
+/// Whether this machine can resolve the internet's names, by the one that Kubernetes' own images come from.
+pub async fn is_online() -> bool {
+    tokio::net::lookup_host(("registry.k8s.io", 0)).await.is_ok()
+}
+
+/// A name without a dot, a Service's, or one that RFC 2606 keeps for examples and tests.
+fn is_never_public(host: &str) -> bool {
+    const DOMAINS: [&str; 8] =
+        ["invalid", "test", "example", "example.com", "example.net", "example.org", "svc", "cluster.local"];
+    !host.contains('.') || DOMAINS.iter().any(|domain| format!(".{host}").ends_with(&format!(".{domain}")))
 }
 
 fn cause<T: Error + 'static>(failure: &reqwest::Error) -> Option<&T> {
@@ -114,6 +131,32 @@ mod tests {
             assert!(!permitted(far, far, true) && permitted(far, far, false), "{far}");
         }
         assert!(permitted("https://example.test", "https://example.test", true));
+    }
+
+    struct NoNames;
+
+    impl Resolve for NoNames {
+        fn resolve(&self, name: Name) -> Resolving {
+            let unknown = UnknownHost { name: name.as_str().into(), why: io::ErrorKind::NotFound.into() };
+            Box::pin(std::future::ready(Err(unknown.into())))
+        }
+    }
+
+    #[tokio::test]
+    async fn a_name_that_is_not_resolved_is_no_registry_only_if_others_are_or_it_is_reserved() {
+        crate::tls::provider();
+        let client = reqwest::Client::builder().no_proxy().tls_certs_only([]).dns_resolver(NoNames).build().unwrap();
+        for (host, is_online, expected) in [
+            ("registry.contest", false, false),
+            ("registry.contest", true, true),
+            ("registry.example.com", false, true),
+            ("example.invalid", false, true),
+            ("registry:5000", false, true),
+        ] {
+            let url = Url::parse(&format!("http://{host}")).unwrap();
+            let error = client.get(url.clone()).send().await.unwrap_err().into();
+            assert_eq!(is_absent(&url, &error, std::future::ready(is_online)).await, expected, "{host}");
+        }
     }
 
     #[test]

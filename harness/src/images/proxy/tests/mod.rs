@@ -116,7 +116,8 @@ impl Rig {
         let proxy = PullProxy::start(listener, nodes, cache.path().to_owned());
         let client =
             reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
-        let client = client.timeout(Duration::from_secs(60)).build().unwrap();
+        let key = http::HeaderMap::from_iter([(hosts::KEY.parse().unwrap(), proxy.key().parse().unwrap())]);
+        let client = client.default_headers(key).timeout(Duration::from_secs(60)).build().unwrap();
         Self { proxy, address, registry: Server::start(handler).await, client, cache, began: Instant::now() }
     }
 

@@ -27,7 +27,7 @@ async fn a_missing_image_is_recorded_as_refused() {
 async fn a_token_is_fetched_through_the_proxy_with_the_nodes_own_secret() {
     let rig = Rig::new(guarded_registry).await;
     let realm = realm(&rig.head("manifests/1").await);
-    assert_eq!(realm, format!("http://{}/token/0", rig.address));
+    assert!(realm.starts_with(&format!("http://{}/token/", rig.address)), "{realm}");
     for method in [Method::GET, Method::POST] {
         let asked =
             rig.client.request(method.clone(), format!("{realm}?scope=pull")).header("authorization", "Basic secret");
@@ -36,7 +36,7 @@ async fn a_token_is_fetched_through_the_proxy_with_the_nodes_own_secret() {
     assert_eq!(rig.pulls()[0].refused, None);
     assert_eq!(rig.client.get(&realm).send().await.unwrap().status(), 403);
     assert_eq!(rig.pulls()[0].refused, Some(403));
-    assert_eq!(rig.client.get(realm.replace("/token/0", "/token/1")).send().await.unwrap().status(), 404);
+    assert_eq!(rig.client.get(format!("http://{}/token/0", rig.address)).send().await.unwrap().status(), 404);
 }
 
 #[tokio::test]
@@ -105,6 +105,18 @@ async fn nothing_but_a_pull_is_forwarded() {
     }
     assert_eq!(rig.head("tags/list").await.status(), 404);
     assert_eq!(rig.registry.requests.load(Ordering::SeqCst), 0);
+}
+
+#[tokio::test]
+async fn a_local_user_without_the_key_gets_nothing_from_the_cache_or_a_registry() {
+    let rig = Rig::new(open_registry).await;
+    rig.get(&blob_path()).await.unwrap();
+    let stranger = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    for path in [blob_path(), manifest_path()] {
+        let request = rig.request(Method::GET, &path).build().unwrap();
+        assert_eq!(stranger.execute(request).await.unwrap().status(), 403);
+        assert_eq!(rig.request(Method::GET, &path).header(hosts::KEY, "guess").send().await.unwrap().status(), 403);
+    }
 }
 
 #[test]
