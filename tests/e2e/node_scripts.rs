@@ -45,7 +45,7 @@ on_node 10.96.0.1 "$gateway/32" "$gateway" "$gateway" 7001 7002 "" "$(cat relay.
 call() { sed 's/--retry 3/--max-time 0.5/' prove-api.sh | on_node https://10.96.0.1 >/dev/null; }
 call
 on_node <dropped-calls.sh
-on_node <<<'nft "add table ip policy; add chain ip policy c { type filter hook forward priority 0; policy drop; }"'
+on_node <<<'nft "add table ip plugin; add chain ip plugin c { type filter hook forward priority 0; policy drop; }"'
 call
 on_node <dropped-calls.sh | tr 2-9 1
 on_node <dropped-calls.sh"#;
