@@ -30,10 +30,18 @@ test-slow:
 test-arm64:
 	tests/arm64/test
 
+# The release that `explore` is measured beside.
+EARLIER ?= 05edfc7
+EARLIER_BIN = $(CARGO_TARGET_DIR)/$(EARLIER)/target/release/unkind
+$(EARLIER_BIN):
+	mkdir -p "$(CARGO_TARGET_DIR)/$(EARLIER)"
+	git archive $(EARLIER) | tar -x -C "$(CARGO_TARGET_DIR)/$(EARLIER)"
+	cd "$(CARGO_TARGET_DIR)/$(EARLIER)" && cargo build --locked --release --target-dir target
+
 # `make bench PARTS=proxies` measures one part. docs/performance.md has the method.
-bench:
+bench: $(if $(filter explore,$(or $(PARTS),explore)),$(EARLIER_BIN))
 	cargo build --locked --release
-	UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-tools bench tests/with-cluster tests/bench/bench.py $(PARTS)
+	UNKIND_EARLIER_BIN="$$(realpath -m "$(EARLIER_BIN)")" UNKIND_BIN="$$(realpath "$(CARGO_TARGET_DIR)/release/unkind")" tests/with-tools bench tests/with-cluster tests/bench/bench.py $(PARTS)
 
 # `explore` on both twins of five incidents and of suites/charts, on a new chart and on manifests. Too slow for `test`.
 test-explore:

@@ -27,7 +27,7 @@ inputs:
   kind-config:
     description: A kind config to use in place of each suite's own.
   shard:
-    description: For `run`, I/N runs part I of the attempts split into N.
+    description: I/N runs part I of the attempts of `run`, or of the probes of `explore`, split into N.
   leg:
     description: A name for this leg, in place of one like amd64-v1_34.
   fresh:
@@ -43,6 +43,10 @@ inputs:
     default: "false"
   budget:
     description: For `explore`, how long it may take, such as 10m.
+  probe:
+    description: For `explore`, globs of the only probes to try, one a line.
+  skip:
+    description: For `explore`, globs of the probes to leave out, one a line.
   from:
     description: For `explore`, the release to upgrade from.
   values:
@@ -142,6 +146,8 @@ runs:
         INPUT_JOBS: ${{ inputs.jobs }}
         INPUT_FAIL_EARLY: ${{ inputs.fail-early }}
         INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_PROBE: ${{ inputs.probe }}
+        INPUT_SKIP: ${{ inputs.skip }}
         INPUT_FROM: ${{ inputs.from }}
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_SET: ${{ inputs.set }}
@@ -182,6 +188,8 @@ runs:
         each_line --leg= "$INPUT_LEG"
         each_line --jobs= "$INPUT_JOBS"
         each_line --budget= "$INPUT_BUDGET"
+        each_line --probe= "$INPUT_PROBE"
+        each_line --skip= "$INPUT_SKIP"
         each_line --from= "$INPUT_FROM"
         each_line --values= "$INPUT_VALUES"
         each_line --set= "$INPUT_SET"

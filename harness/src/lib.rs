@@ -3,11 +3,14 @@
 //! This crate acts and observes: clusters, steps, faults, files and the terminal. `unkind-core` decides.
 #![doc(hidden)]
 
+pub mod bisect;
+pub mod chart;
 pub mod claim;
 pub mod cli;
 pub mod cluster;
 pub mod doctor;
 pub mod engine;
+pub mod explore;
 pub mod faults;
 pub mod images;
 pub mod init;
@@ -19,6 +22,5 @@ pub mod program;
 pub mod render;
 pub mod report;
 pub mod run;
-pub mod search;
 pub mod suite_files;
 pub mod tls;

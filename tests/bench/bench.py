@@ -11,6 +11,7 @@ from pathlib import Path
 
 import clusters
 import cold
+import explore
 import jobs
 import large
 import platforms
@@ -20,7 +21,7 @@ import scale
 from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
-PARTS = {part.__name__: part.measure for part in (clusters, cold, jobs, large, platforms, proxies, races, scale)}
+PARTS = {part.__name__: part.measure for part in (clusters, cold, explore, jobs, large, platforms, proxies, races, scale)}
 
 
 def main() -> None:

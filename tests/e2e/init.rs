@@ -56,6 +56,7 @@ fn demanding_chart() -> Project {
         .write("base/templates/map.yaml", settings.replace("NAME", "base").replace("VALUE", "here"))
         .write("shop/Chart.yaml", format!("apiVersion: v2\nname: shop\nversion: 1.0.0\n{dependency}"))
         .write("shop/values.yaml", "{db: {}, name: settings}")
+        .write("shop/ci/brace-values.yaml", "name: '{'")
         .write("shop/ci/plain-values.yaml", "{}")
         .write("shop/ci/capitals-values.yaml", "name: NOT_A_NAME")
         .write(
@@ -74,6 +75,22 @@ fn a_chart_that_needs_a_value_says_which_before_any_cluster_starts() {
 }
 
 #[test]
+fn an_earlier_chart_must_render_but_need_not_with_every_ci_file() {
+    let project = demanding_chart();
+    let refusal = r#"{{ if .Values.name }}{{ fail "unknown key" }}{{ end }}"#;
+    project
+        .write("old/Chart.yaml", "{apiVersion: v2, name: shop, version: 0.9.0}")
+        .write("old/templates/a.yaml", refusal);
+    project.unkind(&["init", "shop", "--from", "old", "--set", "db.password=x"]).assert_exit(0);
+    let suite = project.read("unkind.yaml");
+    assert!(suite.contains("./old --set") && suite.contains(r#"./shop --values "$values""#), "{suite}");
+
+    let outcome = project.unkind(&["explore", "shop", "--from", "old", "--set", "db.password=x,name=a"]);
+    outcome.assert_exit(2);
+    assert!(outcome.stderr.contains("--from") && outcome.stderr.contains("unknown key"), "{}", outcome.stderr);
+}
+
+#[test]
 fn init_passes_on_values_and_a_namespace_and_finds_dependencies_variants_and_tests() {
     let project = demanding_chart();
     project.unkind(&["init", "shop", "--set", "db.password=it's", "-n", "web", "--out", "ci/a.yaml"]).assert_exit(0);
@@ -81,12 +98,13 @@ fn init_passes_on_values_and_a_namespace_and_finds_dependencies_variants_and_tes
     let suite = project.read("ci/a.yaml");
     for words in [
         "helm dependency build ../shop",
-        "../shop/ci/capitals-values.yaml",
-        r#"../shop --namespace web --create-namespace --values "$values" --set "db.password=it's" --wait"#,
+        "../shop/ci/*-values.yaml",
+        r#"../shop --namespace web --values "$values" --set db.password="${SET_DB_PASSWORD:-CHANGE-ME-PLEASE}""#,
         "run: helm test shop --namespace web",
     ] {
         assert!(suite.contains(words), "{words} is not in\n{suite}");
     }
+    assert!(!suite.contains("it's"), "{suite}");
 }
 
 #[test]
@@ -95,12 +113,18 @@ fn explore_takes_a_chart_as_it_comes_and_leaves_it_so() {
     project.shell("cp -R shop before");
     let mut explore = project.command(&binary());
     explore.args(["explore", "shop", "--set", "db.password=x", "-n", "web", "--no-recovery", "--format", "json"]);
-    explore.args(["--jobs", "1"]);
+    explore.args(["--jobs", "1", "--skip", "busy-api-*"]);
     let outcome = project.on_shared_cluster(&mut explore);
     outcome.assert_exit(1);
     let result: Value = serde_json::from_str(&outcome.stdout).unwrap();
     let probes = result["probes"].as_array().unwrap();
-    for (name, status) in [("values-capitals", "finding"), ("values-plain", "survives"), ("helm-test", "survives")] {
+    let statuses = [
+        ("values-capitals", "finding"),
+        ("values-brace", "finding"),
+        ("values-plain", "survives"),
+        ("helm-test", "survives"),
+    ];
+    for (name, status) in statuses {
         assert!(probes.iter().any(|probe| probe["name"] == name && probe["status"] == status), "{result:#}");
     }
     project.shell("diff -r before shop");

@@ -14,9 +14,10 @@ static MACHINE: Mutex<()> = Mutex::new(());
 /// Explores with the default budget. `classes` must all be among the findings; with none, there must be no finding.
 #[track_caller]
 fn assert_findings(project: &Project, arguments: &[&str], classes: &[&str]) -> Vec<Value> {
-    // On a chart it has as many clusters as the machine can carry.
+    // It has as many clusters as the machine can carry, or else `UNKIND_TEST_JOBS`.
     let _machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
-    let outcome = project.unkind(&[&["explore", "--format", "json"], arguments].concat());
+    let jobs = std::env::var("UNKIND_TEST_JOBS").unwrap_or("auto".into());
+    let outcome = project.unkind(&[&["explore", "--format", "json", "--jobs", &jobs], arguments].concat());
     outcome.assert_exit(i32::from(!classes.is_empty()));
     let card: Value = serde_json::from_str(&outcome.stdout).unwrap();
     let rows = card["probes"].as_array().unwrap();
@@ -30,19 +31,24 @@ fn assert_findings(project: &Project, arguments: &[&str], classes: &[&str]) -> V
     rows.clone()
 }
 
-/// The suite that comes with each finding must fail as well.
+/// Also those of minor flaws.
+#[track_caller]
+fn assert_every_saved_suite_fails(project: &Project, rows: &[Value]) {
+    let _machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
+    assert!(rows.iter().all(|row| row["status"] != "finding" || row["rerun"].is_string()), "{rows:#?}");
+    for rerun in rows.iter().filter_map(|row| row["rerun"].as_str()) {
+        let arguments: Vec<_> = rerun.split(' ').skip(1).chain(["--no-recovery"]).collect();
+        project.unkind(&arguments).assert_exit(1);
+    }
+}
+
 #[track_caller]
 fn assert_chart(name: &str, twin: &str, classes: &[&str]) {
     let project = Project::new();
     project.shell(&format!("cp -R '{}'/* .", repository(&format!("suites/charts/{name}"))));
     let from = if project.path("earlier").exists() { &["--from", "earlier"][..] } else { &[] };
-    for finding in assert_findings(&project, &[&[twin], from].concat(), classes) {
-        if finding["status"] == "finding" {
-            let _machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
-            let rerun: Vec<_> = finding["rerun"].as_str().unwrap().split(' ').skip(1).collect();
-            project.unkind(&[&rerun[..], &["--no-recovery"]].concat()).assert_exit(1);
-        }
-    }
+    let rows = assert_findings(&project, &[&[twin], from].concat(), classes);
+    assert_every_saved_suite_fails(&project, &rows);
 }
 
 #[track_caller]
@@ -52,7 +58,7 @@ fn assert_incident(incident: &str, twin: &str, classes: &[&str]) {
     let path = format!("suites/incidents/{incident}/{twin}.yaml");
     let text = project.read(&path);
     project.write(&path, text.split_once("\nscenarios:").expect("the scenarios come last").0);
-    assert_findings(&project, &[&path, "--jobs", "auto"], classes);
+    assert_findings(&project, &[&path], classes);
 }
 
 macro_rules! twins {
@@ -100,6 +106,7 @@ fn a_new_chart_is_blamed_only_for_its_port_and_left_as_it_was() {
     assert_eq!(named("finding"), ["with-service.port"]);
     assert!(named("warning").contains(&&"uninstall".into()));
     project.shell("diff -r before x");
+    assert_every_saved_suite_fails(&project, &rows);
 }
 
 #[test]

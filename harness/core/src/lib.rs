@@ -7,10 +7,13 @@
 
 pub mod attempt;
 pub mod availability;
+pub mod bisect;
+pub mod chart;
 pub mod class;
 pub mod diagnose;
 pub mod end_state;
 pub mod evidence;
+pub mod explore;
 pub mod facts;
 pub mod faults;
 pub mod format;
@@ -25,7 +28,6 @@ pub mod references;
 pub mod render;
 pub mod results;
 pub mod schedule;
-pub mod search;
 pub mod seed;
 pub mod span;
 pub mod suite;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, session};
-use crate::{search, suite_files};
-use unkind_core::search::{Bisection, Vary};
+use crate::{bisect, suite_files};
+use unkind_core::bisect::{Bisection, Vary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -45,5 +45,5 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     let (resolution, require) = (args.resolution.as_deref(), args.require.as_deref());
     let bisection = Bisection::new(args.one.choose(suites)?, &args.scenario, &args.vary, resolution, require);
     let bisection = bisection.map_err(|why| Stop::usage(anyhow::Error::msg(why)))?;
-    args.session.drive(None, verbosity, args.format, async |session| search::bisect(session, bisection).await)
+    args.session.drive(None, verbosity, args.format, async |session| bisect::run(session, bisection).await)
 }

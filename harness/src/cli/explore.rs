@@ -3,20 +3,30 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
+use tempfile::TempDir;
+use unkind_core::chart::relative;
+use unkind_core::explore::{ProbeSelection, Target};
+use unkind_core::plan::Shard;
+use unkind_core::span;
+use unkind_core::suite::{Pattern, Suite};
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
+use crate::chart::{self, HelmOptions, Reader, Request};
+use crate::explore::{self, Plan, SavedSuites};
 use crate::run::Jobs;
-use crate::{init, search, suite_files};
-use unkind_core::search::{Exploration, Lasting};
-use unkind_core::span;
+use crate::suite_files;
+
+/// What `--variant values=GLOB` knows a chart's defaults by.
+const NO_VALUES: &str = "/dev/null";
 
 const EXAMPLES: &str = "\
 Examples:
   unkind explore ./chart
   unkind explore oci://example.test/charts/ledger@1.4.0 --set replicas=2 --namespace shop
   unkind explore ./chart --from oci://example.test/charts/ledger@1.3.0
+  unkind explore ./chart --probe 'with-*' --skip 'with-metrics.*'
   unkind explore overlays/ci --budget 5m
   unkind explore ledger.yaml --format json";
 
@@ -33,7 +43,16 @@ pub struct Args {
     #[arg(long, value_name = "EARLIER")]
     from: Option<String>,
     #[command(flatten)]
-    helm: init::HelmOptions,
+    helm: HelmOptions,
+    /// Only the probes that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    probe: Vec<Pattern>,
+    /// Not the probes that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    skip: Vec<Pattern>,
+    /// Only part I of the probes, split into N; `unkind report` joins the parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
@@ -45,58 +64,77 @@ pub struct Args {
 
 pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     if args.budget.is_zero() {
-        return Err(Stop::usage(anyhow::anyhow!("--budget must be more than zero")));
+        return Err(Stop::usage(anyhow!("--budget must be more than zero")));
     }
+    let selection = ProbeSelection { probes: args.probe.clone(), skips: args.skip.clone(), shard: args.shard };
+    selection.check(&explore::kind_names()).map_err(|why| Stop::usage(anyhow!(why)))?;
     let mut session = args.session.clone();
     if session.out == Path::new("unkind-results") && is_around_here(&args.path) {
         session.out = tempfile::Builder::new().prefix("unkind-results-").tempdir()?.keep();
         output::err(format_args!("note: writing to {}, as Helm packs all files in a chart", session.out.display()));
     }
-    let folder = session.out.join(search::SUITES_FOLDER);
-    let request = init::Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
-    let explored = (!is_suite(&args.path)).then(|| init::Explored::new(request, &folder));
-    let explored = explored.transpose().map_err(Stop::usage)?;
-    let exploration = match &explored {
-        Some(explored) => {
-            session.jobs.get_or_insert(Jobs::Auto);
-            of_package(args, explored, &folder)?
-        }
-        None => of_suite(args)?,
+    let saved = SavedSuites::new(&session.out);
+    let (target, _copies) = if is_suite(&args.path) {
+        (of_suite(args)?, None)
+    } else {
+        session.jobs.get_or_insert(Jobs::Auto);
+        let (target, copies) = session::block_on(of_software(args, &saved))?;
+        (target, Some(copies))
     };
-    session.drive(None, verbosity, args.format, async |session| search::explore(session, exploration).await)
+    let plan = Plan { target, selection, budget: args.budget, recovery: !session.no_recovery, saved };
+    if plan.needs_a_cluster() {
+        return session.drive(args.shard, verbosity, args.format, async |session| plan.run(session).await);
+    }
+    let work = async |report, results: &mut _| plan.run_without_cluster(report, results).await;
+    session.drive_without_cluster(args.shard, verbosity, args.format, work)
 }
 
-fn of_suite(args: &Args) -> Result<Exploration, Stop> {
+fn of_suite(args: &Args) -> Result<Target, Stop> {
     if args.from.is_some() || !args.helm.is_empty() {
         let flags = "--from, --values, --set and --namespace";
-        return Err(Stop::usage(anyhow::anyhow!("{flags} are for a chart or manifests; a suite's steps say those")));
+        return Err(Stop::usage(anyhow!("{flags} are for a chart or manifests; a suite's steps say those")));
     }
     let suites = suite_files::load(std::slice::from_ref(&args.path), &args.one.overrides()).map_err(Stop::usage)?;
-    Ok(Exploration::new(args.one.choose(suites)?, args.budget, !args.session.no_recovery))
+    Ok(Target::new(args.one.choose(suites)?, None))
 }
 
-/// Its steps run in `folder`, where the suites that show its findings go, so that their paths are the same.
-fn of_package(args: &Args, explored: &init::Explored, folder: &Path) -> Result<Exploration, Stop> {
-    for warning in explored.warnings() {
+/// With the folder that holds the copies of charts.
+async fn of_software(args: &Args, saved: &SavedSuites) -> Result<(Target, TempDir), Stop> {
+    let request = Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
+    let (folder, overrides) = (chart::real_path(saved.folder()).map_err(Stop::usage)?, args.one.overrides());
+    let outline = "{version: 1, name: explore, steps: [{name: install, run: 'true'}]}";
+    let outline = suite_files::parse(outline, &folder.join("unkind.yaml"), &overrides).map_err(Stop::usage)?.remove(0);
+    let (ci_files, wants_defaults) = chosen_variants(args, &outline, request.ci_files(), &folder)?;
+
+    let mut reader = Reader::new(&request, &folder, true)?;
+    let software = reader.read(&ci_files, wants_defaults).await.map_err(Stop::usage)?;
+    for warning in &reader.warnings {
         output::err(format_args!("warning: {warning}"));
     }
-    std::fs::create_dir_all(folder)
-        .with_context(|| format!("cannot write to {}: choose another --out", folder.display()))?;
-    let overrides = args.one.overrides();
-    let suites = suite_files::parse(&explored.text(), &folder.join("unkind.yaml"), &overrides);
-    let mut suites = args.one.filter(suites.map_err(Stop::usage)?)?;
+    std::fs::create_dir_all(&folder)
+        .with_context(|| format!("cannot write to {}: choose another --out", saved.folder().display()))?;
     // Annotations point at the chart, as the suite is in no file.
-    let chart = args.path.join("Chart.yaml");
-    let file = if chart.exists() { chart } else { args.path.clone() };
-    suites.iter_mut().for_each(|suite| suite.file.clone_from(&file));
+    let file = Some(args.path.join("Chart.yaml")).filter(|chart| chart.exists()).unwrap_or(args.path.clone());
+    let suite = Suite { name: software.current.release.name.clone(), file, folder: folder.clone(), ..outline };
     let kind_config = overrides.kind_config.map(std::path::absolute).transpose()?;
-    let lasting = Lasting {
-        folder: shlex::try_quote(&folder.to_string_lossy())?.into_owned(),
-        kind_config: kind_config.map(|path| path.to_string_lossy().into_owned()),
-        ..Lasting::default()
-    };
-    let (suite, generated) = explored.generated(suites, lasting)?;
-    Ok(Exploration::new(suite, args.budget, !args.session.no_recovery).of_generated(generated))
+    let saved_config = kind_config.map_or(saved.workers_file.clone(), |path| path.to_string_lossy().into_owned());
+    Ok((Target { saved_config, notes: reader.warnings, ..Target::new(suite, Some(software)) }, reader.scratch))
+}
+
+/// The ci files that `--variant` leaves, and whether it leaves the defaults.
+fn chosen_variants(
+    args: &Args,
+    outline: &Suite,
+    mut files: Vec<PathBuf>,
+    folder: &Path,
+) -> Result<(Vec<PathBuf>, bool), Stop> {
+    let names = files.iter().map(|file| relative(file, folder)).chain([NO_VALUES.into()]);
+    let variant =
+        |name: String| Suite { name: name.clone(), variant: [("values".into(), name)].into(), ..outline.clone() };
+    let chosen = args.one.filter(names.map(variant).collect())?;
+    let is_chosen = |name: &str| chosen.iter().any(|suite| suite.name == name);
+    files.retain(|file| is_chosen(&relative(file, folder)));
+    Ok((files, is_chosen(NO_VALUES)))
 }
 
 /// Any other file is a packed chart, a kustomization or a manifest.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, Stop, output};
+use super::{Exit, Stop, output, session};
+use crate::chart::{HelmOptions, Request};
 use crate::init;
 
 const EXAMPLES: &str = "\
@@ -19,7 +20,7 @@ Examples:
 /// It also writes `unkind.schema.json` for editors, and overwrites nothing. The suite lists the images that Docker has.
 /// For a chart, each `ci/*-values.yaml` is a variant unless you give `-f`, missing dependencies are fetched in `setup`,
 /// and `helm test` is part of the health check if Docker can find the tests' images. If the chart needs a value, a
-/// warning names it.
+/// warning names it. A password in `--set` is not written: the suite takes it from a variable, which is named.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -29,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "EARLIER")]
     from: Option<String>,
     #[command(flatten)]
-    helm: init::HelmOptions,
+    helm: HelmOptions,
     /// The suite to write, which must not exist yet
     #[arg(long, value_name = "FILE", default_value = "unkind.yaml")]
     out: PathBuf,
@@ -57,8 +58,8 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
 }
 
 fn write_suite(args: &Args) -> Result<Exit, Stop> {
-    let request = init::Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
-    let warnings = init::write(&request, &args.out).map_err(Stop::usage)?;
+    let request = Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
+    let warnings = session::block_on(async { init::write(&request, &args.out).await.map_err(Stop::usage) })?;
     for warning in warnings {
         output::err(format_args!("warning: {warning}"));
     }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Exit, Format, Stop, Verbosity, output};
-use crate::report::Reports;
-use crate::run::{Jobs, Options, Session, Signals};
+use crate::report::{Report, Reports};
+use crate::run::{self, Jobs, Options, Session, Signals};
 use unkind_core::plan::Shard;
+use unkind_core::results::{Leg, Results};
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(skip)]
@@ -60,6 +61,30 @@ impl Args {
         Ok(out)
     }
 
+    fn seed(&self) -> u64 {
+        self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000))
+    }
+
+    /// Does `work` that needs no session, and finishes the reports.
+    pub fn drive_without_cluster(
+        &self,
+        shard: Option<Shard>,
+        verbosity: Verbosity,
+        format: Format,
+        work: impl AsyncFnOnce(Arc<dyn Report>, &mut Results),
+    ) -> Result<Exit, Stop> {
+        let reports = Arc::new(Reports::new(&self.out, verbosity, format));
+        let arch = oci_spec::image::Arch::default().to_string();
+        let mut results = run::begin_results(self.seed(), shard, Leg::new(&arch, None, self.leg.as_deref()));
+        block_on(async {
+            if let Err(exit) = Signals::listen()?.race(work(reports.clone(), &mut results)).await {
+                return Ok(exit);
+            }
+            let exit = results.exit();
+            reports.finish(&results).map(|()| exit).map_err(|error| Stop::unwritten(exit, error))
+        })
+    }
+
     /// Opens a session, does `work` in it until that ends or a signal comes, finishes the reports, and cleans up.
     ///
     /// The reports come before the cleaning, because CI systems kill soon after they signal.
@@ -74,7 +99,7 @@ impl Args {
         let reports = Arc::new(Reports::new(&out, verbosity, format));
         let options = Options {
             out,
-            seed: self.seed.unwrap_or_else(|| fastrand::u64(..1_000_000)),
+            seed: self.seed(),
             node_image: self.node_image.clone().filter(|image| !image.is_empty()),
             leg: self.leg.clone(),
             shard,
@@ -114,7 +139,7 @@ impl Args {
 }
 
 /// Runs a command's asynchronous part.
-pub fn block_on(command: impl Future<Output = Result<Exit, Stop>>) -> Result<Exit, Stop> {
+pub fn block_on<T>(command: impl Future<Output = Result<T, Stop>>) -> Result<T, Stop> {
     crate::tls::provider();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(command);

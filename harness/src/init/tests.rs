@@ -1,8 +1,9 @@
-use std::collections::BTreeMap;
+use serde_json::json;
+use unkind_core::chart::{Chart, CiFile, Input, Manifests, Place, Release, Rendered, Setting, Source, Values};
+use unkind_core::evidence::Object;
+use unkind_core::suite::{Image, Overrides, Suite};
 
-use super::contents::Contents;
 use super::*;
-use unkind_core::suite::{ImageSource, Overrides, Suite};
 
 const DEPLOYMENT: &str = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, namespace: shop}\n";
 const CHART: &str = "apiVersion: v2\nname: My_App\nversion: 1.0.0\n";
@@ -17,157 +18,138 @@ fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
     folder
 }
 
-fn parsed(text: &str) -> Suite {
-    let suite = crate::suite_files::parse(text, Path::new("unkind.yaml"), &Overrides::default());
+fn parsed(draft: &Draft) -> Suite {
+    let text = draft.text();
+    let suite = crate::suite_files::parse(&text, &draft.folder.join("unkind.yaml"), &Overrides::default());
     suite.unwrap_or_else(|invalid| panic!("{invalid}\n{text}")).remove(0)
 }
 
-fn request(path: PathBuf, from: Option<&str>) -> Request {
-    Request { path, from: from.map(String::from), ..Request::default() }
+async fn drafted(root: &Path, path: &str, from: Option<&str>, folder: &str) -> Result<Draft> {
+    let request = Request { path: root.join(path), from: from.map(String::from), ..Request::default() };
+    draft(&request, &root.join(folder)).await
 }
 
-fn contents(text: &str) -> Contents {
-    Contents::of(&contents::documents(text).unwrap())
+fn workload() -> Object {
+    let spec = json!({"template": {"spec": {"containers": [{"image": "app"}]}}});
+    json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a b", "namespace": "shop"}, "spec": spec}).into()
 }
 
-fn survey(kind: Kind, contents: &Contents, upgrades: bool) -> Survey {
-    let release = || Release {
-        contents: contents.clone(),
-        variants: vec![contents.clone()],
-        setup: Some("helm dependency build ./x".into()),
-        ..Release::new(kind, scripts::word("./it's: #here"))
-    };
-    let (namespace, values) = (upgrades.then(|| "shop".into()), r#" --values "$values" --set 'a=b: #c'"#.into());
-    Survey {
-        target: Target { name: "app".into(), namespace, values, timeout: "--timeout 5m".into() },
-        matrix: vec!["./ci/a: b-values.yaml".into()],
-        has_tests: true,
-        current: release(),
-        earlier: upgrades.then(release),
-        local_images: vec![("example.test/app:1.10".into(), false), ("agent".into(), true)],
+fn balancer() -> Object {
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {}, "spec": {"type": "LoadBalancer"}}).into()
+}
+
+fn chart(set: &str) -> Release {
+    let repositories = Some(vec!["https://example.test/a b".into()]);
+    let source = Source::Chart(Chart { place: Place::Path("/it's: #here".into()), copy: None, repositories });
+    let values = Values { settings: Setting::parse(set).unwrap(), ..Values::default() };
+    Release { name: "app".into(), namespace: Some("shop".into()), source, values }
+}
+
+fn draft_of(release: Release, objects: Vec<Object>) -> Draft {
+    let software = Software::of(Rendered::new(release, objects));
+    Draft {
+        software,
+        folder: "/suites".into(),
+        has_tests: false,
         warnings: vec!["helm said:\rsteps: [\nand more".into()],
     }
 }
 
+/// The words that the first step gives Helm.
+fn helm_words(draft: &Draft, variable: Option<(&str, &str)>) -> String {
+    let script = format!("helm() {{ printf '%s|' \"$@\"; }}\n{}", parsed(draft).steps[0].run);
+    let output = std::process::Command::new("bash").args(["-ec", &script]).envs(variable).output().unwrap();
+    assert!(output.status.success(), "{script}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
 #[test]
 fn every_draft_is_a_valid_suite_of_valid_scripts() {
-    let awkward = Contents {
-        namespaces: ["shop".into()].into(),
-        used_crds: vec!["ledgers.example.test".into()],
-        has_load_balancer: true,
-        has_workload: true,
-        rollouts: vec![("deployment/a b".into(), Some("shop".into()))],
-        ..Contents::default()
-    };
-    for kind in [Kind::Chart, Kind::Kustomization, Kind::Manifests] {
-        for (contents, upgrades) in
-            [(&awkward, true), (&awkward, false), (&Contents::default(), true), (&Contents::default(), false)]
-        {
-            let suite = parsed(&text::suite(&survey(kind, contents, upgrades)));
-            assert_eq!(suite.steps[0].precondition, upgrades);
-            assert_eq!(suite.scenarios.iter().any(|s| s.name == "slow-load-balancer"), contents.has_load_balancer);
-            assert_eq!(suite.images[0].source, ImageSource::Name("example.test/app:1.10".into()));
-            assert!(suite.images[1].preload);
-            let explored = parsed(&text::install_only(&survey(kind, contents, upgrades)));
-            let steps = suite.steps.iter().chain(&suite.teardown).chain(&explored.steps);
-            for script in steps.flat_map(|step| step.retry.iter().chain([&step.run])) {
-                assert!(
-                    std::process::Command::new("bash").args(["-nc", script]).status().unwrap().success(),
-                    "{script}"
-                );
+    let objects = vec![workload(), balancer()];
+    let manifests = Manifests::new(vec![Input::Folder("/it's: #here".into())], &objects);
+    let manifests = Source::Manifests(Manifests { used_crds: vec!["ledgers.example.test".into()], ..manifests });
+    for release in [chart("a=b: #c"), Release { source: manifests, values: Values::default(), ..chart("a=b") }] {
+        for upgrades in [true, false] {
+            let mut draft =
+                Draft { has_tests: release.chart().is_some(), ..draft_of(release.clone(), objects.clone()) };
+            draft.software.earlier = upgrades.then(|| draft.software.current.clone());
+            draft.software.local_images = vec![Image { source: ImageSource::Name("app:1.10".into()), preload: true }];
+            let suite = parsed(&draft);
+            assert_eq!((suite.steps[0].precondition, &suite.images), (upgrades, &draft.software.local_images));
+            for step in suite.setup.iter().chain(&suite.steps).chain(&suite.teardown) {
+                let checked = std::process::Command::new("bash").args(["-nc", &step.run]).status().unwrap();
+                assert!(checked.success(), "{}", step.run);
             }
         }
     }
 }
 
 #[test]
+fn helm_gets_each_value_as_it_was_typed() {
+    let words = helm_words(&draft_of(chart("x=a: b,y=$(no) 'c'"), Vec::new()), None);
+    assert!(words.contains("|../it's: #here|--namespace|shop|--set|x=a: b|--set|y=$(no) 'c'|"), "{words}");
+}
+
+#[test]
+fn a_password_reaches_helm_through_a_variable_and_is_not_in_the_suite() {
+    let draft = draft_of(chart("auth.password=hunter2,url=redis://app:swordfish@cache/0?a&b"), Vec::new());
+    assert!(!draft.text().contains("hunter2") && !draft.text().contains("swordfish"), "{}", draft.text());
+    assert_eq!(parsed(&draft).secrets, ["SET_AUTH_PASSWORD", "SET_URL"]);
+    let words = helm_words(&draft, Some(("SET_URL", "p w")));
+    assert!(words.contains("|auth.password=CHANGE-ME-PLEASE|--set|url=redis://app:p w@cache/0?a&b|"), "{words}");
+}
+
+#[test]
 fn a_scenario_is_written_only_if_it_can_hit_in_every_variant() {
-    let images = [("app".into(), false)].into();
-    let plain = Contents { has_workload: true, images, ..Contents::default() };
-    let balanced = Contents { has_load_balancer: true, ..plain.clone() };
+    let root = folder(&[("c[i]/a-values.yaml", "")]);
     for (variants, expected) in [
-        (vec![balanced.clone()], "baseline slow-load-balancer slow-pulls killed-pod"),
-        (vec![balanced, plain], "baseline slow-pulls killed-pod"),
-        (vec![Contents::default()], "baseline"),
+        (vec![vec![workload(), balancer()]], "baseline slow-load-balancer slow-pulls killed-pod"),
+        (vec![vec![workload(), balancer()], vec![workload()]], "baseline slow-pulls killed-pod"),
+        (vec![vec![]], "baseline"),
     ] {
-        let mut survey = survey(Kind::Chart, &variants[0], false);
-        survey.current.variants = variants;
-        let names: Vec<_> = parsed(&text::suite(&survey)).scenarios.into_iter().map(|it| it.name).collect();
+        let mut draft = Draft { folder: root.path().into(), ..draft_of(chart("a=b"), Vec::new()) };
+        let path = root.path().join("c[i]/a-values.yaml");
+        let file = |objects| CiFile {
+            path: path.clone(),
+            text: String::new(),
+            rendered: Rendered::new(chart("a=b"), objects),
+        };
+        draft.software.ci_files = variants.into_iter().map(file).collect();
+        let names: Vec<_> = parsed(&draft).scenarios.into_iter().map(|scenario| scenario.name).collect();
         assert_eq!(names.join(" "), expected);
     }
 }
 
-#[test]
-fn images_come_from_hooks_and_lists_but_not_from_helm_tests() {
-    let pod = |hook: &str, container: &str| {
-        format!(
-            "{{apiVersion: v1, kind: Pod, metadata: {{annotations: {{helm.sh/hook: '{hook}'}}}}, spec: {{containers: [{container}]}}}}"
-        )
-    };
-    let text = [
-        pod("test", "{image: busybox}"),
-        pod("pre-install,test", "{image: old, image: migrate}"),
-        format!(
-            "{{apiVersion: v1, kind: List, items: [{}]}}",
-            pod("post-install", "{image: agent, imagePullPolicy: Never}")
-        ),
-        "# an empty template".into(),
-    ];
-    assert_eq!(
-        contents(&text.join("\n---\n")).images,
-        BTreeMap::from([("agent".into(), true), ("migrate".into(), false)])
-    );
-}
-
-#[test]
-fn values_may_have_pages_of_comments() {
-    let comments = "# an example\n".repeat(5000);
-    let text = format!("first:\n{comments}  inner: []\n{comments}extra:\n{comments}");
-    assert_eq!(contents::documents(&text).unwrap(), [serde_json::json!({"first": {"inner": []}, "extra": null})]);
-}
-
-#[test]
-fn only_a_crd_that_is_used_needs_a_second_pass() {
-    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: ledgers.example.test}\n\
-               spec: {group: example.test, names: {kind: Ledger}}\n";
-    assert!(contents(crd).used_crds.is_empty());
-    let both = format!("{crd}---\napiVersion: example.test/v1\nkind: Ledger\nmetadata: {{name: main}}\n");
-    assert_eq!(contents(&both).used_crds, ["ledgers.example.test"]);
-}
-
-#[test]
-fn manifests_are_named_one_by_one_when_other_files_share_their_folder() {
+#[tokio::test]
+async fn manifests_are_named_one_by_one_when_other_files_share_their_folder() {
     let root = folder(&[("pure/a.yaml", DEPLOYMENT), ("mixed/a b.yaml", DEPLOYMENT), ("mixed/values.yaml", "tag: 1")]);
-    let install = |path: &str, suite_folder: &str| {
-        parsed(&draft(&request(root.path().join(path), None), &root.path().join(suite_folder)).unwrap().0)
-            .steps
-            .remove(0)
-            .run
-    };
-    assert!(install("pure", "new/suites").contains("apply --server-side --recursive -f ../../pure\n"));
-    assert!(install("pure", "pure").contains("apply --server-side -f ./a.yaml\n"));
-    assert!(install("mixed", ".").contains("apply --server-side -f './mixed/a b.yaml'\n"));
-    assert!(install("pure", ".").starts_with("kubectl create namespace shop "));
-}
-
-#[test]
-fn a_release_is_named_after_its_chart_in_a_form_that_helm_takes() {
-    let root = folder(&[("chart/Chart.yaml", CHART)]);
-    assert_eq!(Package::at(&root.path().join("chart/Chart.yaml")).unwrap().name().unwrap(), "my-app");
-}
-
-#[test]
-fn an_earlier_chart_may_be_remote_and_have_a_version() {
-    let arguments = |from| Package::earlier(from, Kind::Chart).and_then(|package| package.arguments(Path::new("/")));
-    assert_eq!(arguments("stable/ledger@1.4.0").unwrap(), "stable/ledger --version 1.4.0");
-    assert_eq!(arguments("oci://example.test/ledger@sha256:ab").unwrap(), "oci://example.test/ledger@sha256:ab");
-    for from in ["1.4.0", "./mistyped", "--set=a://b"] {
-        assert!(arguments(from).unwrap_err().to_string().starts_with("there is nothing at"), "{from}");
+    for (path, folder, words) in [
+        ("pure", "new/suites", "apply --server-side --recursive -f ../../pure\n"),
+        ("pure", "pure", "apply --server-side -f ./a.yaml\n"),
+        ("mixed", ".", "apply --server-side -f './mixed/a b.yaml'\n"),
+        ("pure", ".", "kubectl create namespace shop "),
+    ] {
+        let install = parsed(&drafted(root.path(), path, None, folder).await.unwrap()).steps.remove(0).run;
+        assert!(install.contains(words), "{install}");
     }
 }
 
-#[test]
-fn what_cannot_be_installed_is_refused_by_name() {
+#[tokio::test]
+async fn a_block_whose_bar_has_a_line_of_its_own_is_read_as_kubectl_reads_it() {
+    let root = folder(&[("a.yaml", &format!("{DEPLOYMENT}spec:\n  note:\n  |\n    text\n"))]);
+    let draft = drafted(root.path(), "a.yaml", None, ".").await.unwrap();
+    assert_eq!(draft.software.current.objects[0].text("/spec/note").trim(), "text");
+}
+
+#[tokio::test]
+async fn a_release_is_named_after_its_chart_and_an_earlier_one_may_be_remote() {
+    let root = folder(&[("chart/Chart.yaml", CHART)]);
+    let draft = drafted(root.path(), "chart/Chart.yaml", Some("unadded/ledger@1.4.0"), ".").await.unwrap();
+    assert!(parsed(&draft).steps[0].run.contains("--install my-app unadded/ledger --version 1.4.0 "));
+}
+
+#[tokio::test]
+async fn what_cannot_be_installed_is_refused_by_name() {
     let root = folder(&[
         ("repo/charts/app/Chart.yaml", CHART),
         ("library/Chart.yaml", "apiVersion: v2\nname: parts\ntype: library\n"),
@@ -181,8 +163,10 @@ fn what_cannot_be_installed_is_refused_by_name() {
         ("broken", None, "a.yaml is not valid YAML"),
         ("absent", None, "could not read"),
         ("repo/charts/app", plain.to_str(), "only one of the two releases is a chart"),
+        ("repo/charts/app", Some("1.4.0"), "there is nothing at"),
+        ("repo/charts/app", Some("--set=a://b"), "there is nothing at"),
     ] {
-        let error = format!("{:#}", draft(&request(root.path().join(path), from), root.path()).unwrap_err());
+        let error = format!("{:#}", drafted(root.path(), path, from, ".").await.err().unwrap());
         assert!(error.contains(words), "{error}");
     }
 }

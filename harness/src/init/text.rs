@@ -1,89 +1,118 @@
-//! The text of a suite.
+//! The text of the suite.
 
-use super::Survey;
-use super::contents::Contents;
-use super::scripts;
-use unkind_core::search::TIMEOUT_VARIABLE;
-use unkind_core::suite::yaml_text;
+use std::path::PathBuf;
+use std::time::Duration;
 
-/// What `init` writes.
-pub fn suite(survey: &Survey) -> String {
-    let Survey { target, current, earlier, .. } = survey;
-    let in_every_variant =
-        |has: fn(&Contents) -> bool| !current.variants.is_empty() && current.variants.iter().all(has);
-    let mut text: String = survey.warnings.iter().map(|warning| comment(&format!("Warning: {warning}"))).collect();
-    text += &head(survey);
-    let setup = earlier.iter().chain([current]).filter_map(|release| release.setup.as_ref());
-    text += &list("setup", setup.map(|command| yaml_text(command)));
+use unkind_core::chart::suite_text::{self, list};
+use unkind_core::chart::{Operation, Release, Rendered, Shell, Software, objects, relative};
+use unkind_core::evidence::Object;
+use unkind_core::suite::{Action, Expect, Step, yaml_text};
 
-    let install = script("run", &scripts::install(target, current));
-    let mut steps = match earlier {
-        None => vec![
-            format!("name: install\n{install}"),
-            format!("name: upgrade\n{install}\n    expect: {{no_changes: true}}"),
-        ],
-        Some(earlier) => vec![
-            format!(
-                "name: install-earlier\n    precondition: true\n{}",
-                script("run", &scripts::install(target, earlier))
+/// Helm's own default, spelt out so that it is plain where to change it.
+const TIMEOUT: Duration = Duration::from_secs(300);
+
+/// All that the suite is written from.
+pub struct Draft {
+    pub software: Software,
+    /// The suite's.
+    pub folder: PathBuf,
+    pub has_tests: bool,
+    pub warnings: Vec<String>,
+}
+
+/// What the suite installs, as far as it could be rendered.
+pub fn variants(software: &Software) -> impl Iterator<Item = &Rendered> {
+    let all = software.ci_files.iter().map(|file| &file.rendered).chain([&software.current]);
+    all.filter(|rendered| !rendered.objects.is_empty())
+}
+
+impl Draft {
+    pub fn text(&self) -> String {
+        let Software { current, earlier, local_images, .. } = &self.software;
+        let release = &current.release;
+        let mut text: String = self.warnings.iter().map(|warning| comment(&format!("Warning: {warning}"))).collect();
+        text += &suite_text::head(&release.name, &self.matrix(), release, local_images);
+        let setup = earlier.iter().chain([current]).flat_map(|rendered| self.shell().setup(&rendered.release));
+        text += &list("setup", setup.map(|command| yaml_text(&command)));
+        text += &list("steps", self.steps());
+        if self.has_tests {
+            text += &format!("healthy:\n  run: {}\n", self.step("test", Operation::Test, release).run);
+        }
+        let expect = Expect { no_leftovers: true, ..Expect::default() };
+        let uninstall = Step { expect, ..self.step("uninstall", Operation::Uninstall, release) };
+        text += &list("teardown", [suite_text::step(&uninstall)]);
+        text + &list("scenarios", self.scenarios())
+    }
+
+    fn shell(&self) -> Shell<'_> {
+        Shell { folder: &self.folder, timeout: TIMEOUT, uses_copies: false }
+    }
+
+    fn step(&self, name: &str, operation: Operation, release: &Release) -> Step {
+        Step { retry: None, ..self.shell().step(name, operation, release) }
+    }
+
+    fn in_every_variant(&self, holds: impl Fn(&[Object]) -> bool) -> bool {
+        variants(&self.software).next().is_some() && variants(&self.software).all(|rendered| holds(&rendered.objects))
+    }
+
+    fn has_workload(&self) -> bool {
+        self.in_every_variant(|objects| objects.iter().any(objects::rolls_out))
+    }
+
+    /// A glob, so that a file which is added later is a variant too.
+    fn matrix(&self) -> String {
+        let Some(folder) = self.software.ci_files.first().and_then(|file| file.path.parent()) else {
+            return String::new();
+        };
+        let folder = glob::Pattern::escape(&relative(folder, &self.folder));
+        format!("matrix:\n  values: {}\n", yaml_text(&format!("{folder}/*-values.yaml")))
+    }
+
+    fn steps(&self) -> Vec<String> {
+        let Software { current, earlier, .. } = &self.software;
+        // With no claim, the expectation would have nothing to judge.
+        let has_claim = |objects: &[Object]| !objects::claims(objects).is_empty();
+        let keeps_data = self.in_every_variant(has_claim);
+        let (first, expect) = match earlier {
+            None => (
+                self.step("install", Operation::Install, &current.release),
+                Expect { no_changes: true, ..Expect::default() },
             ),
-            format!("name: upgrade\n{install}\n    expect: {{keeps_data: true}}"),
-        ],
-    };
-    if in_every_variant(|contents| contents.has_workload) {
-        let about = "# add max_downtime: 0s if you promise none";
-        steps.push(format!("name: restart\n    action: restart-workloads\n    expect: {{keeps_data: true}} {about}"));
+            Some(earlier) => (
+                Step { precondition: true, ..self.step("install-earlier", Operation::Install, &earlier.release) },
+                Expect { keeps_data: keeps_data && has_claim(&earlier.objects), ..Expect::default() },
+            ),
+        };
+        let upgrade = Step { expect, ..self.step("upgrade", Operation::Upgrade, &current.release) };
+        let mut steps = vec![suite_text::step(&first), suite_text::step(&upgrade)];
+        if self.has_workload() {
+            let (action, expect) = (Some(Action::RestartWorkloads), Expect { keeps_data, ..Expect::default() });
+            let restart = suite_text::step(&Step { action, expect, ..Step::new("restart", "") });
+            steps.push(restart + " # expect max_downtime: 0s, if you promise none");
+        }
+        steps
     }
-    text += &list("steps", steps.into_iter());
-    if survey.has_tests {
-        text += &format!("healthy:\n  run: {}\n", scripts::test(target));
+
+    /// Those whose fault is sure to hit.
+    fn scenarios(&self) -> impl Iterator<Item = String> {
+        let has_balancer = self.in_every_variant(|objects| objects.iter().any(objects::is_load_balancer));
+        let is_pulling = self.in_every_variant(|objects| objects::images(objects).values().any(|never| !never));
+        let scenarios = [
+            (has_balancer, "slow-load-balancer", "{type: slow-load-balancer, delay: 30s}"),
+            (
+                is_pulling && self.has_workload() && self.software.earlier.is_none(),
+                "slow-pulls",
+                "{type: slow-image-pull, delay: 10s}",
+            ),
+            (self.has_workload(), "killed-pod", "{type: kill-pod, during: restart}"),
+        ];
+        let possible = scenarios.into_iter().filter(|(can_hit, ..)| *can_hit);
+        possible.map(|(_, name, fault)| format!("name: {name}\n    faults: [{fault}]"))
     }
-    let uninstall = script("run", &scripts::uninstall(target, current));
-    text += &format!("teardown:\n  - name: uninstall\n{uninstall}\n    expect: {{no_leftovers: true}}\n");
-
-    let is_pulling = in_every_variant(|it| it.has_workload && it.images.values().any(|is_preloaded| !is_preloaded));
-    let scenarios = [
-        (in_every_variant(|it| it.has_load_balancer), "slow-load-balancer", "{type: slow-load-balancer, delay: 30s}"),
-        (is_pulling && earlier.is_none(), "slow-pulls", "{type: slow-image-pull, delay: 10s}"),
-        (in_every_variant(|it| it.has_workload), "killed-pod", "{type: kill-pod, during: restart}"),
-    ];
-    let scenarios = scenarios.into_iter().filter(|(can_hit, ..)| *can_hit);
-    text + &list("scenarios", scenarios.map(|(_, name, fault)| format!("name: {name}\n    faults: [{fault}]")))
-}
-
-/// What `explore` starts from.
-pub fn install_only(survey: &Survey) -> String {
-    let Survey { target, current, .. } = survey;
-    let retry = scripts::retry(target, current, "pending-install,failed").map(|retry| script("retry", &retry));
-    let (install, retry) = (script("run", &scripts::install(target, current)), retry.unwrap_or_default());
-    format!("{}env: {{{TIMEOUT_VARIABLE}: 5m}}\nsteps:\n  - name: install\n{install}\n{retry}\n", head(survey))
-}
-
-fn head(survey: &Survey) -> String {
-    let files: Vec<_> = survey.matrix.iter().map(|file| format!("    - {}\n", yaml_text(file))).collect();
-    let matrix = if files.is_empty() { String::new() } else { format!("matrix:\n  values:\n{}", files.concat()) };
-    let image = |(image, preload): &(String, bool)| match preload {
-        true => format!("{{name: {}, preload: true}}", yaml_text(image)),
-        false => yaml_text(image),
-    };
-    let images = list("images", survey.local_images.iter().map(image));
-    format!("version: 1\nname: {}\n{matrix}{images}", yaml_text(&survey.target.name))
-}
-
-/// Nothing if there are no items.
-fn list(key: &str, items: impl Iterator<Item = String>) -> String {
-    let items: String = items.map(|item| format!("  - {item}\n")).collect();
-    if items.is_empty() { items } else { format!("{key}:\n{items}") }
 }
 
 fn comment(text: &str) -> String {
     let lines = text.split(char::is_control).filter(|line| !line.trim().is_empty());
     lines.map(|line| format!("# {line}\n")).collect()
-}
-
-fn script(key: &str, script: &str) -> String {
-    match script.contains('\n') || script.contains(": ") || script.contains(" #") || script.ends_with(':') {
-        true => format!("    {key}: |\n      {}", script.replace('\n', "\n      ")),
-        false => format!("    {key}: {script}"),
-    }
 }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{create, real_path};
+use super::create;
+use crate::chart::real_path;
 use unkind_core::suite::yaml_text;
 
 /// A valid workflow as it stands, so that `make lint` can give it to actionlint.

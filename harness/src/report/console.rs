@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 
 use super::progress::{Progress, Verbosity};
 use super::{Event, Format, Report};
-use super::{account, output, table, text};
-use unkind_core::results::{Impact, Results, ScenarioResult, SearchBody, Verdict};
+use super::{account, findings, output, table, text};
+use unkind_core::results::{Impact, ResultClass, Results, ScenarioResult, SearchBody, Verdict};
 use unkind_core::span;
 use unkind_core::suite::BASELINE;
 
@@ -76,7 +76,11 @@ pub(super) fn closing(results: &Results, out: &Path) -> String {
     let mut parts = Vec::new();
     if results.search.is_some() {
         let headings = ["SCENARIO", "VERDICT", "CLASS", "RESULT"];
-        parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(search_row).collect())));
+        // The coverage names those that were not tried.
+        let is_listed =
+            |scenario: &&ScenarioResult| scenario.name == BASELINE || scenario.class != Some(ResultClass::NotTried);
+        let rows = results.scenarios.iter().filter(is_listed).map(search_row).collect();
+        parts.push(format!("\n{}{}\n", findings::exploration(results), table::columns(headings, rows)));
     } else if !results.scenarios.is_empty() {
         let headings = ["SUITE", "SCENARIO", "VERDICT", "CLASS", "FAILED", "HITS", "TIME"];
         parts.push(format!("\n{}\n", table::columns(headings, results.scenarios.iter().map(row).collect())));

@@ -1,5 +1,6 @@
 //! What a run tells its reports as it goes.
 
+use unkind_core::explore::Headway;
 use unkind_core::results::{AttemptResult, Results, ScenarioResult};
 
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +39,11 @@ pub enum Event<'a> {
     ScenarioFinished {
         scenario: &'a ScenarioResult,
         results: &'a Results,
+    },
+    /// An attempt of `explore` has ended, with a line on each probe that it settled.
+    Explored {
+        lines: &'a [String],
+        headway: Headway,
     },
     /// With `--jobs`, what one of several jobs is doing. They are numbered from 1.
     OfJob(usize, &'a Event<'a>),

@@ -1,7 +1,13 @@
-//! What shows only across legs and runs, as titled lists of sentences for the terminal, Markdown and HTML.
+//! What shows only across legs, runs or probes, as titled lists of sentences for the terminal, Markdown and HTML.
+
+use std::collections::BTreeMap;
 
 use super::text;
 use unkind_core::results::merge::{Change, Gap, Group, Merged};
+use unkind_core::results::{Coverage, ProbeResult, Results, SearchBody, Status};
+
+/// How many of the probes that were left out for one reason are named.
+const NAMED: usize = 3;
 
 pub struct Finding {
     pub title: &'static str,
@@ -37,6 +43,36 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
     }
     add("Warnings", false, super::warnings::lines(merged.scenarios()), None);
     findings
+}
+
+/// The findings of an exploration, and a line on each family of probes. Empty for any other results.
+pub fn exploration(results: &Results) -> String {
+    let Some(SearchBody::Explore(explored)) = results.search.as_ref().map(|search| &search.body) else {
+        return String::new();
+    };
+    let found = explored.probes.iter().filter(|probe| probe.status == Status::Finding).map(|probe| {
+        let impact = probe.impact.map(|impact| format!("[{impact}] ")).unwrap_or_default();
+        format!("{impact}{}: {}", probe.name, probe.summary)
+    });
+    let families = explored.coverage.iter().map(|family| coverage(family, &explored.probes));
+    let section = |title: &str, lines: Vec<String>| {
+        let lines: String = lines.iter().map(|line| format!("  {}\n", text::line(line))).collect();
+        if lines.is_empty() { lines } else { format!("{title}\n{lines}\n") }
+    };
+    section("Findings", found.collect()) + &section("Coverage", families.collect())
+}
+
+/// `values: 3 of 6 tried; with-a, with-b: out of budget; with-c: needs …`
+fn coverage(&Coverage { family, planned, tried, .. }: &Coverage, probes: &[ProbeResult]) -> String {
+    let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for probe in probes.iter().filter(|probe| probe.family == Some(family) && probe.status == Status::NotTried) {
+        by_reason.entry(&probe.summary).or_default().push(&probe.name);
+    }
+    let untried = by_reason.into_iter().map(|(reason, names)| match names.split_at_checked(NAMED) {
+        Some((named, more @ [_, _, ..])) => format!("; {} and {} more: {reason}", named.join(", "), more.len()),
+        _ => format!("; {}: {reason}", names.join(", ")),
+    });
+    format!("{family}: {tried} of {planned} tried{}", untried.collect::<String>())
 }
 
 /// `37% of failures are this one (19 attempts): api-server-unavailable. The operator …`

@@ -7,6 +7,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::Event;
 use super::{output, text};
+use unkind_core::explore::Headway;
 use unkind_core::results::Verdict;
 use unkind_core::span;
 
@@ -41,7 +42,7 @@ impl Progress {
         let wanted = match event {
             _ if self.verbosity == Verbosity::Quiet => false,
             Event::StepOutput(_) => self.verbosity == Verbosity::Verbose,
-            Event::RunStarted { .. } | Event::Notice(_) => true,
+            Event::RunStarted { .. } | Event::Notice(_) | Event::Explored { .. } => true,
             _ => self.bars.is_none() || self.verbosity == Verbosity::Verbose,
         };
         if wanted && let Some(line) = self.lines.entry(job).or_default().on(event, Instant::now()) {
@@ -86,6 +87,11 @@ impl Lines {
             }
             Event::Cluster(doing) => format!("cluster: {doing}"),
             Event::Notice(notice) => return Some(prefixed("note: ", notice)),
+            Event::Explored { lines, headway: Headway { settled, planned, time_left, .. } } => {
+                let left = span::show(Duration::from_secs(time_left.as_secs()));
+                let lines = lines.iter().map(|line| format!("probe {}\n", text::line(line)));
+                return Some(format!("{}{settled} of {planned} probes, about {left} left", lines.collect::<String>()));
+            }
             Event::ScenarioStarted { suite, scenario, attempts } => {
                 self.repeated = attempts > 1;
                 let repeats = if self.repeated { format!(", {attempts} attempts") } else { String::new() };
@@ -174,6 +180,10 @@ impl Bars {
                 self.run.inc(1);
             }
             Event::ScenarioFinished { .. } => self.run.set_position(self.planned.max(self.run.position())),
+            Event::Explored { headway, .. } => {
+                self.run.set_length(headway.planned as u64);
+                self.run.set_position(headway.settled as u64);
+            }
             Event::OfJob(job, event) => self.on_job(job, *event),
             Event::RunFinished(_) => {
                 self.clear_spinners();

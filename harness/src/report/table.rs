@@ -4,7 +4,7 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use strum::VariantArray;
 
 use super::{account, text};
-use unkind_core::results::{ScenarioResult, Verdict};
+use unkind_core::results::{ResultClass, ScenarioResult, Verdict};
 
 pub fn colour(verdict: Verdict) -> Style {
     let style = Style::new();
@@ -18,7 +18,9 @@ pub fn colour(verdict: Verdict) -> Style {
 }
 
 pub fn verdict(scenario: &ScenarioResult) -> String {
-    format!("{}{}", colour(scenario.verdict).apply_to(scenario.verdict), account::unfinished(scenario))
+    let is_limit = scenario.class == Some(ResultClass::HonestLimit);
+    let word = if is_limit { "limit".into() } else { scenario.verdict.to_string() };
+    format!("{}{}", colour(scenario.verdict).apply_to(word), account::unfinished(scenario))
 }
 
 pub fn class(scenario: &ScenarioResult) -> String {

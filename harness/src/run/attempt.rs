@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use unkind_core::attempt::{self, Conclusion};
+use unkind_core::bisect::NextAttempt;
 use unkind_core::end_state::{EndState, EndStateTask};
 use unkind_core::evidence::{Evidence, Mask};
+use unkind_core::explore::ClusterFacts;
 use unkind_core::journal::{AttemptSpec, Defect, Entry, Journal, Observation, Part};
 use unkind_core::results::{AttemptResult, Leg, Results, Verdict};
-use unkind_core::search::ClusterFacts;
 use unkind_core::seed;
 use unkind_core::suite::{BASELINE, FaultKind, Scenario, Suite, slug};
 
@@ -56,6 +57,18 @@ impl Order {
             recovery: false,
             fail_early: false,
             wants_facts: false,
+        }
+    }
+}
+
+impl From<&NextAttempt> for Order {
+    fn from(next: &NextAttempt) -> Self {
+        Self {
+            title: next.title(),
+            recovery: next.recovery,
+            fail_early: next.fail_early,
+            alone: next.alone,
+            ..Self::new(next.suite.clone().into(), next.scenario.clone(), next.number)
         }
     }
 }
@@ -159,6 +172,7 @@ impl Job {
             self.owner.obtain(suite).await?;
         }
         let running = self.owner.running()?;
+        shared.offer_api(&running.cluster);
         if let Some(mismatch) = running.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
             let (image, message) = (mismatch.image, mismatch.message);
             return Err(NotReady::Images(Observation::WrongArchitecture { image, message }));

@@ -2,7 +2,7 @@
 
 use futures::future::try_join_all;
 use unkind_core::evidence::Evidence;
-use unkind_core::search::{ClusterFacts, host_network_pods};
+use unkind_core::explore::{ClusterFacts, host_network_pods};
 
 use crate::cluster::Cluster;
 use crate::observe::Logs;

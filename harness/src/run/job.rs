@@ -17,7 +17,7 @@ pub struct Job {
     /// Those of the attempt under way, here so that they can still be lifted when a signal drops it.
     pub faults: Faults,
     /// The last that it was given.
-    suite: Option<Rc<Suite>>,
+    pub suite: Option<Rc<Suite>>,
 }
 
 impl Job {

@@ -1,6 +1,7 @@
 //! Running attempts on real clusters.
 
 mod actions;
+mod api;
 mod attempt;
 mod driver;
 mod echo;
@@ -25,5 +26,5 @@ mod signals;
 pub use attempt::{Attempt, Order};
 pub use options::{Jobs, Options};
 pub use pool::Schedule;
-pub use session::Session;
+pub use session::{Session, begin_results};
 pub use signals::Signals;

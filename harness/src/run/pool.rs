@@ -23,8 +23,9 @@ pub trait Schedule {
     /// What it knows an attempt by.
     type Ticket;
 
-    /// An attempt that may start now, whatever becomes of those under way.
-    fn next(&mut self) -> Option<(Order, Self::Ticket)>;
+    /// An attempt that may start now, whatever becomes of those under way. The clusters that have none were made for
+    /// the suites in `idle`.
+    fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Self::Ticket)>;
 
     /// A suite with attempts that wait for those under way, and how many, so that clusters can be made meanwhile.
     fn waiting(&self) -> Option<(Rc<Suite>, usize)>;
@@ -66,7 +67,8 @@ impl Session {
                 last_crowded = Some(Instant::now());
             }
             while !idle.is_empty() && !has_the_machine && (attempts == 0 || !load.holds_back(last_start)) {
-                due = due.or_else(|| schedule.next());
+                due =
+                    due.or_else(|| schedule.next(&idle.iter().filter_map(|job| job.suite.clone()).collect::<Vec<_>>()));
                 let Some((order, _)) = due.as_ref().filter(|(order, _)| !order.alone || busy.is_empty()) else { break };
                 let Some(index) = choose(&idle, &order.suite) else { break };
                 let (job, (order, ticket)) = (idle.remove(index), due.take().expect("it was just looked at"));

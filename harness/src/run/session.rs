@@ -17,6 +17,7 @@ use crate::engine::Engine;
 use crate::observe::Clock;
 use crate::report::{Event, Report};
 use crate::{claim, doctor};
+use unkind_core::plan::Shard;
 use unkind_core::results::{self, Leg, Results};
 use unkind_core::schedule::{Baselines, Pace};
 use unkind_core::suite::Suite;
@@ -44,6 +45,23 @@ pub struct Shared {
     pub(super) clock: Clock,
     pub(super) pace: Mutex<Pace>,
     pub(super) baselines: Mutex<Baselines>,
+    /// Whoever waits for the first cluster's API server.
+    pub(super) wants_api: Mutex<Option<tokio::sync::oneshot::Sender<kube::Client>>>,
+}
+
+/// Those of a run that begins now.
+pub fn begin_results(seed: u64, shard: Option<Shard>, leg: Leg) -> Results {
+    Results {
+        version: results::VERSION,
+        run_id: format!("{}{}", claim::unique(), claim::unique()),
+        seed,
+        shard,
+        leg,
+        started: Some(jiff::Timestamp::now()),
+        unfinished: true,
+        scenarios: Vec::new(),
+        search: None,
+    }
 }
 
 impl Session {
@@ -60,17 +78,7 @@ impl Session {
         std::fs::create_dir_all(out)
             .and_then(|()| std::io::Write::write_all(&mut tempfile::tempfile_in(out)?, b"room"))
             .with_context(|| format!("cannot write to {}: choose another --out", out.display()))?;
-        let results = Results {
-            version: results::VERSION,
-            run_id: format!("{}{}", claim::unique(), claim::unique()),
-            seed: options.seed,
-            shard: options.shard,
-            leg: Leg::new(&engine.arch, None, options.leg.as_deref()),
-            started: Some(jiff::Timestamp::now()),
-            unfinished: true,
-            scenarios: Vec::new(),
-            search: None,
-        };
+        let results = begin_results(options.seed, options.shard, Leg::new(&engine.arch, None, options.leg.as_deref()));
         let count = match options.jobs {
             Jobs::Auto => load::jobs_for(&engine),
             Jobs::Count(count) => count,
@@ -90,6 +98,7 @@ impl Session {
             clock: Clock::start(),
             pace: Mutex::default(),
             baselines: Mutex::default(),
+            wants_api: Mutex::default(),
         };
         Ok(Self { shared, results, jobs })
     }

@@ -3,6 +3,7 @@
 mod command_lines;
 mod command_reference;
 mod links;
+mod probes;
 mod suite_reference;
 mod suites;
 mod workflows;

@@ -14,6 +14,8 @@ const LOOK_EVERY: f64 = 1.0;
 const PULLING: f64 = 20.0;
 /// An operator or a provisioner gets this long to make what a pod lacks.
 const LACKING: f64 = 30.0;
+/// What a step left running outside the cluster gets this long to take a finalizer away.
+const ORPHANED: f64 = 10.0;
 /// A Service leads to a pod this long after it is ready.
 const ROUTED: f64 = 2.0;
 
@@ -24,6 +26,8 @@ pub struct Hopeless {
     stuck: HashMap<String, (Stuck, f64)>,
     /// When each workload last had a pod on its way up, which the others may be waiting for.
     starting: HashMap<ObjectRef, f64>,
+    /// Since when objects have waited for a finalizer that no pod is left to remove.
+    orphaned_since: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +42,7 @@ enum Stuck {
 }
 
 impl Hopeless {
-    /// The pods that will not come right.
+    /// The pods that will not come right, and the objects that will not go.
     pub fn look(&mut self, known: &Known) -> Vec<Problem> {
         let (now, objects) = (known.now, &known.objects);
         if now < self.next_look {
@@ -77,8 +81,31 @@ impl Hopeless {
             };
             Some(Problem::of(pod.reference(), health::problem(pod).filter(|_| is_hopeless)?))
         }));
+        let orphans = orphans(known);
+        self.orphaned_since = (!orphans.is_empty()).then(|| self.orphaned_since.unwrap_or(now));
+        problems
+            .extend(orphans.into_iter().filter(|_| self.orphaned_since.is_some_and(|since| now >= since + ORPHANED)));
         problems
     }
+}
+
+/// The objects that wait for another finalizer than Kubernetes' own, when only its own pods are left.
+fn orphans(known: &Known) -> Vec<Problem> {
+    let objects = &known.objects;
+    let may_be_controller = |object: &Object| {
+        let is_the_clusters =
+            ["kube-system", "local-path-storage"].contains(&object.namespace()) && !objects.is_touched(object);
+        object.is("", "Pod") && !is_the_clusters && !["Succeeded", "Failed"].contains(&object.text("/status/phase"))
+    };
+    let is_foreign = |name: &str| name.contains('.') && !name.contains("kubernetes.io/") && !name.contains("k8s.io");
+    let is_held = |object: &&Object| {
+        let mut finalizers = object.list("/metadata/finalizers").iter().filter_map(Value::as_str);
+        object.terminating() && finalizers.any(is_foreign) && !is_ignored(known.spec, object, objects)
+    };
+    if objects.existing().any(may_be_controller) {
+        return Vec::new();
+    }
+    objects.existing().filter(is_held).map(|object| health::still_terminating(object).problem(object)).collect()
 }
 
 fn why_stuck(pod: &Object) -> Option<Stuck> {

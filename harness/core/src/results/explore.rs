@@ -15,16 +15,58 @@ pub struct ExploreResult {
     pub budget_needed: Option<f64>,
     pub seconds: f64,
     pub findings: usize,
+    /// The probes that were asked for needed no baseline.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub installs_nothing: bool,
+    /// For each family that has probes.
+    #[serde(default)]
+    pub coverage: Vec<Coverage>,
     pub probes: Vec<ProbeResult>,
     /// A clause for each kind of fault that has nothing to hit.
     pub not_needed: Vec<String>,
     pub notes: Vec<String>,
 }
 
+/// Probes of one sort, which share a part of the budget.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::VariantArray)]
+#[serde(rename_all = "kebab-case")]
+pub enum Family {
+    #[strum(to_string = "render")]
+    Render,
+    #[strum(to_string = "platform")]
+    Platform,
+    #[strum(to_string = "life cycle")]
+    LifeCycle,
+    #[strum(to_string = "values")]
+    Values,
+    #[strum(to_string = "ci files")]
+    CiFiles,
+    #[strum(to_string = "faults")]
+    Faults,
+    #[strum(to_string = "API calls")]
+    ApiCalls,
+    /// Of a later release.
+    #[strum(to_string = "other")]
+    #[serde(other)]
+    Other,
+}
+
+/// How many of a family's probes there are, and what became of them.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Coverage {
+    pub family: Family,
+    pub planned: usize,
+    pub tried: usize,
+    /// Those that a longer budget would have tried.
+    pub out_of_time: usize,
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProbeResult {
     pub name: String,
     pub title: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub family: Option<Family>,
     pub fault: String,
     pub status: Status,
     pub summary: String,
@@ -42,6 +84,14 @@ pub struct ProbeResult {
     pub impact: Option<Impact>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cure: Option<String>,
+    /// The same for the same flaw in any run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// Where the flaw is, as a path in the chart, if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub template: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
     /// The `--set` that it adds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub values: Vec<String>,
@@ -89,13 +139,27 @@ impl ExploreResult {
         [self.baseline(head, common.clone())].into_iter().chain(probes).collect()
     }
 
-    /// It also carries the verdict of an exploration in which no probe has one.
+    /// It also carries the verdict of an exploration that has tested too little.
     fn baseline(&self, head: &SearchHead, common: ScenarioResult) -> ScenarioResult {
+        let left_out = self.coverage.iter().filter(|family| family.tried == 0 && family.out_of_time > 0);
+        let left_out: Vec<_> = left_out.map(|coverage| coverage.family.to_string()).collect();
+        let is_empty_shard = head.shard.is_some() && self.probes.is_empty();
+        let has_tested = is_empty_shard || self.probes.iter().any(|probe| probe.status.is_judged());
+        let mut message = head.summary.clone();
         let (verdict, class) = match head.failed_baseline() {
             Some((verdict, class)) => (verdict, Some(class)),
-            None if head.baseline.is_none() => (Verdict::Error, Some(ResultClass::Harness)),
-            None if self.probes.iter().any(|probe| probe.status.is_judged()) => (Verdict::Passed, None),
-            None => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit)),
+            None if head.baseline.is_none() && !self.installs_nothing => (Verdict::Error, Some(ResultClass::Harness)),
+            None if !has_tested => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit)),
+            None if self.installs_nothing => {
+                message = "these probes install nothing".into();
+                (Verdict::Skipped, Some(ResultClass::NotTried))
+            }
+            None if self.findings == 0 && !left_out.is_empty() => {
+                message =
+                    format!("the install passed, but there was no time for any probe of: {}", left_out.join(", "));
+                (Verdict::Inconclusive, Some(ResultClass::NotTried))
+            }
+            None => (Verdict::Passed, None),
         };
         let mut notes = self.notes.clone();
         if !self.not_needed.is_empty() {
@@ -104,7 +168,7 @@ impl ExploreResult {
         ScenarioResult {
             name: BASELINE.into(),
             verdict,
-            message: if class.is_some() { head.summary.clone() } else { String::new() },
+            message: if class.is_some() { message } else { String::new() },
             attempts: head.baseline.iter().cloned().collect(),
             tolerance: Some(Tolerance { cause: class.clone(), notes, ..Tolerance::default() }),
             class,
@@ -119,6 +183,7 @@ impl ProbeResult {
         Self {
             name: name.into(),
             title: title.into(),
+            family: None,
             fault: fault.into(),
             status,
             summary,
@@ -132,6 +197,9 @@ impl ProbeResult {
             scenario: None,
             impact: None,
             cure: None,
+            fingerprint: None,
+            template: None,
+            line: None,
             values: Vec::new(),
             suite: None,
             rerun: None,

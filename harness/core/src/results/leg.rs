@@ -36,7 +36,7 @@ impl Results {
     /// The name in files and folders: `amd64-v1_34`, `amd64-v1_34_1of3` for a shard, or `bisect_amd64-v1_34`.
     pub fn label(&self) -> String {
         match &self.search {
-            Some(search) => format!("{}_{}", search.command(), self.leg.label(None)),
+            Some(search) => format!("{}_{}", search.command(), self.leg.label(self.shard)),
             None => self.leg.label(self.shard),
         }
     }

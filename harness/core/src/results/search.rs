@@ -8,6 +8,7 @@ use super::{
     AttemptResult, BisectResult, ExploreResult, Impact, Leg, ResultClass, Results, ScenarioResult, VERSION, Verdict,
 };
 use crate::key::Unit;
+use crate::plan::Shard;
 use crate::span;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -37,6 +38,8 @@ pub struct SearchHead {
     #[serde(default)]
     pub line: u32,
     pub leg: Leg,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     pub seed: u64,
     #[serde(default)]
     pub started: Option<jiff::Timestamp>,
@@ -123,7 +126,7 @@ impl Search {
                 id => id.into(),
             },
             seed: head.seed,
-            shard: None,
+            shard: head.shard,
             leg: head.leg.clone(),
             started: head.started,
             unfinished: head.unfinished,

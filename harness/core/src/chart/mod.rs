@@ -1,0 +1,18 @@
+//! A chart, a kustomization or manifests: what there is to install, and the steps that do it.
+//!
+//! ```text
+//! values ──▶ release ──▶ script ──▶ suite_text
+//!               └──▶ software ◀── objects
+//! ```
+
+pub mod objects;
+mod release;
+mod script;
+mod software;
+pub mod suite_text;
+mod values;
+
+pub use release::{Chart, Input, Manifests, Operation, Place, Release, Source};
+pub use script::{Shell, relative, word};
+pub use software::{CiFile, Rendered, Software};
+pub use values::{Secret, SetFlag, Setting, Values};

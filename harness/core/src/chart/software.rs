@@ -1,0 +1,61 @@
+//! All that reading a chart or manifests has shown.
+
+use std::path::PathBuf;
+
+use super::objects;
+use super::release::Release;
+use crate::evidence::Object;
+use crate::suite::Image;
+
+#[derive(Debug, Clone)]
+pub struct Software {
+    /// With the user's own values.
+    pub current: Rendered,
+    /// `--from`, with the same values.
+    pub earlier: Option<Rendered>,
+    /// The chart's defaults, under the user's files. Null for manifests.
+    pub values: serde_json::Value,
+    pub ci_files: Vec<CiFile>,
+    /// Those of their images that the local engine has.
+    pub local_images: Vec<Image>,
+}
+
+/// A release, and what it renders with no cluster.
+#[derive(Debug, Clone)]
+pub struct Rendered {
+    pub release: Release,
+    /// What an install creates, hooks included.
+    pub objects: Vec<Object>,
+    /// What only `helm test` does.
+    pub tests: Vec<Object>,
+}
+
+/// One of a chart's `ci/*-values.yaml`.
+#[derive(Debug, Clone)]
+pub struct CiFile {
+    pub path: PathBuf,
+    pub text: String,
+    /// With no objects, if the chart does not render with it.
+    pub rendered: Rendered,
+}
+
+impl Rendered {
+    pub fn new(release: Release, all: Vec<Object>) -> Self {
+        let (tests, objects) = all.into_iter().partition(objects::is_helm_test);
+        Self { release, objects, tests }
+    }
+}
+
+impl CiFile {
+    /// `ha-values.yaml`
+    pub fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+impl Software {
+    /// With nothing known of it but this.
+    pub fn of(current: Rendered) -> Self {
+        Self { current, earlier: None, values: Default::default(), ci_files: Vec::new(), local_images: Vec::new() }
+    }
+}

@@ -1,0 +1,415 @@
+//! An exploration from start to end: it asks for attempts, and takes in what they show.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::blame::{Blame, Ended, Member};
+use super::case::{Case, Sighting};
+use super::packing::{self, Packed, RESET};
+use super::planning::{CheapResult, Study};
+use super::probe::{Packing, Probe, RecoveryTest};
+use super::rating::{Flaw, Rating, Sign};
+use super::rows;
+use super::scheduler::{Again, Cost, Entry, Group, Pack, Scheduler, State, Turn, Urgency};
+use super::selection::ProbeSelection;
+use super::survey::{ClusterFacts, Survey};
+use super::target::{Nodes, Target, Trial};
+use crate::bisect::{Axis, NextAttempt};
+use crate::class::Class;
+use crate::evidence::{Evidence, Object};
+use crate::results::{AttemptResult, Effect, Family, Impact, Purpose, Results, Search, Status, Verdict};
+use crate::suite::{Pattern, Scenario, Suite};
+
+/// A guess at how many attempts a whole plan has, until its baseline has ended.
+const USUAL_ATTEMPTS: usize = 12;
+
+pub struct Exploration {
+    selection: ProbeSelection,
+    /// Whether to see if what a fault broke recovers, where the rating does not depend on that.
+    recovery: bool,
+    studies: Vec<Study>,
+    /// The targets whose baseline is under way.
+    at_baseline: Vec<usize>,
+    /// By their numbers in the scheduler.
+    cases: Vec<Case>,
+    scheduler: Scheduler,
+    /// How many attempts each scenario of each target has had.
+    numbers: HashMap<(usize, String), u32>,
+}
+
+/// An attempt that has been asked for.
+pub struct Asked {
+    pub attempt: NextAttempt,
+    /// Later attempts under faults must get as far as this one.
+    pub is_reference: bool,
+    /// The suite of the attempt that this one must get as far as.
+    pub reference: Option<Suite>,
+    target: usize,
+    packed: Packed,
+    /// `None` for a baseline.
+    pack: Option<Pack>,
+    /// That of each member's fault.
+    sizes: Vec<Option<f64>>,
+}
+
+/// How far an exploration has come.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Headway {
+    pub settled: usize,
+    pub planned: usize,
+    pub time_left: Duration,
+    pub attempts_left: usize,
+}
+
+impl Exploration {
+    pub fn new(targets: Vec<Target>, selection: ProbeSelection, budget: Duration, recovery: bool) -> Self {
+        Self {
+            studies: targets.into_iter().map(|target| Study::new(target, &selection)).collect(),
+            selection,
+            recovery,
+            at_baseline: Vec::new(),
+            cases: Vec::new(),
+            scheduler: Scheduler::new(budget),
+            numbers: HashMap::new(),
+        }
+    }
+
+    pub fn set_jobs(&mut self, jobs: usize) {
+        self.scheduler.jobs = jobs;
+    }
+
+    /// What a further cluster should be made for, unless there is no more to try.
+    pub fn usual_suite(&self) -> Option<Suite> {
+        self.studies.iter().find_map(|study| {
+            let trial = study.pending.as_ref().or(study.surveys.first().map(|survey| &survey.trial))?;
+            Some(study.target.suite_of(trial))
+        })
+    }
+
+    /// It may come at any time.
+    pub fn add_cheap(&mut self, target: usize, found: CheapResult) {
+        self.studies[target].add_cheap(found, &self.selection);
+        self.plan(target, 0);
+    }
+
+    /// What the target's installs have made.
+    pub fn objects_seen(&self, target: usize) -> impl Iterator<Item = &Object> {
+        let all = self.studies[target].surveys.iter().flat_map(|survey| &survey.evidence.objects);
+        all.filter(|seen| seen.touched).map(|seen| &seen.object)
+    }
+
+    /// `None` when nothing can start until an attempt under way has ended. `spent` is the time since it began,
+    /// and `idle` are the suites that the clusters with no attempt were made for.
+    pub fn next_attempt<'a>(&mut self, spent: Duration, idle: impl Iterator<Item = &'a Suite>) -> Option<Asked> {
+        let is_given = |suite: &Suite| self.studies.iter().any(|study| study.target.suite.cluster == suite.cluster);
+        let free = idle.map(|suite| if is_given(suite) { Nodes::AsGiven } else { Nodes::TwoWorkers }).collect();
+        let is_due = |target: &usize| self.studies[*target].pending.is_some() && !self.at_baseline.contains(target);
+        let mut asked = match (0..self.studies.len()).find(is_due) {
+            Some(target) => self.ask_for_baseline(target)?,
+            None => self.scheduler.next(spent, free).map(|pack| self.ask_for(pack))?,
+        };
+        let number = self.numbers.entry((asked.target, asked.attempt.scenario.name.clone())).or_default();
+        *number += 1;
+        (asked.attempt.number, asked.attempt.fail_early) = (*number, true);
+        Some(asked)
+    }
+
+    /// Gives a line on each probe that the attempt has settled.
+    pub fn record(
+        &mut self,
+        asked: Asked,
+        result: AttemptResult,
+        evidence: Evidence,
+        facts: ClusterFacts,
+        spent: Duration,
+    ) -> Vec<String> {
+        let (target, took) = (asked.target, RESET + Duration::from_secs_f64(result.seconds));
+        let mut survey = Survey { title: String::new(), trial: asked.packed.trial.clone(), result, evidence, facts };
+        let Some(pack) = &asked.pack else {
+            if self.scheduler.cluster_cost.is_zero() {
+                self.scheduler.cluster_cost = spent.saturating_sub(took);
+            }
+            self.at_baseline.retain(|other| *other != target);
+            self.studies[target].record_baseline(survey);
+            self.plan(target, 0);
+            return Vec::new();
+        };
+        let turns = self.take_in(&asked, &survey);
+        let has_passed = survey.result.verdict == Verdict::Passed;
+        self.scheduler.record(pack, turns, has_passed.then_some(took), spent);
+
+        let cases = || pack.members.iter().map(|member| &self.cases[*member]);
+        let settled = cases().zip(&pack.members).filter(|(_, member)| self.scheduler.state(**member) == State::Settled);
+        let lines = settled.filter_map(|(case, _)| rows::line(case)).collect();
+        if has_passed && cases().all(is_plain_install) {
+            survey.title = cases().map(|case| case.probe.title.as_str()).collect::<Vec<_>>().join(" and ");
+            self.studies[target].surveys.push(survey);
+            self.plan(target, self.studies[target].surveys.len() - 1);
+        }
+        lines
+    }
+
+    /// The budget ended in the middle of attempts.
+    pub fn abandon(&mut self) {
+        self.scheduler.abandon();
+    }
+
+    pub fn headway(&self, spent: Duration) -> Headway {
+        let (settled, planned) = rows::count(&self.cases, &self.scheduler);
+        let cheap: usize = self.studies.iter().map(|study| study.cheap_rows.len()).sum();
+        let baselines =
+            self.studies.iter().filter(|study| study.pending.is_some() && self.selection.probes.is_empty()).count();
+        Headway {
+            settled: settled + cheap,
+            planned: planned + cheap,
+            time_left: self.scheduler.time_left(spent).min(self.scheduler.budget.saturating_sub(spent)),
+            attempts_left: self.scheduler.attempts_left() + baselines * USUAL_ATTEMPTS,
+        }
+    }
+
+    /// Of one target, in the session whose results are `run`.
+    pub fn result(&self, target: usize, run: &Results, spent: Duration) -> Search {
+        let standing = rows::Standing { cases: &self.cases, scheduler: &self.scheduler, selection: &self.selection };
+        standing.result(target, &self.studies[target], run, spent)
+    }
+
+    fn plan(&mut self, target: usize, survey: usize) {
+        for (family, probe) in self.studies[target].plan(survey, &self.selection) {
+            let entry = self.entry(&probe, family, target, survey);
+            let (number, mut case) = (self.scheduler.add(entry), Case::new(probe, family, target, survey));
+            if case.probe.steps.is_empty() {
+                case.sightings.push(self.of_baseline(&case));
+            }
+            if case.probe.steps.is_empty() || case.probe.obstacle.is_some() {
+                self.scheduler.conclude(number, false, None);
+            }
+            self.cases.push(case);
+        }
+    }
+
+    fn entry(&self, probe: &Probe, family: Family, target: usize, survey: usize) -> Entry {
+        let others = || self.cases.iter().enumerate().filter(|(_, case)| case.target == target);
+        let group = match &probe.packing {
+            Packing::Alone => None,
+            Packing::Chain => Some(Group { key: probe.scene[0].step.name.clone(), most: usize::MAX, is_chain: true }),
+            Packing::Together { name, most } => {
+                Some(Group { key: format!("{name} {survey}"), most: *most, is_chain: false })
+            }
+        };
+        let clashing =
+            others().filter(|(_, other)| other.probe.packing == probe.packing && packing::clash(probe, &other.probe));
+        let harsh = probe.bracket().map(|bracket| bracket.harsh);
+        Entry {
+            account: (target, family),
+            urgency: probe.urgency,
+            nodes: probe.nodes,
+            group,
+            clashes: clashing.map(|(number, _)| number).collect(),
+            after: others()
+                .filter(|(_, other)| probe.after.contains(&other.probe.name))
+                .map(|(number, _)| number)
+                .collect(),
+            cost: packing::cost(probe, harsh, &self.studies[target].surveys[survey]),
+            alone: self.scenario(target, "", probe.faults_at(harsh)).needs_the_machine(),
+        }
+    }
+
+    /// A probe with no steps is about the baseline itself, in which every warning is new.
+    fn of_baseline(&self, case: &Case) -> Sighting {
+        let study = &self.studies[case.target];
+        let (baseline, mut unwarned) = (&study.surveys[0], study.surveys[0].clone());
+        unwarned.result.warnings.clear();
+        let member = Member { probe: &case.probe, size: None, steps: 0..0, fault: None };
+        let rating = match self.ended(case, baseline, &unwarned, 1).blame(&member) {
+            Blame::Shown(rating) => rating,
+            _ => Rating::Error,
+        };
+        Sighting { result: baseline.result.clone(), rating, is_solo: true, is_doubtful: false, suite: None }
+    }
+
+    fn scenario(&self, target: usize, name: &str, faults: Vec<crate::suite::Fault>) -> Scenario {
+        Scenario { name: name.into(), faults, ..self.studies[target].target.suite.scenarios[0].clone() }
+    }
+
+    fn ask_for_baseline(&mut self, target: usize) -> Option<Asked> {
+        let study = &self.studies[target];
+        let trial = study.pending.clone()?;
+        let attempt = NextAttempt::baseline(&study.target.suite_of(&trial));
+        self.at_baseline.push(target);
+        let packed = Packed { trial, parts: Vec::new() };
+        Some(Asked { attempt, is_reference: true, reference: None, target, packed, pack: None, sizes: Vec::new() })
+    }
+
+    fn ask_for(&self, pack: Pack) -> Asked {
+        let cases: Vec<_> = pack.members.iter().map(|member| &self.cases[*member]).collect();
+        let wishes: Vec<_> = cases.iter().map(|case| case.next().unwrap_or((None, Purpose::Search))).collect();
+        let (first, (size, purpose), is_solo) = (cases[0], wishes[0], cases.len() == 1);
+        let study = &self.studies[first.target];
+        let survey = &study.surveys[first.survey];
+        let probes: Vec<_> = cases.iter().zip(&wishes).map(|(case, (size, _))| (&case.probe, *size)).collect();
+        let mut packed = packing::pack(&probes, &study.target, survey);
+        if is_solo && study.target.software.is_some() {
+            sharpen(&mut packed.trial, first, survey);
+        }
+        let name = match &first.probe.packing {
+            Packing::Chain if !is_solo => "life-cycle",
+            Packing::Together { name, .. } if !is_solo => name,
+            _ => &first.probe.name,
+        };
+        let faults = cases.iter().filter_map(|case| case.probe.fault.clone()).collect();
+        let (suite, scenario) = (study.target.suite_of(&packed.trial), self.scenario(first.target, name, faults));
+        let varied = first.probe.size.map(|size| Axis { fault: 0, key: size.key }).zip(size).filter(|_| is_solo);
+        let mut attempt = NextAttempt::new(&suite, &scenario, varied, purpose, 1);
+        attempt.alone = pack.alone;
+        attempt.recovery = match first.probe.recovery {
+            RecoveryTest::Never => false,
+            RecoveryTest::AfterAFlaw => {
+                self.recovery
+                    && is_solo
+                    && (first.flaw().is_some() || first.suspicion.is_some())
+                    && first.recovery().is_none()
+            }
+            RecoveryTest::Always => is_solo && !first.is_confirmed(),
+        };
+        let is_like_survey =
+            first.probe.fault.is_some() && first.probe.scene.is_empty() && first.probe.nodes == survey.trial.nodes;
+        Asked {
+            attempt,
+            is_reference: first.family == Family::CiFiles,
+            reference: is_like_survey.then(|| study.target.suite_of(&survey.trial)),
+            target: first.target,
+            packed,
+            pack: Some(pack),
+            sizes: wishes.into_iter().map(|(size, _)| size).collect(),
+        }
+    }
+
+    /// The flaws that need no further proof, less this case's own.
+    fn known(&self, case: &Case) -> Vec<(&str, &Flaw)> {
+        let others =
+            self.cases.iter().filter(|other| other.target == case.target && other.probe.name != case.probe.name);
+        let flawed = others.filter_map(|other| Some((other, other.flaw()?)));
+        let established = flawed.filter(|(other, flaw)| other.is_confirmed() || flaw.impact == Impact::Minor);
+        established.map(|(other, flaw)| (other.probe.name.as_str(), flaw)).collect()
+    }
+
+    fn ended<'a>(&'a self, case: &Case, seen: &'a Survey, baseline: &'a Survey, probes: usize) -> Ended<'a> {
+        let Survey { trial, result, evidence, facts, .. } = seen;
+        let last = evidence.steps.last().map(|step| &step.name);
+        Ended {
+            result,
+            evidence,
+            facts,
+            target: &self.studies[case.target].target,
+            baseline,
+            last_step: trial.steps.iter().position(|planned| Some(&planned.step.name) == last).unwrap_or_default(),
+            steps: trial.steps.len(),
+            probes,
+            known: self.known(case),
+        }
+    }
+
+    /// Adds to each member's case what the attempt showed of it.
+    fn take_in(&mut self, asked: &Asked, seen: &Survey) -> Vec<Turn> {
+        let Some(pack) = &asked.pack else { return Vec::new() };
+        let mut turns = Vec::new();
+        for (place, (&number, &size)) in pack.members.iter().zip(&asked.sizes).enumerate() {
+            let case = &self.cases[number];
+            let fault = (place < seen.trial.faults.len()).then_some(place);
+            let member = Member { probe: &case.probe, size, steps: asked.packed.parts[place].clone(), fault };
+            let baseline = &self.studies[case.target].surveys[case.survey];
+            turns.push(match self.ended(case, seen, baseline, pack.members.len()).blame(&member) {
+                Blame::NotReached => Turn::NotReached,
+                Blame::Suspect(flaw) => {
+                    let is_minor =
+                        case.probe.fault.is_none() && flaw.as_ref().is_some_and(|flaw| flaw.impact == Impact::Minor);
+                    self.cases[number].suspicion = flaw;
+                    Turn::Suspect(if is_minor { Urgency::Usual } else { Urgency::FollowUp })
+                }
+                Blame::Shown(rating) => {
+                    self.add_sighting(number, place, rating, asked, seen);
+                    let case = &self.cases[number];
+                    Turn::Tried { went_through: case.went_through(), again: self.again(case) }
+                }
+            });
+        }
+        turns
+    }
+
+    fn add_sighting(&mut self, number: usize, place: usize, rating: Rating, asked: &Asked, seen: &Survey) {
+        let (case, is_solo) = (&mut self.cases[number], asked.packed.parts.len() == 1);
+        let (mut attempt, mut result) = (asked.attempt.clone(), seen.result.clone());
+        if !is_solo && case.probe.fault.is_some() {
+            // As if its own fault had been the only one.
+            let scenario = Scenario { faults: Vec::from_iter(case.probe.fault.clone()), ..attempt.scenario };
+            let axis = case.probe.size.map(|size| Axis { fault: 0, key: size.key });
+            let varied = axis.zip(case.bracket.as_ref().map(|bracket| bracket.harsh));
+            attempt = NextAttempt::new(&attempt.suite, &scenario, varied, Purpose::Search, attempt.number);
+            result.faults = Vec::from_iter(result.faults.get(place).cloned());
+        }
+        if !is_solo && matches!(rating, Rating::Sound(_) | Rating::NotHit) {
+            let verdict = if rating == Rating::NotHit { Verdict::Inconclusive } else { Verdict::Passed };
+            let AttemptResult { number, seconds, faults, warnings, .. } = result;
+            result = AttemptResult { number, seconds, faults, warnings, ..AttemptResult::new(verdict) };
+        }
+        result.setting = attempt.setting(&result);
+        if rating.flaw().is_none() && result.verdict == Verdict::Inconclusive && case.probe.fault.is_none() {
+            result.setting.iter_mut().for_each(|setting| setting.effect = Effect::Survived);
+        }
+        let is_doubtful = seen.facts.was_crowded && rating.flaw().is_some() && result.may_be_from_load();
+        if !is_doubtful || case.is_confirmed() {
+            case.bracket.iter_mut().for_each(|bracket| bracket.samples.extend(attempt.sample(&result)));
+        }
+        // The reports spell out the attempt that has a recovery, or else the one that has a timeline.
+        if case.is_confirmed() && result.recovery.is_none() {
+            result.timeline = Vec::new();
+        }
+        let has_failed = rating.flaw().is_some_and(|flaw| flaw.sign != Sign::Warning);
+        let trial = Trial { steps: seen.trial.steps[..asked.packed.parts[place].end].to_vec(), ..seen.trial.clone() };
+        let suite = self.studies[case.target].target.saved(&case.probe.name, &trial).filter(|_| has_failed);
+        case.sightings.push(Sighting { result, rating, is_solo, is_doubtful, suite });
+    }
+
+    fn again(&self, case: &Case) -> Option<Again> {
+        let is_known = |flaw| self.known(case).iter().any(|(_, known)| known.covers(flaw));
+        let (size, _) = case.next().filter(|_| !case.flaw().is_some_and(is_known))?;
+        let urgency = match case.status() {
+            _ if case.is_confirmed() => Urgency::Bisection,
+            Status::Limit => Urgency::LongShot,
+            _ if case.flaw().is_some_and(|flaw| flaw.impact == Impact::Minor) => Urgency::LongShot,
+            _ => Urgency::FollowUp,
+        };
+        let usual = packing::cost(&case.probe, size, &self.studies[case.target].surveys[case.survey]);
+        let failures = case.sightings.iter().filter(|sighting| sighting.is_solo && sighting.rating.flaw().is_some());
+        let quickest =
+            failures.map(|sighting| Duration::from_secs_f64(sighting.result.seconds)).min().unwrap_or_default();
+        let cost = Cost { wait: usual.wait.max(quickest.saturating_sub(usual.install + usual.steps)), ..usual };
+        let needs_the_machine = self.scenario(case.target, "", case.probe.faults_at(size)).needs_the_machine();
+        Some(Again { urgency, cost, alone: case.must_run_alone() || needs_the_machine })
+    }
+}
+
+/// Whether it only installs with other values, so that faults can be tried on the same steps.
+fn is_plain_install(case: &Case) -> bool {
+    matches!(case.family, Family::Values | Family::CiFiles) && case.probe.all_steps().count() == 1
+}
+
+/// Fits a probe's own attempt to what has been seen of it.
+fn sharpen(trial: &mut Trial, case: &Case, baseline: &Survey) {
+    let Some(flaw) = case.flaw().or(case.suspicion.as_ref()) else { return };
+    let was_warning = |flaw: &Flaw| flaw.sign == Sign::Warning && flaw.impact != Impact::Minor;
+    let first = case.sightings.iter().find_map(|sighting| sighting.rating.flaw());
+    if was_warning(flaw) || first.is_some_and(was_warning) || case.suspicion.as_ref().is_some_and(was_warning) {
+        // Only a strict suite fails on a warning, and it must not fail on the baseline's.
+        let others = baseline.result.warnings.iter().filter(|old| Some(&old.object) != flaw.object.as_ref());
+        trial.healthy.ignore = others.filter_map(|old| Pattern::escape(&old.object.path()).parse().ok()).collect();
+        trial.healthy.within -= Duration::from_secs(20);
+        trial.healthy.strict = true;
+    } else if trial.faults.is_empty()
+        && [Class::RolloutStalled, Class::ImagePullSlow, Class::Unknown].map(Into::into).contains(&flaw.class)
+    {
+        // What was only slow gets longer before it counts.
+        trial.timeout *= 2;
+        trial.healthy.within *= 2;
+    }
+}

@@ -1,0 +1,32 @@
+//! Finding an install's weak points with no scenarios written.
+//!
+//! ```text
+//! target ──▶ baseline ──▶ survey ──▶ probes ──▶ scheduler ──▶ packing ──▶ an attempt
+//!                                                   ▲                         │
+//!                              rows ◀── case ◀──────┴── blame, rating ◀───────┘
+//! ```
+
+mod blame;
+mod case;
+mod exploration;
+mod packing;
+mod planning;
+mod probe;
+mod probes;
+mod rating;
+mod rows;
+mod scheduler;
+mod selection;
+mod survey;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use exploration::{Asked, Exploration, Headway};
+pub use planning::CheapResult;
+pub use probe::ProbeKind;
+pub use probes::KINDS;
+pub use rating::fingerprint;
+pub use selection::ProbeSelection;
+pub use survey::{ClusterFacts, host_network_pods};
+pub use target::{Nodes, PlannedStep, Risk, Target, Trial, ValueChange, WORKERS_CONFIG};

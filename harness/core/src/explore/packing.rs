@@ -1,0 +1,110 @@
+//! One attempt for several probes: its steps, its faults, and how long it waits.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::probe::{Packing, Probe};
+use super::scheduler::Cost;
+use super::survey::Survey;
+use super::target::{PlannedStep, Target, Trial};
+use crate::chart::Setting;
+use crate::suite::HealthSpec;
+
+/// A guess at a reset, and at what a step takes besides waiting for pods.
+pub const RESET: Duration = Duration::from_secs(4);
+const STEP: Duration = Duration::from_secs(2);
+/// What an operation gets besides three times the baseline's install.
+const LEAST: Duration = Duration::from_secs(30);
+/// Under a fault, a crashed pod's back-off must fit as well, or a program's retry after a minute.
+const LEAST_UNDER_A_FAULT: Duration = Duration::from_secs(90);
+/// `stays-up` shows that health lasts, so the others need not show it for long.
+const STABLE_FOR: Duration = Duration::from_secs(2);
+
+/// A trial, and which of its steps are each probe's.
+pub struct Packed {
+    pub trial: Trial,
+    pub parts: Vec<Range<usize>>,
+}
+
+/// Each probe comes with the size of its fault.
+pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey) -> Packed {
+    let first = probes[0].0;
+    let is_chain = first.packing == Packing::Chain;
+    let mut steps: Vec<_> = first.scene.iter().cloned().map(as_precondition).chain(first.steps.clone()).collect();
+    let mut parts = Vec::from_iter(std::iter::once(0..steps.len()));
+    for (probe, _) in &probes[1..] {
+        let start = if is_chain { steps.len() } else { 0 };
+        match is_chain {
+            true => append(&mut steps, probe),
+            false => steps.iter_mut().zip(probe.all_steps()).for_each(|(step, more)| add_values(step, more)),
+        }
+        parts.push(start..steps.len());
+    }
+    let faults: Vec<_> = probes.iter().flat_map(|(probe, size)| probe.faults_at(*size)).collect();
+
+    let stopping = if steps.len() > 1 { baseline.time_to_stop() } else { Duration::ZERO };
+    let least = if faults.is_empty() { LEAST } else { LEAST_UNDER_A_FAULT };
+    let delay: Duration = probes.iter().map(|(probe, size)| probe.delay(*size)).sum();
+    let slack = probes.iter().map(|(probe, _)| probe.slack).max().unwrap_or_default();
+    let timeout = Duration::from_secs((least + baseline.time_to_ready() * 3 + stopping + delay + slack).as_secs());
+    // The user's own suite keeps the times that it states.
+    let mut healthy = match target.software {
+        Some(_) => {
+            HealthSpec { within: timeout, stable_for: first.watch.unwrap_or(STABLE_FOR), ..HealthSpec::default() }
+        }
+        None => target.suite.healthy.clone(),
+    };
+    if first.shared_row.is_some() && probes.len() > 1 {
+        // A restart undoes what the faults before it did, and hides those behind it.
+        healthy.max_restarts = Some(0);
+    }
+    Packed { trial: Trial { steps, faults, nodes: first.nodes, healthy, timeout }, parts }
+}
+
+pub fn cost(probe: &Probe, size: Option<f64>, baseline: &Survey) -> Cost {
+    let count = baseline.trial.steps.len();
+    let further = probe.all_steps().count().saturating_sub(count) as u32;
+    Cost {
+        install: RESET + Duration::from_secs_f64(baseline.result.seconds),
+        steps: (STEP + baseline.time_to_ready() / count as u32) * further,
+        wait: probe.delay(size),
+    }
+}
+
+/// Whether one install cannot have the values of both.
+pub fn clash(one: &Probe, other: &Probe) -> bool {
+    let contradict = |(one, other): (&PlannedStep, &PlannedStep)| {
+        let common = |setting: &&Setting| settings(one).contains(setting) && settings(other).contains(setting);
+        let own = |step| settings(step).iter().filter(|setting| !common(setting));
+        own(one).any(|setting| own(other).any(|theirs| setting.contradicts(theirs)))
+    };
+    one.packing != Packing::Chain && one.all_steps().zip(other.all_steps()).any(contradict)
+}
+
+fn settings(step: &PlannedStep) -> &[Setting] {
+    step.operation.as_ref().map_or(&[], |(_, release)| &release.values.settings)
+}
+
+fn as_precondition(mut planned: PlannedStep) -> PlannedStep {
+    planned.step.precondition = true;
+    planned
+}
+
+/// Less its install, and less the rest of its scene where the chain has just done that.
+fn append(steps: &mut Vec<PlannedStep>, probe: &Probe) {
+    let last = steps.last_mut().expect("a probe has a step");
+    last.step.healthy = true;
+    let scene = probe.scene[1..].iter().filter(|planned| planned.operation != last.operation);
+    for mut planned in scene.chain(&probe.steps).cloned().collect::<Vec<_>>() {
+        if steps.iter().any(|earlier| earlier.step.name == planned.step.name) {
+            planned.step.name += &format!("-for-{}", probe.name);
+        }
+        steps.push(planned);
+    }
+}
+
+fn add_values(planned: &mut PlannedStep, more: &PlannedStep) {
+    if let Some((_, release)) = &mut planned.operation {
+        *release = release.with_settings(settings(more));
+    }
+}

@@ -1,0 +1,144 @@
+//! From a target's baseline to its probes.
+
+use std::collections::HashSet;
+
+use super::probe::{Packing, Probe, ProbeKind};
+use super::probes::KINDS;
+use super::scheduler::LONG_WAIT;
+use super::selection::ProbeSelection;
+use super::survey::Survey;
+use super::target::{Nodes, Target, Trial, ValueChange};
+use crate::results::{AttemptResult, Family, ProbeResult, Verdict};
+use crate::suite::Image;
+
+/// What a probe that needs no attempt has found.
+#[derive(Debug, Default)]
+pub struct CheapResult {
+    pub rows: Vec<ProbeResult>,
+    pub notes: Vec<String>,
+    /// Values that are worth installing, and the images of the local engine that they bring.
+    pub changes: Vec<ValueChange>,
+    pub local_images: Vec<Image>,
+}
+
+/// One target, and what is known of it.
+pub struct Study {
+    pub target: Target,
+    /// The baseline that has yet to end, before anything else can be planned.
+    pub pending: Option<Trial>,
+    pub baseline: Option<AttemptResult>,
+    /// The baseline's, once it has passed; then those of installs with other values.
+    pub surveys: Vec<Survey>,
+    pub cheap_rows: Vec<ProbeResult>,
+    /// The names of all its probes, also of those that are left to other shards or skipped.
+    planned: HashSet<String>,
+    /// The kinds that have any.
+    needed: HashSet<&'static str>,
+}
+
+impl Study {
+    pub fn new(target: Target, selection: &ProbeSelection) -> Self {
+        let pending = KINDS.iter().any(|kind| selection.may_admit(kind.name)).then(|| target.baseline());
+        let mut study = Self {
+            target,
+            pending,
+            baseline: None,
+            surveys: Vec::new(),
+            cheap_rows: Vec::new(),
+            planned: HashSet::new(),
+            needed: HashSet::new(),
+        };
+        if study.pending.as_ref().is_some_and(|trial| trial.nodes == Nodes::TwoWorkers) {
+            study.note("explored with two workers, since its pods may not share a node".into());
+        }
+        study
+    }
+
+    fn note(&mut self, note: String) {
+        self.target.notes.push(note);
+    }
+
+    /// On one node, pods on the host network cannot be replaced, nor tested for their placement. So such a baseline
+    /// is run again with workers, and that one counts if it passes.
+    pub fn record_baseline(&mut self, survey: Survey) {
+        let has_passed = survey.result.verdict == Verdict::Passed;
+        let may_grow = survey.trial.nodes != self.target.with_workers();
+        self.pending = (may_grow && survey.replaces_on_host_network())
+            .then(|| Trial { nodes: Nodes::TwoWorkers, ..survey.trial.clone() });
+        if let Some(error) = &survey.facts.error {
+            self.note(format!("ports were taken from the pods' settings and logs alone: {error}"));
+        }
+        if let Some(first) = self.baseline.clone() {
+            if !has_passed {
+                return self.target.notes.extend(failure(&survey.result, "with two workers "));
+            }
+            self.note("explored with two workers, since pods on the host network are replaced".into());
+            self.target.notes.extend(failure(&first, "on one node "));
+        }
+        self.baseline = Some(survey.result.clone());
+        self.surveys = Vec::from_iter(has_passed.then_some(survey));
+    }
+
+    pub fn add_cheap(&mut self, found: CheapResult, selection: &ProbeSelection) {
+        let wanted = found.rows.into_iter().filter(|row| selection.has_lot(0) && selection.admits(&[&row.name]));
+        self.cheap_rows.extend(wanted);
+        self.target.notes.extend(found.notes);
+        self.target.changes.extend(found.changes);
+        if let Some(software) = &mut self.target.software {
+            let new: Vec<_> =
+                found.local_images.into_iter().filter(|new| !software.local_images.contains(new)).collect();
+            software.local_images.extend(new);
+        }
+    }
+
+    /// The wanted probes that this survey adds. Other values add only the faults that they give something to hit.
+    pub fn plan(&mut self, place: usize, selection: &ProbeSelection) -> Vec<(Family, Probe)> {
+        let Some(survey) = self.surveys.get(place).filter(|_| self.pending.is_none()) else { return Vec::new() };
+        let mut wanted = Vec::new();
+        for (number, kind) in KINDS.iter().enumerate() {
+            if place > 0 && !matches!(kind.family, Family::Faults | Family::ApiCalls) {
+                continue;
+            }
+            for (position, probe) in (kind.plan)(&self.target, survey).into_iter().enumerate() {
+                self.needed.insert(kind.name);
+                let row = probe.shared_row.as_ref().map_or(&probe.name, |(name, _)| name);
+                // No other shard knows of what other values bring.
+                let is_ours = place > 0 || selection.has_lot(lot(kind, number, &probe, position));
+                if self.planned.insert(probe.name.clone()) && is_ours && selection.admits(&[&probe.name, row]) {
+                    wanted.push((kind.family, probe));
+                }
+            }
+        }
+        wanted
+    }
+
+    /// A clause for each kind of probe that has nothing to try.
+    pub fn not_needed(&self, selection: &ProbeSelection) -> Vec<String> {
+        let idle = KINDS.iter().filter(|kind| !self.needed.contains(kind.name) && selection.may_admit(kind.name));
+        idle.filter(|_| !self.surveys.is_empty()).filter_map(|kind| kind.unneeded.map(String::from)).collect()
+    }
+}
+
+/// What shares a cluster or an attempt shares a lot. The faults that a baseline calls for may differ a little between
+/// machines, so their position does not count.
+fn lot(kind: &ProbeKind, number: usize, probe: &Probe, position: usize) -> usize {
+    let delay = probe.delay(probe.bracket().map(|bracket| bracket.harsh));
+    match (kind.family, &probe.packing) {
+        _ if probe.nodes == Nodes::TwoWorkers && probe.packing != Packing::Chain => 0,
+        (Family::LifeCycle | Family::Faults, _)
+            if delay >= LONG_WAIT && probe.size.is_none_or(|size| size.low == 0.0) =>
+        {
+            1
+        }
+        (_, Packing::Chain) => 2 * usize::from(probe.nodes == Nodes::AsGiven),
+        (Family::Faults, Packing::Together { .. }) => 3,
+        (Family::Values, Packing::Together { most, .. }) => number + position / most,
+        (Family::Values | Family::CiFiles, _) => number + position,
+        _ => number,
+    }
+}
+
+pub fn failure(baseline: &AttemptResult, place: &str) -> Option<String> {
+    (baseline.verdict != Verdict::Passed)
+        .then(|| format!("{place}the baseline did not pass: {}: {}", baseline.class(), baseline.summary()))
+}

@@ -1,0 +1,73 @@
+//! The probes that need an attempt. Each kind is one file here, and is named in the list.
+
+mod api_calls;
+mod busy_api_for_pods;
+mod busy_api_for_step;
+mod ci_file;
+mod defaults;
+mod dns_outage;
+mod drain;
+mod held_port;
+mod helm_test;
+mod interrupt_step;
+mod kill_pod;
+mod late_crd;
+mod late_endpoints;
+mod on_workers;
+mod reinstall;
+mod restart;
+mod reuse_values;
+mod rollback;
+mod same_again;
+mod same_node;
+mod slow_controllers;
+mod slow_image_pull;
+mod slow_load_balancer;
+mod slow_node;
+mod slow_termination;
+mod stale_watch;
+mod stays_up;
+mod uninstall;
+mod upgrade;
+mod upgrade_with_value;
+mod with_value;
+mod write_conflict;
+
+use super::probe::ProbeKind;
+
+/// A probe comes after those that it builds on. A chain runs in this order, so it ends with the uninstall and the
+/// reinstall.
+pub const KINDS: &[ProbeKind] = &[
+    defaults::KIND,
+    same_again::KIND,
+    upgrade::KIND,
+    rollback::KIND,
+    reuse_values::KIND,
+    restart::KIND,
+    drain::KIND,
+    helm_test::KIND,
+    uninstall::KIND,
+    reinstall::KIND,
+    stays_up::KIND,
+    with_value::KIND,
+    upgrade_with_value::KIND,
+    ci_file::KIND,
+    api_calls::KIND,
+    same_node::KIND,
+    busy_api_for_pods::KIND,
+    held_port::KIND,
+    slow_load_balancer::KIND,
+    slow_image_pull::KIND,
+    late_endpoints::KIND,
+    slow_controllers::KIND,
+    late_crd::KIND,
+    kill_pod::KIND,
+    dns_outage::KIND,
+    write_conflict::KIND,
+    stale_watch::KIND,
+    slow_termination::KIND,
+    interrupt_step::KIND,
+    on_workers::KIND,
+    slow_node::KIND,
+    busy_api_for_step::KIND,
+];

@@ -1,0 +1,31 @@
+//! Holds back each load balancer for 200 s, as OpenStack did in a Juju incident. The other sizes are our choice.
+
+use std::collections::BTreeSet;
+
+use crate::chart::objects;
+use crate::explore::probe::{Probe, ProbeKind, Size};
+use crate::explore::scheduler::Urgency;
+use crate::explore::survey::Survey;
+use crate::explore::target::Target;
+use crate::key::Key;
+use crate::results::Family;
+use crate::suite::{FaultKind, SlowLoadBalancer};
+
+pub const KIND: ProbeKind = ProbeKind {
+    name: "slow-load-balancer",
+    family: Family::Faults,
+    file: file!(),
+    plan,
+    unneeded: Some("no Service gets a load balancer from us"),
+};
+
+fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
+    let balancers = survey.touched("", "Service").filter(|seen| objects::is_load_balancer(&seen.object));
+    // Each step that asks for one may have to wait for its own.
+    let steps = balancers.map(|seen| survey.step_of(seen)).collect::<BTreeSet<_>>().len();
+    let kind = FaultKind::SlowLoadBalancer(SlowLoadBalancer { delay: None, services: Vec::new() });
+    let size = Size { key: Key::Delay, low: 0.0, high: 200.0, weight: steps as f64 };
+    let probe =
+        Probe { urgency: Urgency::Likely, ..Probe::late("slow-load-balancer", "load balancer", survey, kind, size) };
+    Vec::from_iter((steps > 0 && target.suite.cluster.load_balancer).then_some(probe))
+}

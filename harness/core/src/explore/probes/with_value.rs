@@ -1,0 +1,88 @@
+//! Installs with one value changed: storage, a port or a feature. A feature that fails is minor, as it may only need
+//! more values.
+
+use std::time::Duration;
+
+use crate::chart::{Software, objects};
+use crate::class::Class;
+use crate::explore::probe::{Packing, Probe, ProbeKind};
+use crate::explore::rating::{Failed, Flaw, Rating};
+use crate::explore::scheduler::Urgency;
+use crate::explore::survey::Survey;
+use crate::explore::target::{PlannedStep, Risk, Target, ValueChange};
+use crate::results::{Family, Impact};
+use crate::suite::{Action, Expect};
+
+pub const KIND: ProbeKind = ProbeKind { name: "with-KEY", family: Family::Values, file: file!(), plan, unneeded: None };
+
+/// How many values share an install, and how many are tried before the long shots.
+pub const TOGETHER: usize = 5;
+const MOST: usize = 15;
+const MOVED_PORT: &str = "the value moves a port, but not everywhere. Make the program's own port, the probes and the \
+    Service's targetPort all follow it, or none of them.";
+
+fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
+    let Some(software) = target.chart() else { return Vec::new() };
+    let mut probes = Vec::new();
+    for change in target.changes.iter().filter(|change| change.risk != Risk::Config) {
+        let mut steps = vec![PlannedStep::install(&software.current.release.with_settings(&change.after))];
+        let mut doing = "install";
+        if change.risk == Risk::Storage {
+            let keeps_data = Expect { keeps_data: true, ..Expect::default() };
+            steps.push(PlannedStep::action("restart", Action::RestartWorkloads).expecting(keeps_data));
+            doing = "install and restart";
+        }
+        let mut probe = changing(change, "with", doing, software, Probe::new("", "", survey, Vec::new(), steps));
+        if matches!(change.risk, Risk::Feature | Risk::Immutable) {
+            probe.packing = Packing::Together { name: "values".into(), most: TOGETHER };
+        }
+        if probes.len() >= MOST && change.risk == Risk::Feature {
+            probe.urgency = Urgency::LongShot;
+        }
+        probes.push(probe);
+    }
+    probes
+}
+
+/// Names the probe for the change, and rates it by its risk.
+pub fn changing(change: &ValueChange, prefix: &str, doing: &str, software: &Software, probe: Probe) -> Probe {
+    let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
+    let lacks = objects::supplied_by_user(&software.current.objects, &change.objects, &software.values.to_string());
+    let known_images = objects::images(&software.current.objects);
+    let must_pull = objects::images(&change.objects).keys().any(|image| !known_images.contains_key(image));
+    Probe {
+        name: format!("{prefix}-{}", change.key),
+        title: format!("{doing} with {}", values.join(", ")),
+        obstacle: lacks.map(|need| format!("needs what this cluster lacks: {need}")),
+        urgency: if change.risk == Risk::Feature { Urgency::Usual } else { Urgency::Likely },
+        slack: Duration::from_secs(if must_pull { 60 } else { 0 }),
+        rate: match change.risk {
+            Risk::Storage => |failed| rate(failed, Risk::Storage),
+            Risk::Port => |failed| rate(failed, Risk::Port),
+            Risk::Feature => |failed| rate(failed, Risk::Feature),
+            Risk::Config | Risk::Immutable => |failed| rate(failed, Risk::Config),
+        },
+        values,
+        ..probe
+    }
+}
+
+fn rate(failed: &Failed, risk: Risk) -> Rating {
+    let first_change = failed.result.diagnosis.as_ref().and_then(|diagnosis| diagnosis.changed.first());
+    failed.refusal().unwrap_or_else(|| match (failed.class, risk, first_change) {
+        _ if failed.may_lack() => failed.lacking(),
+        // Kubernetes said no, and nothing came of it.
+        (Class::ImmutableField, _, None) => failed.flaw(Impact::Minor),
+        (Class::ImmutableField, _, Some(change)) => Rating::Flaw(Flaw {
+            impact: if risk == Risk::Storage { Impact::Data } else { Impact::Install },
+            summary: format!("{} {} had already been {}.", failed.flaw.summary, change.object, change.change),
+            ..failed.flaw.clone()
+        }),
+        (Class::DataAtRisk | Class::StaleConfig | Class::ConfigMissing, ..) => failed.by_class(),
+        (_, Risk::Feature, _) => failed.flaw(Impact::Minor),
+        (Class::ProbeFailing | Class::ServiceUnreachable, Risk::Port, _) => {
+            failed.flaw_with_cure(failed.impact(), MOVED_PORT)
+        }
+        _ => failed.by_class(),
+    })
+}

@@ -1,0 +1,328 @@
+//! Which probes share the next attempt. It packs them, splits a pack that fails, and shares out the budget.
+//!
+//! It knows a probe only by its number and its [`Entry`], and the time only as it is told.
+
+#[cfg(test)]
+mod tests;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::target::Nodes;
+use crate::results::Family;
+
+/// The other jobs do not stand idle for longer than this, for the sake of a follow-up that must run alone.
+const LONGEST_IDLE: Duration = Duration::from_secs(60);
+pub const LONG_WAIT: Duration = Duration::from_secs(30);
+
+/// In the order in which they get their turns.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// A baseline, or what narrows down or confirms a failure.
+    FollowUp,
+    Likely,
+    Usual,
+    /// It can seldom show a flaw.
+    LongShot,
+    Bisection,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// The budget is shared among the families of all targets.
+    pub account: (usize, Family),
+    pub urgency: Urgency,
+    pub nodes: Nodes,
+    pub group: Option<Group>,
+    /// Probes whose values contradict its own.
+    pub clashes: Vec<usize>,
+    /// Probes that must have gone through first, or come before it in its chain.
+    pub after: Vec<usize>,
+    pub cost: Cost,
+    /// Nothing may run beside it.
+    pub alone: bool,
+}
+
+/// Probes of one target, on the same nodes, that can share an attempt.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Group {
+    pub key: String,
+    pub most: usize,
+    /// Their steps follow each other. Otherwise they happen at once.
+    pub is_chain: bool,
+}
+
+/// How long an attempt should take if it passes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cost {
+    /// The reset and the install, which a pack pays once.
+    pub install: Duration,
+    pub steps: Duration,
+    /// What a busy machine does not make longer.
+    pub wait: Duration,
+}
+
+/// The probes of one attempt.
+#[derive(Debug, Clone)]
+pub struct Pack {
+    pub members: Vec<usize>,
+    pub alone: bool,
+    /// When it began, and when it should end.
+    began: Duration,
+    ends: Duration,
+}
+
+/// What an attempt meant for one of its probes.
+#[derive(Debug, Clone)]
+pub enum Turn {
+    /// Something else ended the attempt first.
+    NotReached,
+    /// The attempt failed, and it may be this one's doing.
+    Suspect(Urgency),
+    /// `went_through` says that other probes can build on its steps.
+    Tried { went_through: bool, again: Option<Again> },
+}
+
+/// An attempt of its own that a probe wants next.
+#[derive(Debug, Clone)]
+pub struct Again {
+    pub urgency: Urgency,
+    pub cost: Cost,
+    pub alone: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum State {
+    Waiting,
+    Underway,
+    Settled,
+    /// By this probe, which did not go through.
+    Blocked(usize),
+}
+
+struct Slot {
+    entry: Entry,
+    state: State,
+    went_through: bool,
+}
+
+pub struct Scheduler {
+    pub budget: Duration,
+    /// How many attempts can run at once.
+    pub jobs: usize,
+    /// How long it takes to make a cluster.
+    pub cluster_cost: Duration,
+    slots: Vec<Slot>,
+    underway: Vec<Pack>,
+    /// The clusters that had no attempt, when the last was asked for.
+    free: Vec<Nodes>,
+    used: HashMap<(usize, Family), Duration>,
+    /// What passing attempts took, and what they were expected to.
+    took: Duration,
+    expected: Duration,
+}
+
+impl Scheduler {
+    pub fn new(budget: Duration) -> Self {
+        // One slow attempt must not double every estimate.
+        let prior = Duration::from_secs(20);
+        Self {
+            budget,
+            jobs: 1,
+            cluster_cost: Duration::ZERO,
+            slots: Vec::new(),
+            underway: Vec::new(),
+            free: Vec::new(),
+            used: HashMap::new(),
+            took: prior,
+            expected: prior,
+        }
+    }
+
+    /// Gives its number. They count from 0.
+    pub fn add(&mut self, entry: Entry) -> usize {
+        self.slots.push(Slot { entry, state: State::Waiting, went_through: false });
+        self.block();
+        self.slots.len() - 1
+    }
+
+    pub fn state(&self, probe: usize) -> State {
+        self.slots[probe].state
+    }
+
+    /// `None` when nothing that fits in the budget can start until an attempt under way has ended.
+    pub fn next(&mut self, spent: Duration, free: Vec<Nodes>) -> Option<Pack> {
+        self.free = free;
+        let left = self.budget.saturating_sub(spent);
+        let all_fits = self.time_left(spent) < left;
+        let packs = self.packs(Some(left)).into_iter().filter(|members| self.may_start(members, spent));
+        let members = packs.min_by_key(|members| self.rank(members, all_fits))?;
+
+        let (entry, cost) = (&self.slots[members[0]].entry, self.cost(&members));
+        let (alone, ends) = (entry.alone, spent + cost + self.moving_cost(&members));
+        *self.used.entry(entry.account).or_default() += ends - spent;
+        members.iter().for_each(|member| self.slots[*member].state = State::Underway);
+        self.underway.push(Pack { members, alone, began: spent, ends });
+        self.underway.last().cloned()
+    }
+
+    /// `turns` has one for each member. `passed_in` is how long the attempt took, if it passed.
+    pub fn record(&mut self, pack: &Pack, turns: Vec<Turn>, passed_in: Option<Duration>, spent: Duration) {
+        self.underway.retain(|other| other.members != pack.members);
+        let (entry, cost) = (&self.slots[pack.members[0]].entry, self.parts(&pack.members));
+        let used = self.used.entry(entry.account).or_default();
+        *used = (*used + spent.saturating_sub(pack.began)).saturating_sub(pack.ends - pack.began);
+        if let Some(took) = passed_in.filter(|_| cost.wait.is_zero() && !cost.install.is_zero()) {
+            self.took += took;
+            self.expected += cost.install + cost.steps;
+        }
+        let mut suspects = Vec::new();
+        for (&member, turn) in pack.members.iter().zip(turns) {
+            self.slots[member].state = State::Waiting;
+            match turn {
+                Turn::NotReached => {}
+                Turn::Suspect(urgency) => suspects.push((member, urgency)),
+                Turn::Tried { went_through, again } => self.conclude(member, went_through, again),
+            }
+        }
+        self.split(&suspects);
+    }
+
+    /// Also for a probe that needs no attempt, or cannot have one.
+    pub fn conclude(&mut self, probe: usize, went_through: bool, again: Option<Again>) {
+        let slot = &mut self.slots[probe];
+        slot.went_through |= went_through;
+        slot.state = if again.is_some() { State::Waiting } else { State::Settled };
+        if let Some(Again { urgency, cost, alone }) = again {
+            slot.entry = Entry { urgency, cost, alone, group: None, after: Vec::new(), ..slot.entry.clone() };
+        }
+        self.block();
+    }
+
+    /// The attempts under way were cut short.
+    pub fn abandon(&mut self) {
+        for member in self.underway.drain(..).flat_map(|pack| pack.members) {
+            self.slots[member].state = State::Waiting;
+        }
+    }
+
+    /// How many attempts are yet to start, if all pass.
+    pub fn attempts_left(&self) -> usize {
+        self.packs(None).len()
+    }
+
+    /// Until all has been tried, if all passes.
+    pub fn time_left(&self, spent: Duration) -> Duration {
+        let waiting = self.packs(None).into_iter().map(|members| self.cost(&members));
+        let times: Vec<_> = waiting.chain(self.underway.iter().map(|pack| pack.ends.saturating_sub(spent))).collect();
+        let shared_out = times.iter().sum::<Duration>() / self.jobs.max(1) as u32;
+        times.into_iter().fold(shared_out, Duration::max)
+    }
+
+    /// In whole minutes. What is left counts twice and as if one job did it, and each pack as if it failed once.
+    pub fn budget_needed(&self, spent: Duration) -> Duration {
+        let with_halvings = |members: &Vec<usize>| self.cost(members) * (1 + members.len().next_power_of_two().ilog2());
+        let left: Duration = self.packs(None).iter().map(with_halvings).sum();
+        let needed = spent.max(self.budget) + (left + self.cluster_cost) * 2;
+        Duration::from_secs(needed.as_secs().div_ceil(60) * 60)
+    }
+
+    /// Each half becomes a group of its own.
+    fn split(&mut self, suspects: &[(usize, Urgency)]) {
+        for (half, members) in suspects.chunks(suspects.len().div_ceil(2).max(1)).enumerate() {
+            for &(member, urgency) in members {
+                let entry = &mut self.slots[member].entry;
+                entry.urgency = urgency;
+                entry.group.iter_mut().for_each(|group| group.key += &format!("/{}.{half}", suspects[0].0));
+            }
+        }
+    }
+
+    /// A probe comes later in the list than those that it builds on, so one pass is enough.
+    fn block(&mut self) {
+        for probe in 0..self.slots.len() {
+            let blocker = self.slots[probe].entry.after.iter().find_map(|&before| match self.slots[before].state {
+                State::Settled if !self.slots[before].went_through => Some(before),
+                State::Blocked(first) => Some(first),
+                _ => None,
+            });
+            if let Some(blocker) = blocker.filter(|_| self.slots[probe].state == State::Waiting) {
+                self.slots[probe].state = State::Blocked(blocker);
+            }
+        }
+    }
+
+    /// The waiting probes, packed. With a `limit`, only those that are ready, in packs that take no longer.
+    fn packs(&self, limit: Option<Duration>) -> Vec<Vec<usize>> {
+        let mut packs: Vec<Vec<usize>> = Vec::new();
+        for (probe, slot) in self.slots.iter().enumerate().filter(|(_, slot)| slot.state == State::Waiting) {
+            let is_chain = slot.entry.group.as_ref().is_some_and(|group| group.is_chain);
+            let works_after = |others: &[usize]| {
+                let is_met = |before: &usize| self.slots[*before].went_through || (is_chain && others.contains(before));
+                let members = [others, &[probe]].concat();
+                let fits = |limit| self.cost(&members) + self.moving_cost(&members) <= limit;
+                limit.is_none_or(|limit| slot.entry.after.iter().all(is_met) && fits(limit))
+            };
+            match packs.iter_mut().find(|members| self.can_join(probe, members) && works_after(members)) {
+                Some(members) => members.push(probe),
+                None => packs.extend(works_after(&[]).then(|| vec![probe])),
+            }
+        }
+        packs
+    }
+
+    fn can_join(&self, probe: usize, members: &[usize]) -> bool {
+        let (entry, first) = (&self.slots[probe].entry, &self.slots[members[0]].entry);
+        entry.group.as_ref().is_some_and(|group| members.len() < group.most)
+            && (entry.account, entry.nodes, &entry.group) == (first.account, first.nodes, &first.group)
+            && !members.iter().any(|member| entry.clashes.contains(member))
+    }
+
+    fn may_start(&self, members: &[usize], spent: Duration) -> bool {
+        let entry = &self.slots[members[0]].entry;
+        let ends_soon = |pack: &Pack| entry.urgency == Urgency::FollowUp && pack.ends <= spent + LONGEST_IDLE;
+        !entry.alone || self.underway.iter().all(ends_soon)
+    }
+
+    /// The least goes first.
+    fn rank(&self, members: &[usize], all_fits: bool) -> impl Ord + use<> {
+        let entry = &self.slots[members[0]].entry;
+        let urgency = members.iter().map(|member| self.slots[*member].entry.urgency).min().unwrap_or(entry.urgency);
+        let stage = match urgency {
+            Urgency::Likely => Urgency::Usual,
+            // With time for all, a cluster is done with before another takes its place.
+            Urgency::LongShot if all_fits => Urgency::Usual,
+            other => other,
+        };
+        let cost = self.cost(members) + self.moving_cost(members);
+        // While another job does the quick work, this one takes the longest wait, so that the two overlap.
+        let may_wait = self.underway.iter().any(|pack| self.parts(&pack.members).wait < LONG_WAIT);
+        let wait = Some(self.parts(members).wait).filter(|wait| may_wait && *wait >= LONG_WAIT && !entry.alone);
+        // The family that will have had least goes next, and gives up a part of its share for what is likely.
+        let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost;
+        let share = if urgency == Urgency::Likely { share / 4 } else { share };
+        let has_had_a_turn = self.used.contains_key(&entry.account);
+        let needs_a_cluster = !self.free.contains(&entry.nodes);
+        (stage, Reverse(wait), needs_a_cluster, urgency == Urgency::LongShot, has_had_a_turn, share)
+    }
+
+    fn parts(&self, members: &[usize]) -> Cost {
+        let is_chain = self.slots[members[0]].entry.group.as_ref().is_some_and(|group| group.is_chain);
+        let join = |one: Duration, other: Duration| if is_chain { one + other } else { one.max(other) };
+        members.iter().map(|member| self.slots[*member].entry.cost).fold(Cost::default(), |all, one| Cost {
+            install: all.install.max(one.install),
+            steps: join(all.steps, one.steps),
+            wait: join(all.wait, one.wait),
+        })
+    }
+
+    fn cost(&self, members: &[usize]) -> Duration {
+        let Cost { install, steps, wait } = self.parts(members);
+        (install + steps).mul_f64(self.took.div_duration_f64(self.expected)) + wait
+    }
+
+    fn moving_cost(&self, members: &[usize]) -> Duration {
+        if self.free.contains(&self.slots[members[0]].entry.nodes) { Duration::ZERO } else { self.cluster_cost }
+    }
+}

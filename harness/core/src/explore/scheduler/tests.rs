@@ -1,0 +1,146 @@
+//! On made-up timings.
+
+use super::*;
+
+const CLUSTER: u64 = 30;
+
+fn seconds(seconds: u64) -> Duration {
+    Duration::from_secs(seconds)
+}
+
+/// Ten seconds to install.
+fn entry(family: Family, group: Option<&str>, steps: u64, wait: u64) -> Entry {
+    Entry {
+        account: (0, family),
+        urgency: Urgency::Usual,
+        nodes: Nodes::AsGiven,
+        group: group.map(|key| Group { key: key.into(), most: 8, is_chain: key == "chain" }),
+        clashes: Vec::new(),
+        after: Vec::new(),
+        cost: Cost { install: seconds(10), steps: seconds(steps), wait: seconds(wait) },
+        alone: false,
+    }
+}
+
+struct Played {
+    packs: Vec<Vec<usize>>,
+    ended: Duration,
+    scheduler: Scheduler,
+}
+
+/// Attempts take `slowness` times their estimate. Those that hold one of `broken` fail, and a chain knows where.
+fn play(entries: &[Entry], budget: u64, jobs: usize, slowness: f64, broken: &[usize]) -> Played {
+    let mut scheduler = Scheduler { jobs, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(budget)) };
+    entries.iter().for_each(|entry| _ = scheduler.add(entry.clone()));
+    let (mut now, mut free) = (Duration::ZERO, vec![Nodes::AsGiven; jobs]);
+    let (mut packs, mut running) = (Vec::new(), Vec::new());
+    loop {
+        while !free.is_empty()
+            && let Some(pack) = scheduler.next(now, free.clone())
+        {
+            let (nodes, cost) = (entries[pack.members[0]].nodes, scheduler.parts(&pack.members));
+            let had = free.remove(free.iter().position(|its| *its == nodes).unwrap_or_default());
+            let took = (cost.install + cost.steps).mul_f64(slowness) + cost.wait;
+            packs.push(pack.members.clone());
+            running.push((now + took + seconds(if had == nodes { 0 } else { CLUSTER }), took, nodes, pack));
+        }
+        running.sort_by_key(|(ends, ..)| Reverse(*ends));
+        let Some((ends, took, nodes, pack)) = running.pop() else { return Played { packs, ended: now, scheduler } };
+        let culprit = pack.members.iter().position(|member| broken.contains(member));
+        let is_chain = entries[pack.members[0]].group.as_ref().is_some_and(|group| group.is_chain);
+        let turn = |place: usize| match culprit {
+            Some(culprit) if is_chain && place > culprit => Turn::NotReached,
+            Some(_) if !is_chain && pack.members.len() > 1 => Turn::Suspect(Urgency::FollowUp),
+            _ => Turn::Tried { went_through: culprit != Some(place), again: None },
+        };
+        now = ends;
+        free.push(nodes);
+        scheduler.record(&pack, (0..pack.members.len()).map(turn).collect(), culprit.is_none().then_some(took), now);
+    }
+}
+
+/// A life cycle, values, ci files, mild faults, a long wait and a drain.
+fn plan() -> Vec<Entry> {
+    let parts = [
+        vec![entry(Family::LifeCycle, Some("chain"), 4, 0); 5],
+        vec![entry(Family::Values, Some("values"), 0, 0); 24],
+        vec![entry(Family::CiFiles, None, 0, 0); 6],
+        vec![entry(Family::Faults, Some("mild"), 0, 10); 4],
+        vec![
+            entry(Family::Faults, None, 0, 120),
+            Entry { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) },
+        ],
+    ];
+    parts.concat()
+}
+
+fn is_all_settled(played: &Played) -> bool {
+    played.scheduler.slots.iter().all(|slot| slot.state == State::Settled)
+}
+
+#[test]
+fn a_pack_is_split_only_when_it_fails_and_only_where() {
+    let values = vec![entry(Family::Values, Some("values"), 0, 0); 8];
+    assert_eq!(play(&values, 900, 1, 1.0, &[]).packs.len(), 1);
+    let played = play(&values, 900, 1, 1.0, &[5]);
+    assert!(
+        is_all_settled(&played) && played.packs.contains(&vec![5]) && played.packs.len() == 7,
+        "{:?}",
+        played.packs
+    );
+}
+
+#[test]
+fn values_that_clash_never_share_an_attempt() {
+    let value = entry(Family::Values, Some("values"), 0, 0);
+    let entries = [value.clone(), Entry { clashes: vec![0], ..value.clone() }, value];
+    assert_eq!(play(&entries, 900, 1, 1.0, &[]).packs, [vec![0, 2], vec![1]]);
+}
+
+#[test]
+fn a_chain_goes_on_past_a_failure_without_what_builds_on_it() {
+    let link = entry(Family::LifeCycle, Some("chain"), 4, 0);
+    let after = |before| Entry { after: vec![before], ..link.clone() };
+    let played = play(&[link.clone(), link.clone(), after(1), link.clone(), after(2)], 900, 1, 1.0, &[1]);
+    assert_eq!(played.packs, [vec![0, 1, 2, 3, 4], vec![3]]);
+    assert_eq!([2, 4].map(|probe| played.scheduler.state(probe)), [State::Blocked(1); 2]);
+}
+
+#[test]
+fn a_short_budget_tries_some_of_each_family_of_each_target_and_is_kept() {
+    let of_another = plan().into_iter().map(|entry| Entry { account: (1, entry.account.1), ..entry });
+    let entries: Vec<_> = plan().into_iter().chain(of_another).collect();
+    let played = play(&entries, 150, 1, 1.0, &[]);
+    let tried: Vec<_> = played.packs.iter().map(|pack| entries[pack[0]].account).collect();
+    assert!(entries.iter().all(|entry| tried.contains(&entry.account)), "{tried:?}");
+    assert!(played.ended <= seconds(150) && !is_all_settled(&played));
+}
+
+#[test]
+fn the_budget_that_is_advised_is_enough() {
+    for (jobs, slowness, broken) in [(1, 1.0, &[][..]), (1, 3.0, &[7, 20]), (3, 2.0, &[1, 30, 36])] {
+        for budget in [20, 60, 120] {
+            let short = play(&plan(), budget, jobs, slowness, broken);
+            let advised = short.scheduler.budget_needed(short.ended).as_secs();
+            let played = play(&plan(), advised, jobs, slowness, broken);
+            assert!(is_all_settled(&played), "{advised}s after {budget}s with {jobs} jobs");
+        }
+    }
+}
+
+#[test]
+fn a_second_job_sits_through_the_long_wait_while_the_first_does_the_rest() {
+    let [one, two] = [1, 2].map(|jobs| play(&plan(), 900, jobs, 1.0, &[]));
+    assert_eq!(two.packs[1], [39]);
+    assert!(two.ended.as_secs_f64() <= 0.6 * one.ended.as_secs_f64(), "{:?} beside {:?}", two.ended, one.ended);
+    assert_eq!(one.packs.last().unwrap(), &[40], "one job changes its cluster once, at the end");
+}
+
+#[test]
+fn what_must_run_alone_does_not_keep_a_job_idle() {
+    let entries = [Entry { alone: true, ..entry(Family::Faults, None, 0, 0) }, entry(Family::Faults, None, 0, 0)];
+    let mut scheduler = Scheduler::new(seconds(900));
+    [&entries[1], &entries[0], &entries[1]].into_iter().for_each(|entry| _ = scheduler.add(entry.clone()));
+    let mut next = || scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).map(|pack| pack.members);
+    assert_eq!([next(), next(), next()], [Some(vec![0]), Some(vec![2]), None]);
+}

@@ -1,0 +1,146 @@
+//! An attempt that passed with no fault, as the probes read it: what runs, what it calls, and how long it takes.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use super::target::{Nodes, PlannedStep, Target, Trial};
+use crate::chart::objects;
+use crate::evidence::{ApiClient, Caller, Evidence, Object, Observed};
+use crate::results::AttemptResult;
+use crate::suite::Expect;
+
+/// The most that is allowed for pods to stop, in seconds.
+const LONGEST_GRACE: i64 = 120;
+
+/// What only the running cluster and its machine can tell, after an attempt.
+#[derive(Debug, Clone, Default)]
+pub struct ClusterFacts {
+    pub on_cgroup_v1: bool,
+    /// Other attempts ran beside it, and the machine was busy.
+    pub was_crowded: bool,
+    /// The User-Agent of the last request from a step that failed.
+    pub failed_agent: String,
+    /// After a baseline, a line for each socket that listens on a node: `tcp` or `udp`, the port, and its cgroups.
+    pub sockets: String,
+    /// Why those could not be listed.
+    pub error: Option<String>,
+    /// After a baseline, the logs of the [`host_network_pods`].
+    pub logs: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Survey {
+    /// What sets it apart from the baseline, as in `with ci/ha-values.yaml`. Empty for the baseline.
+    pub title: String,
+    pub trial: Trial,
+    pub result: AttemptResult,
+    pub evidence: Evidence,
+    pub facts: ClusterFacts,
+}
+
+/// The pods that the steps brought about.
+pub fn pods(evidence: &Evidence) -> impl Iterator<Item = &Observed> {
+    let is_helper = |seen: &Observed| seen.object.namespace() == "local-path-storage";
+    evidence.objects.iter().filter(move |seen| seen.touched && seen.object.is("", "Pod") && !is_helper(seen))
+}
+
+pub fn host_network_pods(evidence: &Evidence) -> impl Iterator<Item = &Object> {
+    pods(evidence).map(|seen| &seen.object).filter(|pod| pod["spec"]["hostNetwork"] == true)
+}
+
+/// What the steps made or changed, and is still there.
+pub fn installed(evidence: &Evidence) -> impl Iterator<Item = &Object> {
+    evidence.objects.iter().filter(|seen| seen.touched && seen.deleted_at.is_none()).map(|seen| &seen.object)
+}
+
+impl Survey {
+    pub fn pods(&self) -> impl Iterator<Item = &Object> {
+        pods(&self.evidence).map(|seen| &seen.object)
+    }
+
+    pub fn has_pods(&self) -> bool {
+        self.pods().next().is_some()
+    }
+
+    pub fn touched<'a>(&'a self, group: &'a str, kind: &'a str) -> impl Iterator<Item = &'a Observed> {
+        self.evidence.objects.iter().filter(move |seen| seen.touched && seen.object.is(group, kind))
+    }
+
+    pub fn workloads(&self) -> impl Iterator<Item = &Object> {
+        installed(&self.evidence).filter(|object| objects::is_workload(object))
+    }
+
+    /// The API's clients in the cluster, as opposed to the steps.
+    pub fn api_clients(&self) -> impl Iterator<Item = &ApiClient> {
+        self.evidence.api_clients.iter().filter(|client| !matches!(client.caller, Caller::Step(_)))
+    }
+
+    pub fn pods_call(&self, verb: &str) -> bool {
+        self.api_clients().flat_map(|client| &client.calls).any(|call| call.verb == verb)
+    }
+
+    /// The steps that call the API and may be faulted, each with its calls.
+    pub fn calling_steps(&self) -> impl Iterator<Item = (&str, &ApiClient)> {
+        self.trial.steps.iter().filter(|planned| !planned.step.precondition).filter_map(
+            |PlannedStep { step, .. }| {
+                let caller = Caller::Step(step.name.clone());
+                Some((step.name.as_str(), self.evidence.api_clients.iter().find(|client| client.caller == caller)?))
+            },
+        )
+    }
+
+    /// The step in which an object came to be.
+    pub fn step_of(&self, seen: &Observed) -> Option<&str> {
+        let at = seen.created_at.or(seen.history.last().map(|snapshot| snapshot.at))?;
+        self.evidence.steps.iter().rfind(|step| step.started_at <= at).map(|step| step.name.as_str())
+    }
+
+    /// The pods of a Deployment that came from a later ReplicaSet than its first pod did. A DaemonSet or a
+    /// StatefulSet leaves the scheduler no choice that could put the two side by side.
+    pub fn replacements(&self) -> Vec<&Observed> {
+        let of_kind = |group, kind| self.evidence.objects.iter().filter(move |seen| seen.object.is(group, kind));
+        let deployments: HashMap<_, _> =
+            of_kind("apps", "ReplicaSet").filter_map(|set| Some((set.object.uid(), set.object.owner_uid()?))).collect();
+        let mut pods: Vec<_> = of_kind("", "Pod").collect();
+        pods.sort_by(|a, b| a.created_at.unwrap_or(f64::MIN).total_cmp(&b.created_at.unwrap_or(f64::MIN)));
+        let mut first_sets = HashMap::new();
+        pods.retain(|&pod| {
+            let set = pod.object.owner_uid().unwrap_or_default();
+            let is_later = deployments.get(set).is_some_and(|owner| *first_sets.entry(*owner).or_insert(set) != set);
+            is_later && pod.created_at.is_some()
+        });
+        pods
+    }
+
+    pub fn replaces_on_host_network(&self) -> bool {
+        self.replacements().iter().any(|pod| pod.object["spec"]["hostNetwork"] == true)
+    }
+
+    /// The nodes on which a new pod can start beside an old one.
+    pub fn roomy_nodes(&self, target: &Target) -> Nodes {
+        if self.workloads().any(objects::needs_a_spare_node) { target.with_workers() } else { self.trial.nodes }
+    }
+
+    /// That no PVC is lost, if there is any.
+    pub fn keeps_data(&self) -> Expect {
+        Expect { keeps_data: self.touched("", "PersistentVolumeClaim").next().is_some(), ..Expect::default() }
+    }
+
+    /// That no data is lost, and that each Service goes on answering.
+    pub fn goes_unnoticed(&self) -> Expect {
+        let is_served = self.touched("", "Service").any(|service| service.object["spec"]["selector"].is_object());
+        Expect { max_downtime: is_served.then_some(Duration::ZERO), ..self.keeps_data() }
+    }
+
+    /// Until its last pod was ready, or its last step ended.
+    pub fn time_to_ready(&self) -> Duration {
+        let changes = pods(&self.evidence).filter_map(|pod| Some(pod.history.last()?.at));
+        Duration::from_secs_f64(changes.chain(self.evidence.steps.iter().map(|step| step.ended_at)).fold(0.0, f64::max))
+    }
+
+    /// How long its pods may take to stop, one after another.
+    pub fn time_to_stop(&self) -> Duration {
+        let grace: i64 = self.pods().filter_map(|pod| pod.number("/spec/terminationGracePeriodSeconds")).sum();
+        Duration::from_secs(grace.clamp(0, LONGEST_GRACE) as u64)
+    }
+}

@@ -1,0 +1,223 @@
+//! What is explored, and the suites that are made of it.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::chart::{Operation, Release, Setting, Shell, Software, objects, suite_text};
+use crate::evidence::Object;
+use crate::span;
+use crate::suite::{Action, Expect, Fault, HealthSpec, KindConfig, Step, Suite, yaml_text};
+
+/// The kind config that a saved suite names when it needs workers.
+pub const WORKERS_CONFIG: &str = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n\
+    nodes: [{role: control-plane}, {role: worker}, {role: worker}]\n";
+
+#[derive(Debug, Clone)]
+pub struct Target {
+    /// The user's own. For `software`, it only gives the name, the folder and the cluster.
+    pub suite: Suite,
+    /// `None` when the user wrote the steps.
+    pub software: Option<Software>,
+    /// The values that are worth installing.
+    pub changes: Vec<ValueChange>,
+    /// The kind config of a saved suite: `--kind-config`, or else where [`WORKERS_CONFIG`] will be.
+    pub saved_config: String,
+    pub notes: Vec<String>,
+}
+
+/// One value, changed.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ValueChange {
+    /// `auth.password`
+    pub key: String,
+    pub risk: Risk,
+    /// Those of the install that is upgraded, and those that are tried.
+    pub before: Vec<Setting>,
+    pub after: Vec<Setting>,
+    /// As `after` renders them.
+    pub objects: Vec<Object>,
+}
+
+/// What a change does to the objects. The likeliest to show a flaw comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    /// A workload gains a PVC.
+    Storage,
+    /// A workload changes in a field that cannot be changed.
+    Immutable,
+    /// A ConfigMap or a Secret changes under a running program.
+    Config,
+    Port,
+    /// Anything else that changes what runs.
+    Feature,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Nodes {
+    /// Those of the target's own kind config.
+    AsGiven,
+    TwoWorkers,
+}
+
+/// A step whose script, if it is an operation on a release, is yet to be written.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PlannedStep {
+    pub step: Step,
+    pub operation: Option<(Operation, Release)>,
+}
+
+/// All that one attempt does.
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub steps: Vec<PlannedStep>,
+    pub faults: Vec<Fault>,
+    pub nodes: Nodes,
+    pub healthy: HealthSpec,
+    /// Of each operation.
+    pub timeout: Duration,
+}
+
+impl PlannedStep {
+    pub fn of(name: &str, operation: Operation, release: &Release) -> Self {
+        Self { step: Step::new(name, ""), operation: Some((operation, release.clone())) }
+    }
+
+    pub fn install(release: &Release) -> Self {
+        Self::of("install", Operation::Install, release)
+    }
+
+    pub fn action(name: &str, action: Action) -> Self {
+        Step { action: Some(action), ..Step::new(name, "") }.into()
+    }
+
+    pub fn expecting(mut self, expect: Expect) -> Self {
+        self.step.expect = expect;
+        self
+    }
+}
+
+impl From<Step> for PlannedStep {
+    fn from(step: Step) -> Self {
+        Self { step, operation: None }
+    }
+}
+
+impl Target {
+    pub fn new(mut suite: Suite, software: Option<Software>) -> Self {
+        // It would remove the pods before they are looked at, and a failed attempt does without it anyway.
+        suite.teardown.clear();
+        Self { suite, software, changes: Vec::new(), saved_config: String::new(), notes: Vec::new() }
+    }
+
+    /// The software, if it is a chart.
+    pub fn chart(&self) -> Option<&Software> {
+        self.software.as_ref().filter(|software| software.current.release.chart().is_some())
+    }
+
+    /// The plain install.
+    pub fn baseline(&self) -> Trial {
+        let steps = match &self.software {
+            Some(software) => vec![PlannedStep::install(&software.current.release)],
+            None => self.suite.steps.iter().cloned().map(PlannedStep::from).collect(),
+        };
+        let needs_workers =
+            |workload: &Object| objects::keeps_apart(workload) && workload.number("/spec/replicas") > Some(1);
+        let is_spread = self.software.iter().flat_map(|software| &software.current.objects).any(needs_workers);
+        let nodes = if is_spread { self.with_workers() } else { Nodes::AsGiven };
+        // Helm's own default.
+        Trial {
+            steps,
+            faults: Vec::new(),
+            nodes,
+            healthy: self.suite.healthy.clone(),
+            timeout: Duration::from_secs(300),
+        }
+    }
+
+    /// The nodes for what needs workers. A target that names a kind config is explored on that, and nothing else.
+    pub fn with_workers(&self) -> Nodes {
+        let cluster = &self.suite.cluster;
+        let is_ours = cluster.config_override.is_none() && cluster.config == KindConfig::default();
+        if is_ours { Nodes::TwoWorkers } else { Nodes::AsGiven }
+    }
+
+    pub fn config(&self, nodes: Nodes) -> KindConfig {
+        let mut config = self.suite.cluster.config.clone();
+        if nodes == Nodes::TwoWorkers {
+            config.nodes.extend(["worker", "worker2"].map(String::from));
+            config.document["nodes"] = json!([{"role": "control-plane"}, {"role": "worker"}, {"role": "worker"}]);
+        }
+        config
+    }
+
+    pub fn workers(&self, nodes: Nodes) -> Vec<String> {
+        self.config(nodes).nodes.into_iter().filter(|node| node.starts_with("worker")).collect()
+    }
+
+    /// The suite to run now.
+    pub fn suite_of(&self, trial: &Trial) -> Suite {
+        let mut suite = Suite { steps: self.steps(trial, true), healthy: trial.healthy.clone(), ..self.suite.clone() };
+        if trial.nodes == Nodes::TwoWorkers {
+            // A session takes one name for one cluster.
+            suite.name += "-with-workers";
+            suite.cluster.config = self.config(trial.nodes);
+        }
+        if let Some(software) = &self.software {
+            suite.images.clone_from(&software.local_images);
+            for secret in software.current.release.values.secrets() {
+                suite.secrets.push(secret.variable.clone());
+                suite.env.insert(secret.variable, secret.value);
+            }
+        }
+        suite
+    }
+
+    /// The same suite as a file, which needs no temporary copy and holds no secret. `None` for the user's own suite.
+    pub fn saved(&self, name: &str, trial: &Trial) -> Option<String> {
+        let software = self.software.as_ref()?;
+        let names_config = trial.nodes == Nodes::TwoWorkers || self.suite.cluster.config_override.is_some();
+        let cluster = names_config.then(|| format!("cluster: {{config: {}}}\n", yaml_text(&self.saved_config)));
+        let mut text =
+            suite_text::head(name, &cluster.unwrap_or_default(), &software.current.release, &software.local_images);
+
+        let releases = software.earlier.iter().chain([&software.current]).map(|rendered| &rendered.release);
+        let setup = releases.flat_map(|release| self.shell(trial, false).setup(release));
+        text += &suite_text::list("setup", setup.map(|command| yaml_text(&command)));
+        text += &suite_text::list("steps", self.steps(trial, false).iter().map(suite_text::step));
+
+        let healthy = &trial.healthy;
+        text += &format!("healthy:\n  within: {}\n", span::exact(healthy.within));
+        text += &format!("  stable_for: {}\n", span::exact(healthy.stable_for));
+        text.extend(healthy.max_restarts.map(|most| format!("  max_restarts: {most}\n")));
+        text.extend(healthy.strict.then_some("  strict: true\n"));
+        let ignored: Vec<_> = healthy.ignore.iter().map(|pattern| yaml_text(&pattern.to_string())).collect();
+        text.extend((!ignored.is_empty()).then(|| format!("  ignore: [{}]\n", ignored.join(", "))));
+        let scenario = (!trial.faults.is_empty()).then(|| suite_text::scenario(name, &trial.faults));
+        Some(text + &suite_text::list("scenarios", scenario))
+    }
+
+    /// A suite of one step, for a flaw that needs no install.
+    pub fn suite_of_script(&self, name: &str, script: &str) -> Option<String> {
+        self.saved(
+            name,
+            &Trial { steps: vec![Step::new("check", script).into()], nodes: Nodes::AsGiven, ..self.baseline() },
+        )
+    }
+
+    fn shell(&self, trial: &Trial, uses_copies: bool) -> Shell<'_> {
+        Shell { folder: &self.suite.folder, timeout: trial.timeout, uses_copies }
+    }
+
+    fn steps(&self, trial: &Trial, uses_copies: bool) -> Vec<Step> {
+        let written = |PlannedStep { step, operation }: &PlannedStep| {
+            let Some((operation, release)) = operation else { return step.clone() };
+            let Step { run, retry, .. } = self.shell(trial, uses_copies).step(&step.name, *operation, release);
+            let retry = retry.filter(|_| !trial.faults.is_empty() && !step.precondition);
+            Step { run, retry, timeout: step.timeout.max(trial.timeout * 2), ..step.clone() }
+        };
+        let mut steps: Vec<_> = trial.steps.iter().map(written).collect();
+        steps.last_mut().into_iter().for_each(|last| last.healthy = true);
+        steps
+    }
+}

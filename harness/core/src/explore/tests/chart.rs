@@ -1,0 +1,323 @@
+//! The life cycle, values and ci files of a chart.
+
+use serde_json::json;
+
+use super::*;
+use crate::chart::{Chart, CiFile, Place, Release, Rendered, Setting, Software, Source, Values};
+use crate::diagnose::{Change, ChangeKind};
+use crate::evidence::{Object, ObjectRef, Problem};
+use crate::health::Warning;
+use crate::plan::Shard;
+use crate::results::{Exit, Impact, ResultClass, Status};
+
+fn deployment(spec: Value) -> Value {
+    let mut object = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "app"}, "spec": spec});
+    let container = json!({"name": "app", "image": "app", "livenessProbe": {"tcpSocket": {"port": 80}}});
+    object["spec"]["template"] = json!({"metadata": {"labels": {"app": "a"}}, "spec": {"containers": [container]}});
+    object
+}
+
+fn service() -> Value {
+    json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "app"}, "spec": {"selector": {"app": "a"}}})
+}
+
+fn name_of(object: Value) -> ObjectRef {
+    Object::from(object).reference()
+}
+
+fn running() -> Vec<Value> {
+    vec![
+        deployment(json!({})),
+        service(),
+        json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"image": "a"}]}}),
+    ]
+}
+
+/// A remote chart with a password, the ci files `lb` and `other`, and values of each risk.
+fn target() -> Target {
+    let place = Place::Remote { reference: "repo/app".into(), version: None };
+    let source = Source::Chart(Chart { place, copy: Some("/scratch/app".into()), repositories: None });
+    let values = Values { settings: Setting::parse("x=a: b,url=db://app:hunter2@db").unwrap(), ..Values::default() };
+    let release = Release { name: "app".into(), namespace: None, source, values };
+    let rendered = |release| Rendered::new(release, vec![deployment(json!({})).into(), service().into()]);
+    let file = |name: &str| {
+        let path = std::path::PathBuf::from(format!("/ci/{name}-values.yaml"));
+        CiFile { rendered: rendered(release.with_file(&path)), path, text: String::new() }
+    };
+    let software = Software { ci_files: vec![file("lb"), file("other")], ..Software::of(rendered(release.clone())) };
+    let change = |(key, risk): (&str, Risk)| {
+        let (after, objects) = (vec![Setting::of_value(key, &json!(1))], software.current.objects.clone());
+        ValueChange { key: key.into(), risk, before: Vec::new(), after, objects }
+    };
+    let risks = [
+        ("size", Risk::Storage),
+        ("port", Risk::Port),
+        ("a", Risk::Feature),
+        ("b", Risk::Feature),
+        ("c", Risk::Feature),
+    ];
+    let changes = risks.map(change).into();
+    Target { changes, ..Target::new(parse("{version: 1, name: app, steps: [{name: i, run: x}]}"), Some(software)) }
+}
+
+fn with_earlier() -> Target {
+    let mut target = target();
+    let software = target.software.as_mut().unwrap();
+    software.earlier = Some(software.current.clone());
+    target
+}
+
+fn chart(install: impl Fn(&mut MadeUp)) -> Explored {
+    explore(target(), ProbeSelection::default(), 9000, &running(), install)
+}
+
+fn warn(attempt: &mut MadeUp, class: Class) {
+    attempt.result.warnings.push(Warning { class, object: name_of(service()), message: "is in doubt".into() });
+}
+
+fn unmet(attempt: &mut MadeUp, step: &str, classes: &[Class]) {
+    if attempt.fail_at(step, classes[0], Failure::Unmet) {
+        attempt.result.diagnosis.as_mut().unwrap().object = Some(name_of(service()));
+        attempt.evidence.problems =
+            classes.iter().map(|class| Problem::of(name_of(service()), "broke").classed(*class)).collect();
+    }
+}
+
+#[test]
+fn a_sound_chart_has_its_life_cycle_in_one_attempt_and_its_features_in_another() {
+    let explored = chart(|_| {});
+    assert!(explored.body().probes.iter().all(|row| row.status == Status::Survives), "{:#?}", explored.body().probes);
+    assert_eq!(explored.results.exit(), Exit::Ok);
+    let suite = |name| &explored.attempts.iter().find(|(its, _)| its == name).unwrap().1.suite;
+    let steps: Vec<_> = suite("life-cycle").steps.iter().map(|step| step.name.as_str()).collect();
+    assert_eq!(steps, ["install", "upgrade", "rollback", "restart-1", "uninstall", "reinstall"]);
+    assert!(suite("values").steps[0].run.contains(" --set a=1 --set b=1 --set c=1 "));
+    assert_eq!(["life-cycle", "values", "mild-faults"].map(|name| explored.count(name)), [1; 3]);
+}
+
+#[test]
+fn the_saved_suite_is_the_smallest_that_failed_and_holds_no_secret_or_copy() {
+    let explored = chart(|attempt| _ = attempt.fail_at("rollback", Class::CrashLoop, Failure::Step));
+    let row = explored.row("rollback");
+    assert_eq!((row.status, row.attempts.len()), (Status::Finding, 2));
+    let (text, ran) =
+        (row.suite.as_ref().unwrap(), &explored.attempts.iter().find(|(name, _)| name == "rollback").unwrap().1.suite);
+    let mut expected = ran.steps.clone();
+    let copy = crate::chart::relative("/scratch/app".as_ref(), &ran.folder);
+    expected.iter_mut().for_each(|step| step.run = step.run.replace(&copy, "repo/app"));
+    assert_eq!((parse(text).steps, parse(text).healthy), (expected, ran.healthy.clone()));
+    assert_eq!(ran.env["SET_URL"], "hunter2");
+    assert!(!serde_json::to_string(&explored.results.search).unwrap().contains("hunter2"));
+    assert_eq!(explored.row("reinstall").status, Status::Survives, "the chain goes on");
+}
+
+#[test]
+fn an_uninstall_that_hangs_is_waited_for_only_to_confirm_it() {
+    let explored = chart(|attempt| _ = attempt.fail_at("helm uninstall", Class::StuckTerminating, Failure::Step));
+    let uninstalls =
+        explored.attempts.iter().filter(|(_, attempt)| attempt.suite.steps.iter().any(|step| step.name == "uninstall"));
+    assert_eq!((explored.row("uninstall").status, uninstalls.count()), (Status::Finding, 2));
+    assert_eq!(explored.row("reinstall").summary, "it builds on uninstall, which did not go through");
+}
+
+#[test]
+fn one_value_of_a_pack_is_blamed_and_a_feature_counts_only_if_it_forgets_its_config_map() {
+    for (class, status) in [
+        (Class::CrashLoop, Status::Warning),
+        (Class::CrdMissing, Status::NotTried),
+        (Class::ConfigMissing, Status::Finding),
+    ] {
+        let explored = chart(|attempt| {
+            if attempt.fail_at("b=1", class, Failure::Step) {
+                let spec = json!({"template": {"spec": {"volumes": [{"configMap": {"name": "app-b"}}]}}});
+                attempt
+                    .evidence
+                    .objects
+                    .push(seen(1.0, json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": spec})));
+            }
+        });
+        assert_eq!(
+            ["with-a", "with-b", "with-c"].map(|name| explored.row(name).status),
+            [Status::Survives, status, Status::Survives]
+        );
+        assert_eq!(explored.row("upgrade-with-b").status, Status::NotTried);
+    }
+}
+
+#[test]
+fn downtime_is_a_finding_only_where_none_is_promised() {
+    let budget = |app| json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "spec": {"selector": {"matchLabels": {"app": app}}}});
+    let two = json!({"replicas": 2});
+    for (probe, spec, budget, status) in [
+        ("restart", json!({"replicas": 1}), budget("a"), Status::Warning),
+        ("restart", two.clone(), budget("b"), Status::Finding),
+        ("restart", json!({"replicas": 2, "strategy": {"type": "Recreate"}}), budget("a"), Status::Warning),
+        ("restart", json!({"strategy": {"rollingUpdate": {"maxUnavailable": 0}}}), budget("b"), Status::Finding),
+        ("drain", two.clone(), budget("b"), Status::Warning),
+        ("drain", two, budget("a"), Status::Finding),
+    ] {
+        let selection = ProbeSelection { probes: vec![probe.parse().unwrap()], ..ProbeSelection::default() };
+        let objects = [deployment(spec.clone()), service(), budget];
+        let explored = explore(target(), selection, 900, &objects, |attempt| unmet(attempt, probe, &[Class::Downtime]));
+        assert_eq!((explored.body().probes.len(), explored.row(probe).status), (1, status), "{probe} {spec}");
+    }
+}
+
+#[test]
+fn a_minor_flaw_neither_hides_nor_excuses_a_finding() {
+    let explored = chart(|attempt| unmet(attempt, "restart-1", &[Class::Downtime, Class::DataAtRisk]));
+    assert_eq!((explored.row("restart").impact, explored.results.exit()), (Some(Impact::Data), Exit::Failed));
+
+    // The same crash, where it is minor and where it is not.
+    let explored =
+        chart(|attempt| _ = ["a=1", "other-values"].map(|step| attempt.fail_at(step, Class::CrashLoop, Failure::Step)));
+    assert_eq!(["with-a", "values-other"].map(|name| explored.row(name).status), [Status::Warning, Status::Finding]);
+}
+
+#[test]
+fn a_known_flaw_is_not_confirmed_or_narrowed_down_again() {
+    let explored = chart(|attempt| {
+        if attempt.asked.scenario.faults.is_empty() {
+            unmet(attempt, "upgrade", &[Class::DataAtRisk]);
+        }
+    });
+    assert_eq!(
+        (explored.body().findings, explored.count("upgrade-with-port"), explored.count("upgrade-values")),
+        (1, 1, 1)
+    );
+    assert!(explored.row("upgrade-with-port").summary.starts_with("as in same-again: "));
+    assert!(explored.row("upgrade-with-a").summary.starts_with("nothing new"));
+}
+
+#[test]
+fn a_refused_upgrade_is_a_finding_only_if_it_had_changed_something() {
+    for (class, output, has_changed, status, impact) in [
+        (Class::ImmutableField, "", true, Status::Finding, Some(Impact::Data)),
+        (Class::ImmutableField, "", false, Status::Warning, Some(Impact::Minor)),
+        (Class::InvalidManifest, "execution error at (a.yaml:1:2): no", false, Status::Survives, None),
+    ] {
+        let explored = chart(|attempt| {
+            if attempt.asked.scenario.name == "upgrade-with-size" && attempt.fail_at("size=1", class, Failure::Step) {
+                let change = Change { object: name_of(service()), change: ChangeKind::Updated };
+                attempt.result.diagnosis.as_mut().unwrap().changed.extend(has_changed.then_some(change));
+                attempt.result.output = Some(output.into());
+            }
+        });
+        let row = explored.row("upgrade-with-size");
+        assert_eq!((row.status, row.impact), (status, impact));
+    }
+}
+
+#[test]
+fn a_warning_is_a_finding_only_once_a_strict_suite_has_failed_on_it() {
+    for (fails, status) in [(true, Status::Finding), (false, Status::Warning)] {
+        let explored = chart(|attempt| match attempt.asked.suite.healthy.strict {
+            true if fails => {
+                _ = attempt.fail_at(
+                    "port=1",
+                    Class::ServiceUnreachable,
+                    Failure::Unhealthy { within: 9.0, output: None },
+                )
+            }
+            false if attempt.step("port=1").is_some() => warn(attempt, Class::ServiceUnreachable),
+            _ => {}
+        });
+        let row = explored.row("with-port");
+        assert_eq!(
+            (row.status, row.suite.as_ref().map(|text| parse(text).healthy.strict)),
+            (status, fails.then_some(true))
+        );
+        assert!(row.cure.as_ref().unwrap().contains("moves a port"));
+    }
+}
+
+#[test]
+fn what_the_baseline_warns_of_is_listed_once() {
+    let explored = chart(|attempt| warn(attempt, Class::ServiceUnreachable));
+    let flawed: Vec<_> = explored.body().probes.iter().filter(|row| row.status != Status::Survives).collect();
+    assert_eq!((flawed.len(), flawed[0].name.as_str(), flawed[0].status), (1, "defaults", Status::Warning));
+}
+
+#[test]
+fn a_failure_on_a_busy_machine_counts_only_if_it_comes_again_alone() {
+    for (fails_alone, status) in [(true, Status::Finding), (false, Status::Survives)] {
+        let explored = chart(|attempt| {
+            attempt.facts.was_crowded = !attempt.asked.alone;
+            if fails_alone || !attempt.asked.alone {
+                attempt.fail_at("rollback", Class::ProbeFailing, Failure::Step);
+            }
+        });
+        assert_eq!(explored.row("rollback").status, status);
+    }
+}
+
+#[test]
+fn an_earlier_release_that_cannot_be_installed_gives_no_verdict() {
+    let explored = explore(with_earlier(), ProbeSelection::default(), 9000, &running(), |attempt| {
+        if attempt.fail_at("install-earlier", Class::CrashLoop, Failure::Step) {
+            (attempt.result.verdict, attempt.result.class) = (Verdict::Error, Some(ResultClass::Precondition));
+        }
+    });
+    assert_eq!((explored.row("upgrade").status, explored.results.exit()), (Status::Error, Exit::NoVerdict));
+    assert_eq!(["rollback", "reuse-values"].map(|name| explored.row(name).status), [Status::NotTried; 2]);
+}
+
+#[test]
+fn a_step_of_the_suite_checks_that_reused_values_lose_no_probe() {
+    let explored = explore(with_earlier(), ProbeSelection::default(), 9000, &running(), |attempt| {
+        attempt.fail_at("has default deployment/app app livenessProbe", Class::Unknown, Failure::Step);
+    });
+    let row = explored.row("reuse-values");
+    assert_eq!((row.status, &row.class), (Status::Finding, &Some(ResultClass::SettingsLost)));
+    assert_eq!(parse(row.suite.as_ref().unwrap()).steps[2].name, "still-set");
+}
+
+#[test]
+fn a_ci_file_brings_its_own_faults_whose_delay_is_added_to_our_timeouts() {
+    let explored = chart(|attempt| {
+        let balancer = json!({"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer"}});
+        attempt.evidence.objects.extend(attempt.step("lb-values").map(|_| seen(1.0, balancer)));
+    });
+    let suite = &explored.attempts.iter().find(|(name, _)| name == "slow-load-balancer").unwrap().1.suite;
+    assert!(suite.steps[0].run.contains("lb-values") && suite.healthy.within.as_secs() > 260);
+    assert_eq!(explored.row("slow-load-balancer").summary, "survives 200s");
+}
+
+#[test]
+fn a_kind_config_of_one_node_gets_no_workers() {
+    let mut target = target();
+    target.suite.cluster.config_override = Some("one.yaml".into());
+    let explored = explore(target, ProbeSelection::default(), 9000, &running(), |_| {});
+    assert!(explored.attempts.iter().all(|(_, attempt)| attempt.suite.cluster.config.nodes.len() == 1));
+    assert_eq!(["drain", "slow-node"].map(|name| explored.row(name).status), [Status::NotTried; 2]);
+}
+
+#[test]
+fn a_family_that_got_no_time_gives_no_verdict_and_the_advised_budget_covers_it() {
+    let short = explore(target(), ProbeSelection::default(), 35, &running(), |_| {});
+    assert!(short.body().probes.iter().any(|row| row.status == Status::Survives));
+    assert_eq!(short.results.exit(), Exit::NoVerdict);
+    let advised = short.body().budget_needed.unwrap() as u64;
+    let explored = explore(target(), ProbeSelection::default(), advised, &running(), |_| {});
+    assert!(explored.body().coverage.iter().all(|family| family.tried == family.planned));
+}
+
+#[test]
+fn the_shards_have_each_probe_once_and_report_misses_none() {
+    let rows = |explored: &Explored| explored.body().probes.iter().map(|row| row.name.clone()).collect::<Vec<_>>();
+    let mut whole = rows(&chart(|_| {}));
+    whole.sort();
+    for count in [2, 3, 40] {
+        let of_shard = |index| {
+            let selection = ProbeSelection { shard: Some(Shard { index, count }), ..ProbeSelection::default() };
+            explore(target(), selection, 9000, &running(), |_| {})
+        };
+        let shards: Vec<_> = (1..=count).map(of_shard).collect();
+        let mut joined: Vec<_> = shards.iter().flat_map(rows).collect();
+        joined.sort();
+        assert_eq!(joined, whole);
+        let runs: Vec<_> = shards.into_iter().map(|shard| shard.results).collect();
+        let merge = |runs: &[Results]| crate::results::merge::Merged::new(runs.to_vec(), Vec::new(), &[]).exit();
+        assert_eq!([merge(&runs), merge(&runs[1..])], [Exit::Ok, Exit::NoVerdict]);
+    }
+}

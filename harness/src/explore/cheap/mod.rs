@@ -1,0 +1,29 @@
+//! The probes that need no attempt. Each is one file here, and is named in the list. They run beside the baseline.
+
+mod values;
+
+use futures::future::{LocalBoxFuture, Shared};
+use unkind_core::explore::{CheapResult, ProbeSelection, Target};
+
+pub const PROBES: &[CheapProbe] = &[values::PROBE];
+
+pub struct CheapProbe {
+    /// Of the rows that it gives. A part in capitals stands for whatever tells them apart: `render-KEY`.
+    pub names: &'static [&'static str],
+    /// The kinds of probe that it finds values for.
+    pub feeds: &'static [&'static str],
+    /// Whether a cluster is started for it, even if nothing is to be installed.
+    pub needs_api: bool,
+    pub run: for<'a> fn(&'a Context) -> LocalBoxFuture<'a, CheapResult>,
+}
+
+pub struct Context {
+    pub target: Target,
+    pub selection: ProbeSelection,
+    /// The first cluster's API server, as soon as there is one. `None` if there will be none.
+    pub api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>,
+}
+
+pub fn wanted(selection: &ProbeSelection) -> impl Iterator<Item = &'static CheapProbe> {
+    PROBES.iter().filter(|probe| probe.names.iter().chain(probe.feeds).any(|name| selection.may_admit(name)))
+}

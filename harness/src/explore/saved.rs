@@ -1,0 +1,91 @@
+//! The files of the suites that show findings. No file is ever replaced that this run did not write.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use unkind_core::chart::word;
+use unkind_core::explore::WORKERS_CONFIG;
+use unkind_core::results::ProbeResult;
+use unkind_core::suite::slug;
+
+use crate::report;
+
+pub struct SavedSuites {
+    folder: PathBuf,
+    /// The name in it of the kind config with workers.
+    pub workers_file: String,
+    /// By the probe's name.
+    written: HashMap<String, PathBuf>,
+}
+
+impl SavedSuites {
+    pub fn new(out: &Path) -> Self {
+        let folder = out.join("suites");
+        let workers_file = free_name(&folder, "two-workers", WORKERS_CONFIG);
+        Self { folder, workers_file, written: HashMap::new() }
+    }
+
+    /// Where they go, and where the steps run, so that their paths are the same.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Brings the files up to date with the rows, and gives each of those its `rerun`.
+    pub fn write(&mut self, rows: &mut [ProbeResult]) -> Result<()> {
+        for row in rows {
+            let Some(suite) = &row.suite else {
+                // Its flaw has been cleared, or has turned out to be another probe's.
+                self.written.remove(&row.name).map(fs::remove_file).transpose()?;
+                continue;
+            };
+            let free = || self.folder.join(free_name(&self.folder, &slug(&row.name), suite));
+            let path = self.written.entry(row.name.clone()).or_insert_with(free);
+            report::replace(path, suite.as_bytes())?;
+            row.rerun = Some(format!("unkind run {}", word(&path.to_string_lossy())));
+            let config = self.folder.join(&self.workers_file);
+            if suite.contains(&self.workers_file) && config.symlink_metadata().is_err() {
+                report::replace(&config, WORKERS_CONFIG.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `STEM.yaml`, or else `STEM-2.yaml` and so on: the first that is not there, or holds this very text.
+fn free_name(folder: &Path, stem: &str, text: &str) -> String {
+    let is_free = |name: &String| {
+        let path = folder.join(name);
+        path.symlink_metadata()
+            .map_or(true, |file| file.is_file() && fs::read(path).is_ok_and(|held| held == text.as_bytes()))
+    };
+    let numbered = (2..).map(|number| format!("{stem}-{number}.yaml"));
+    [format!("{stem}.yaml")].into_iter().chain(numbered).find(is_free).expect("the numbers never end")
+}
+
+#[cfg(test)]
+mod tests {
+    use unkind_core::results::Status;
+
+    use super::*;
+
+    #[test]
+    fn a_file_of_the_users_is_left_alone_and_ours_follows_its_row() {
+        let out = tempfile::tempdir().unwrap();
+        let path = |name: &str| out.path().join("suites").join(name);
+        ["drain.yaml", "two-workers.yaml"].iter().for_each(|name| report::replace(&path(name), b"mine").unwrap());
+        let mut saved = SavedSuites::new(out.path());
+        let mut rows = [ProbeResult::new("drain", "", "none", Status::Finding, String::new())];
+        for text in ["first", "config: two-workers-2.yaml"] {
+            rows[0].suite = Some(text.into());
+            saved.write(&mut rows).unwrap();
+            assert_eq!(fs::read_to_string(path("drain-2.yaml")).unwrap(), text);
+        }
+        assert!(rows[0].rerun.as_ref().unwrap().ends_with("drain-2.yaml") && path("two-workers-2.yaml").exists());
+        rows[0].suite = None;
+        saved.write(&mut rows).unwrap();
+        assert!(!path("drain-2.yaml").exists());
+        assert_eq!(["drain.yaml", "two-workers.yaml"].map(|name| fs::read_to_string(path(name)).unwrap()), ["mine"; 2]);
+    }
+}
