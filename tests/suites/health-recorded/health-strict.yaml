@@ -24,7 +24,7 @@ steps:
     apiVersion: v1
     kind: Service
     metadata: {name: web}
-    spec: {selector: {app: web}, ports: [{port: 80, targetPort: 9090}]}
+    spec: {selector: {app: web}, ports: [{name: a, port: 80, targetPort: 9090}, {name: b, port: 8080}]}
     EOF
     kubectl rollout status deployment/web
 healthy: {within: 8s, stable_for: 1s, strict: true}
