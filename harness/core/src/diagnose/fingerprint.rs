@@ -21,7 +21,7 @@ fn stable_words(key: &str, chosen: &[&str]) -> Vec<String> {
             r"system:serviceaccount:[^: ]+",
             r"/tmp\S*|_[\w-]+\([\da-f-]+\)|\b[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\b",
             r"\.[\w-]+\.svc\b",
-            r"\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec) +\d",
+            r"\b[a-z]{3} +\d\d? \d\d:\d\d",
         ])
     });
     let mut text = String::from_utf8_lossy(&VARYING.replace_all(plain(key).as_bytes(), b" ")).to_lowercase();

@@ -40,10 +40,9 @@ pub fn classify(root: RootError, around: Circumstances) -> Meaning {
         BadProgram => Some((Class::Unknown, Stated)),
         FailedAssertion => Some((Class::Unknown, Implied)),
         _ if around.operation == Some(Build) => None,
-        Unspecified | Refused | BrokenOff | Cancelled | TimedOut | NoSuchHost | BadCertificate | Unauthorized
-        | Forbidden | NotFound | TooLarge | Unprocessable | TooManyRequests | ServerError | EtcdFailed | WaitRanOut => {
-            of_operation(root, around)
-        }
+        Unspecified | Refused | BrokenOff | Cancelled | TimedOut | NoSuchHost | PlainHttp | BadCertificate
+        | Unauthorized | Forbidden | NotFound | TooLarge | Unprocessable | TooManyRequests | ServerError
+        | EtcdFailed | WaitRanOut => of_operation(root, around),
         PortInUse | NoSpace | OutOfMemory | ExecFormat | ForeignTool | Instruction | ReadOnly | NotPermitted
         | OutOfWatches | Cgroups => of_system(root, around),
         _ => of_message(root, around),
@@ -214,6 +213,7 @@ fn of_message(root: RootError, around: Circumstances) -> Meaning {
         NoSuchImage | NeverPulled => (Class::ImageUnavailable, Stated),
         PullTooSlow | PullRateLimit => (Class::ImagePullSlow, Stated),
         WrongPlatform | NoLoader | Emulated | PageSize | AddressSize => (Class::ArchMismatch, Stated),
+        SystemCallMissing if around.is_of_a_cluster() => (Class::ArchMismatch, Implied),
         RunsAsRoot | NotOnThisNode => (Class::SecurityContext, Stated),
         OomKilled => (Class::OomKilled, Stated),
         Evicted | OverStorageLimit => (Class::PodEvicted, Stated),
@@ -228,7 +228,9 @@ fn of_message(root: RootError, around: Circumstances) -> Meaning {
         | NoSuchPath | UnknownHostKey => (Class::ChartUnavailable, Stated),
         SourceNotReady => (Class::ChartUnavailable, Implied),
         NotInCatalog | OrphanedOperator | NoOperatorGroup | BundleNotUnpacked => (Class::OlmUnresolved, Stated),
-        EngineDown | ClusterExists | KindConfig | KindTooOld | ImageIncomplete => (Class::ClusterSetup, Stated),
+        EngineDown | ClusterExists | KindConfig | KindTooOld | NoSuchCluster | ImageIncomplete => {
+            (Class::ClusterSetup, Stated)
+        }
         SaysNoAddress => (Class::LoadBalancerPending, Hint),
         SaysNotReady if around.is_of_a_cluster() => (Class::RolloutStalled, Hint),
         SaysNotStarted => (Class::WaitedTooEarly, Hint),

@@ -149,7 +149,7 @@ fn describe(last: &Statement, is_error: bool) -> Ending {
             r"no such|not (found|permitted|set)|\b(cannot|can.t|could ?n.?.?t|unable|denied|refused|invalid|missing)\b",
             r"api|server|kube|cluster|http|request|connect|time.?out|\b(429|5\d\d|EOF|get|list|fetch|watch|sync|start|init)",
             concat!(
-                r"connection refused|(failed to|could ?n.?t|could not|cannot|can.t) connect|no endpoints",
+                r"connection refused|(failed to|could ?n.?t|cannot|can.t) connect|no endpoints",
                 r"|pod is not running|waiting to start|timed? ?out|deadline|gave up|giving up",
             ),
         ]

@@ -11,7 +11,7 @@ pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
         &[
             r"connection refused|\bECONNREFUSED\b|\bwas refused\b|max retries exceeded",
             r"no route to host|network is unreachable",
-            r"(failed|unable|could ?n.?t|could not|cannot|can.t) (to )?(connect to|reach) ",
+            r"(failed|unable|could ?n.?t|cannot|can.t) (to )?(connect to|reach) ",
         ],
     ),
     (
@@ -38,11 +38,12 @@ pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
             r"no such host|lookup \S+( on \S+)? ?: .*(timeout|misbehaving|refused)|\b(read|write) udp \S+:53\b",
             r"failure in name resolution|name or service not known|name does not resolve|failed to lookup address",
             r"\bEAI_AGAIN\b|\bENOTFOUND\b|UnknownHostException",
-            r"(could not|couldn.t|cannot|can.t|unable to) (resolve|translate) (host|address|')",
+            r"(could ?n.?t|cannot|can.t|unable to) (resolve|translate) (host|address|')",
             r"\bNXDOMAIN\b|no servers could be reached|\bbad address '|host not found in upstream",
             r"unknown (mysql server )?host '|plugin/loop: loop",
         ],
     ),
+    (PlainHttp, &[r"server gave HTTP response to HTTPS client"]),
     (BadCertificate, &[r"x509: |CERTIFICATE_VERIFY_FAILED|PKIX path|tls: (bad|expired) certificate"]),
     (Unauthorized, &[r"\bunauthorized\b|(code|status|Exception)[:= (]+401\b|authentication required"]),
     (Forbidden, &[r"\bforbidden\b|(code|status|Exception)[:= (]+403\b|\bdenied\b"]),
@@ -70,7 +71,7 @@ pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
     ),
     (NoSpace, &[r"no space left on device", r"kubelet has disk pressure"]),
     (OutOfMemory, &[r"\bout of memory|\bOutOfMemory(Error|Exception)\b"]),
-    (ForeignTool, &[r"\b(helm|kubectl|kind|kustomize|minikube|terraform|skaffold|flux|argocd)[\w.-]*: cannot execute"]),
+    (ForeignTool, &[r"\b(helm|\w+ctl|kind|kustomize|minikube|terraform|flux)[\w.-]*: cannot execute"]),
     // Rosetta's and QEMU's words.
     (NoLoader, &[r"(failed to open elf at|could not open) '?/lib\S*/ld-"]),
     // Go's runtime packs pointers as its own platform lays them out.
@@ -80,6 +81,7 @@ pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
             r"qemu: uncaught target signal|rosetta error|fatal error: (lfstack\.push|taggedPointerPack)|runtime: \S+ invalid packing",
         ],
     ),
+    (SystemCallMissing, &[r"(io_setup|inotify).{0,60}function not implemented|CONFIG_SECCOMP not compiled"]),
     // jemalloc's, glibc's and Go's words.
     (
         PageSize,
@@ -211,8 +213,8 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (
         Invalid,
         &[
-            r"(?-i:\b[A-Z]\w+)(\.[\w.-]+)? \S* ?is invalid:( (\* |\[+)?[\w<\[][^ ]*: (\w+ value|forbidden|not found|too many|too long)|$)",
-            r"\b(spec|metadata)\.\S+: (invalid|required|duplicate|unsupported) value",
+            r"(?-i:\b[A-Z]\w+)(\.[\w.-]+)? \S* ?is invalid:( (\* |\[+)?[\w<\[][^ ]*: (\w+ value|forbidden|not found|too \w+)|$)",
+            r"\b(spec|metadata)\.\S+: \w+ value",
             r"the namespace (of|from) the provided object \S* ?does not match|resource name may not be empty",
             r"cannot unmarshal \w+ into Go struct field \S*\b(spec|metadata|data)\b",
         ],
@@ -229,12 +231,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (OverGrpcLimit, &[r"message larger than max \("]),
     (FieldOwned, &[r"apply failed with \d+ conflicts?"]),
     (Modified, &[r"the object has been modified", r"operation cannot be fulfilled on .*precondition failed"]),
-    (
-        HookLeft,
-        &[
-            r"\b(hook|(pre|post)-(install|upgrade|delete|rollback))[ :].*[:*] (?-i:[a-z.\d]+s(\.[a-z.\d]+)?) \S+ already exists",
-        ],
-    ),
+    (HookLeft, &[r"\b(hook|(pre|post)-\w+)[ :].*[:*] (?-i:[a-z.\d]+s(\.[a-z.\d]+)?) \S+ already exists"]),
     (AlreadyExists, &[r"(: |\* )(?-i:[a-z.\d]+s(\.[a-z.\d]+)?) \S+ already exists"]),
     (
         BeingDeleted,
@@ -269,7 +266,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
             r"(secret|config ?map) \S+ does not (contain|have) (the |a )?key",
         ],
     ),
-    (NamespaceNotFound, &[r"\bnamespaces \S+ not found"]),
+    (NamespaceNotFound, &[r"(\bnamespaces|: namespace) \S+ (not found|does not exist)"]),
     (
         ObjectNotFound,
         &[
@@ -369,18 +366,16 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     ),
     (EngineDown, &[r"cannot connect to the docker daemon|docker daemon socket|failed to connect to the docker api"]),
     (ClusterExists, &[r"node\(s\) already exist for a cluster"]),
-    (
-        KindConfig,
-        &[r"failed to generate kubeadm config|^error: (networking|apiServer|nodeRegistration)\.\S+: invalid value"],
-    ),
+    (KindConfig, &[r"failed to generate kubeadm config|^error: (networking|apiServer)\.\S+: invalid value"]),
+    (NoSuchCluster, &[r"no nodes found for cluster"]),
     (KindTooOld, &[r"failed to detect containerd|unknown containerd config version"]),
     (ImageIncomplete, &[r"ctr: .*content digest \S+ not found"]),
 ];
 
 /// Helm's, Flux's, Argo CD's and OLM's words for what they could not get.
 pub const OF_SOURCES: &[(RootError, &[&str])] = &[
-    (DependenciesMissing, &[r"found in (chart|requirements)\.yaml, but missing"]),
-    (LockOutOfSync, &[r"(chart|requirements)\.lock\)? is out of sync"]),
+    (DependenciesMissing, &[r"found in \w+\.yaml, but missing"]),
+    (LockOutOfSync, &[r"\.lock\)? is out of sync with (the dependencies|requirements)"]),
     (
         RepositoryNotAdded,
         &[
@@ -394,7 +389,12 @@ pub const OF_SOURCES: &[(RootError, &[&str])] = &[
             r"can.t get a valid version for|unable to locate any tags",
         ],
     ),
-    (NotAChart, &[r"chart\.yaml file is missing|does not appear to be a (gzipped archive|valid chart)"]),
+    (
+        NotAChart,
+        &[
+            r"chart\.yaml file is missing|does not appear to be a (gzipped archive|valid chart)| with mediatype application/vnd\.cncf\.helm",
+        ],
+    ),
     (NoSuchRevision, &[r"unable to resolve \S+ to a commit SHA"]),
     (NoSuchPath, &[r"(error|failed): path \S+ not found|app path does not exist|kustomization path not found"]),
     (UnknownHostKey, &[r"knownhosts: key"]),
@@ -402,7 +402,7 @@ pub const OF_SOURCES: &[(RootError, &[&str])] = &[
         SourceNotReady,
         &[
             r"\b(HelmChart|(Helm|Git|OCI)Repository) '\S+ is not ready|no artifact available for",
-            r"\bsource (is not ready, |not ready: )?artifact not found",
+            r"\bsource (is not ready, |not ready: )?artifact not found|source\.toolkit\.fluxcd\.io \S+ not found",
         ],
     ),
     (OrphanedOperator, &[r"exists and is not referenced by a subscription"]),
@@ -423,9 +423,9 @@ pub const LOOSE: &[(RootError, &[&str])] = &[
     (
         SaysNotReady,
         &[
-            r"(timed? ?out|deadline exceeded|gave up|giving up)\b.{0,80}\b(pods?|deployments?|statefulsets?|daemonsets?|rollout|replicas)\b",
-            r"\b(pods?|deployments?|statefulsets?|daemonsets?|csv|operator)\b.{0,80}(timed out|deadline exceeded|(did not|didn.t|never|failed to) (become|became|reach) |not (ready|available) (after|within))",
-            r"waiting for (\S+ \S+ )?(rollout|roll out) to finish|(deployment|statefulset|daemonset) is not ready: |does not have minimum availability",
+            r"(timed? ?out|deadline exceeded|g[ai]v\w+ up)\b.{0,80}\b(pods?|deployments?|statefulsets?|daemonsets?|rollout|replicas)\b",
+            r"\b(pods?|deployments?|statefulsets?|daemonsets?|csv|operator)\b.{0,80}(timed out|deadline exceeded|(did ?n.?t|never|failed to) (become|became|reach) |not (ready|available) (after|within))",
+            r"waiting for (\S+ \S+ )?roll ?out to finish|(deployment|statefulset|daemonset) is not ready: |does not have minimum availability",
             r"minimum number of (live )?pods",
             r"(timed? ?out|deadline)\b.{0,40}waiting for .{0,120} to be(come)? ready",
         ],
@@ -462,7 +462,7 @@ pub const LOOSE: &[(RootError, &[&str])] = &[
     (
         BadProgram,
         &[
-            r"unknown (flag|shorthand flag|command)\b|: command not found|syntax error|unbound variable|the path \S+ does not exist",
+            r"unknown ((shorthand )?flag|command)\b|: command not found|syntax error|unbound variable|the path \S+ does not exist",
             r"^error(\[E\d+\]|: could not compile)|^\S+\.go:\d+:\d+: |error TS\d+|compilation (failed|error)",
             r"running error: context loading",
         ],

@@ -100,8 +100,8 @@ impl Job {
     fn marker(&mut self, marker: &[u8]) {
         static TIDYING: LazyLock<Wording> = LazyLock::new(|| {
             any_of(&[
-                r"kubectl.* (get|describe|logs|events|cluster-info|delete|top)\b|kind (delete|export)|helm (uninstall|delete|status|history)",
-                r"clean.?up|tear.?down|dump|debug|diagnos|collect|gather|artifact|\blogs\b|report|notify",
+                r"kubectl.* (get|describe|events|cluster-info|delete|top)\b|kind (delete|export)|helm (uninstall|delete|status|history)",
+                r"clean.?up|tear.?down|dump|debug|diagnos|collect|artifact|\blogs\b|report|notify",
             ])
         });
         if marker.starts_with(b"##[error]") {

@@ -92,6 +92,7 @@ pub enum RootError {
     Cancelled,
     TimedOut,
     NoSuchHost,
+    PlainHttp,
     BadCertificate,
     Unauthorized,
     Forbidden,
@@ -117,6 +118,8 @@ pub enum RootError {
     ForeignTool,
     NoLoader,
     Emulated,
+    /// One that QEMU does not pass on.
+    SystemCallMissing,
     PageSize,
     AddressSize,
     Instruction,
@@ -199,6 +202,7 @@ pub enum RootError {
     ClusterExists,
     KindConfig,
     KindTooOld,
+    NoSuchCluster,
     ImageIncomplete,
 
     // Of getting a chart or a source.

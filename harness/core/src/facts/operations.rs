@@ -21,6 +21,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
             r"\b(failed|unable|error|could not|cannot) (to )?(download|fetch|pull|locat)\w* (the |helm |remote |OCI )*(chart|repository index)\b",
             r"helm\d? (pull|fetch|repo add|registry login|dependency \w+)\b.{0,300}failed",
             r"failed to perform FetchReference|^error: (\w+ failed: )?[\w-]+\.[\w.:-]+/\S+:\S+: not found$",
+            r"^error: failed to (authorize|do request): |could not find protocol handler for",
             r"failed to (determine (the )?artifact|pull artifact from|get chart version for)",
         ],
     ),
@@ -80,7 +81,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
     (
         Operation::ProvideVolume,
         &[
-            r"\b(Mount|Attach|Map)Volume\.\w+ failed",
+            r"\b(Mount|Attach)Volume\.\w+ failed",
             r"unable to (attach or )?mount volumes|waiting for volumes to attach",
             r"failed to provision volume|waiting for a volume to be created",
             r"(not ready.*kind: PersistentVolumeClaim|PersistentVolumeClaim/\S+ (not ready|status: 'InProgress)|condition on persistentvolumeclaims/)",
@@ -92,9 +93,9 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         Operation::CreateCluster,
         &[
             r"^\W*error: (failed to|could not) (create|list) clusters?\b",
-            r"error execution phase|kubelet (is not|isn.t) (running|healthy)|failed to run kubelet",
-            r"exiting due to (GUEST|DRV|RSRC|K8S|PROVIDER|HOST|RUNTIME)_",
-            r"^error: (failed to load image|no nodes found for cluster)|cluster creation failed",
+            r"error execution phase|kubelet is ?n.t (running|healthy)|failed to run kubelet",
+            r"exiting due to (?-i:[A-Z\d]+)_",
+            r"^error: failed to load image|cluster creation failed",
             r"runner has received a shutdown signal|runner.* lost communication with the server",
         ],
     ),
@@ -133,7 +134,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
     (
         Operation::WaitForAddress,
         &[
-            r"wait\w* (for|on|until) .{0,60}(load.?balancer\b[^-]|load.?balancer$|(external|ingress|public)[ -]?(ip|address|hostname))",
+            r"wait\w* (for|on|until) .{0,60}(load.?balancer\b(?:[^-]|$)|(external|ingress|public)[ -]?(ip|address|hostname))",
             r"the condition on (services|ingresses)/",
             r"wait\w* for .{0,40}ingress.{0,30}(address|\bip\b)",
         ],
@@ -141,7 +142,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
     (
         Operation::Release,
         &[
-            r"\b(install|installation|upgrade|rollback|release \S+|hooks?|(pre|post)-\w+) (has )?failed|failed (pre|post)-\w+:",
+            r"\b(install(ation)?|upgrade|rollback|release \S+|hooks?|(pre|post)-\w+) (has )?failed|failed (pre|post)-\w+:",
             r"^(error:|✗) context deadline exceeded$",
         ],
     ),
@@ -176,7 +177,7 @@ pub const PEERS: &[(Peer, &[&str])] = &[
     (
         Peer::Registry,
         &[
-            r"/v2/\S+/(manifests|blobs)/|error response from daemon: (get|head) https?://",
+            r"/v2/\S+/(manifests|blobs|tags)/|error response from daemon: (get|head) https?://",
             r"failed to fetch (anonymous|oauth) token",
         ],
     ),
@@ -186,7 +187,7 @@ pub const PEERS: &[(Peer, &[&str])] = &[
             r"error from server\b|unable to connect to the server|the connection to the server \S+ was|cluster unreachable",
             r"internal error occurred: |the server responded with the status code|get server version|unable to recognize \S*: ",
             r"/api/v1/(watch/)?(namespaces|nodes|pods|configmaps|\w+\?(watch|limit=500|resourceVersion))|/apis/[\w.-]+/v\d",
-            r"/(api|apis|version|openapi/v\d)\?timeout=",
+            r"/(apis?|version|openapi/v\d)\?timeout=",
             r"failed to query with labels|could not get information about the resource",
             r":6443\b|\b(10\.(0|43|96|100)|172\.(20|30))\.0\.1\]?(:|', port=)443|kubernetes\.default\b",
             r"failed to (list|watch) \*\w+\.|server (api )?group|error retrieving (resource|lease) lock",
@@ -213,7 +214,7 @@ pub const PEERS: &[(Peer, &[&str])] = &[
 /// A command that a shell echoed. An error just after it that tells nothing by itself is of its operation.
 pub const COMMANDS: &[(Operation, &[&str])] = &[
     (Operation::Release, &[r"\bhelm (install|upgrade) [^&;|]*$|does not exist\. installing it now"]),
-    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo (add|update)|registry login|dep\w* \w+)\b[^&;|]*$"]),
+    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo \w+|registry login|dep\w* \w+)\b[^&;|]*$"]),
     (Operation::Render, &[r"\b(kustomize build|kubectl kustomize|helm template)\b[^&;|]*$"]),
     (
         Operation::CreateCluster,

@@ -32,7 +32,7 @@ const TONES: &[(Tone, &[&str])] = &[
     (
         Tone::Quoted,
         &[
-            r"^(\++|\$) |^# |^(=== (RUN|PAUSE|CONT|NAME)|--- (PASS|SKIP))|^(ok|PASS|✓|✔) |\bPASSED\b( \[ ?\d+%\])?$|^E [-+] |^(echo|printf|grep) |; (do|then) echo ",
+            r"^(\++|\$) |^# |^(=== (?-i:[A-Z]+) +Test|--- (PASS|SKIP))|^(ok|PASS|✓|✔) |\bPASSED\b( \[ ?\d+%\])?$|^E [-+] |^(echo|printf|grep) |; (do|then) echo ",
             // A metric's labels.
             r"\bkube_\w+\{",
         ],
@@ -41,7 +41,7 @@ const TONES: &[(Tone, &[&str])] = &[
         Tone::Relayed,
         &[
             r"process completed with exit code|^make\S* \*\*\*|^(error: )?(exit (status|code)|command terminated with)|^error: job failed: (exit|command)",
-            r"^(--- )?FAIL\b:?( \S+)?( \(?[\d.]+s\)?)?$|^error: failed (installing|linting and installing|processing) charts",
+            r"^(--- )?FAIL\b:?( \S+)?( \(?[\d.]+s\)?)?$|^error: failed [a-z ]*ing charts",
             r"the process \S+ failed with exit code|script returned exit code|^error: (plugin \S+ exited|\w+ exited with code \d+\W*$)",
         ],
     ),
@@ -57,8 +57,8 @@ const TONES: &[(Tone, &[&str])] = &[
     (
         Tone::Fatal,
         &[
-            r"^\W*(error|fatal|panic|failed|fail|failure)[:!]|^error from server|^F\d{4} |level[=:] ?fatal|^FATA(L\b|\[)",
-            r"^##\[error\]|^\S*(exception|error):|(install|installation|upgrade) failed|giving up|gave up|^timed out|^unable to ",
+            r"^\W*(error|fatal|panic|fail(ed|ure)?)[:!]|^error from server|^F\d{4} |level[=:] ?fatal|^FATA(L\b|\[)",
+            r"^##\[error\]|^\S*(exception|error):|(install\w*|upgrade) failed|giving up|gave up|^timed out|^unable to ",
             r"^the \w+ \S+ is invalid:",
         ],
     ),
@@ -72,7 +72,7 @@ const TONES: &[(Tone, &[&str])] = &[
         Tone::Milestone,
         &[
             r"successfully rolled out|^(?-i:STATUS): deployed|has been upgraded\. happy helming|condition met$|^set kubectl context to",
-            r"(install|installation|upgrade|deployment) (succeeded|completed?( successfully)?)\W*$",
+            r"(install\w*|upgrade|deployment) (succeeded|completed?( successfully)?)\W*$",
             r"all (\d+ )?(pods|tests|checks) (are )?(ready|running|passed)\W*$",
         ],
     ),

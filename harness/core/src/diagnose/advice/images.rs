@@ -32,6 +32,10 @@ pub fn unavailable(cause: Cause) -> Option<String> {
         Unauthorized | Forbidden | NoSuchImage if cause.fact.root != NoSuchImage || has("access denied") => format!(
             "try `docker manifest inspect {name}` while logged in. If that finds it, give the pod an imagePullSecret that may read it; if not, correct the name or push the image."
         ),
+        PlainHttp => format!(
+            "serve {} over TLS, or list it with http:// in containerd's hosts.toml on the nodes.",
+            cause.the("registry", Name::Server)
+        ),
         BadCertificate => format!(
             "let the nodes trust the CA of {}, in containerd's hosts.toml, or renew its certificate.",
             cause.the("registry", Name::Server)
@@ -68,6 +72,7 @@ pub fn wrong_platform(cause: Cause) -> Option<String> {
         ),
         NoLoader => "build the binary for the architecture of its image, as with TARGETARCH in a Dockerfile: the image has no loader for the one that it was built for.".into(),
         Emulated => "use an image built for the node's own architecture: this one runs under an emulator (QEMU or Rosetta), and crashed there.".into(),
+        SystemCallMissing => "compare `uname -m` in the container with the node's. If they differ, use an image built for the node: the emulator lacks this system call. If not, the node's kernel lacks it.".into(),
         PageSize => "use a build for the node's page size, which `getconf PAGESIZE` prints: configure jemalloc with `--with-lg-page=16`, and link with `-z max-page-size=65536`. Or run it on a kernel with 4 KB pages.".into(),
         AddressSize => "use a build that assumes no size of addresses, such as one with gperftools in place of TCMalloc, or a kernel with the size that it assumes; `zgrep VA_BITS /proc/config.gz` shows the node's, and TCMalloc needs 48.".into(),
         Instruction => "use a build for an older CPU, or a node whose CPU has the instructions that this one needs; `lscpu` on the node lists them. An emulator or a virtual machine may hide some.".into(),

@@ -15,6 +15,9 @@ pub fn cluster_setup(root: RootError) -> Option<&'static str> {
             "use a host with cgroup v2 (delegated, for a rootless engine), or a node image before Kubernetes 1.35."
         }
         EngineDown => "start the container engine, and check that this user may reach its socket.",
+        NoSuchCluster => {
+            "give the cluster's name with `--name`; `kind get clusters` lists those that this user and engine have."
+        }
         ClusterExists => "use another name for the cluster: one of that name exists.",
         PortInUse => "free the host port that the kind config maps, or map another.",
         KindConfig => "correct the kind config: kubeadm refuses what it says.",

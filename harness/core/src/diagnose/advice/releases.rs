@@ -74,12 +74,16 @@ fn minor_versions(text: &str) -> Vec<u32> {
 
 pub fn kind_not_served(cause: Cause) -> Option<String> {
     if cause.fact.root == StoredKindNotServed {
-        return Some("rewrite Helm's stored record of the release with `helm mapkubeapis RELEASE`, a plugin: the API that the cluster no longer serves is in that record, so no change to the chart helps. Then use a chart without that API.".into());
+        return Some(match (cause.name(Name::Kind), cause.name(Name::ApiVersion)) {
+            (Some(kind), Some(api_version)) if !is_built_in(api_version) => format!(
+                "put back a CRD that serves {kind} of {api_version}, at least for this step: Helm's stored record of the release holds one, so no change to the chart helps."
+            ),
+            _ => "rewrite Helm's stored record of the release with `helm mapkubeapis RELEASE`, a plugin: the API that the cluster no longer serves is in that record, so no change to the chart helps. Then use a chart without that API.".into(),
+        });
     }
     let (kind, api_version) = (cause.name(Name::Kind)?, cause.name(Name::ApiVersion)?);
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let is_built_in =
-        !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|name| is_in(BUILT_IN_GROUPS, name));
+    let is_built_in = is_built_in(api_version);
     Some(if kind == "PodSecurityPolicy" {
         "switch the PodSecurityPolicy off in the values, or use a newer chart: Kubernetes 1.25 removed the kind.".into()
     } else if is_built_in && version.contains(['a', 'b']) {
@@ -126,8 +130,14 @@ pub fn invalid_manifest(cause: Cause) -> Option<String> {
             }
         }
         Invalid if cause.name(Name::Field).is_some() => {
+            let may_be_custom = cause.object().is_some_and(|(kind, _)| !is_in(BUILT_IN_KINDS, kind));
+            let old_crd = if may_be_custom {
+                " If this release's own CRD allows it, apply that first, as Helm never upgrades crds/."
+            } else {
+                ""
+            };
             format!(
-                "correct {field} of {}, or the value that it comes from; `kubectl apply --dry-run=server` checks it.",
+                "correct {field} of {}, or the value that it comes from; `kubectl apply --dry-run=server` checks it.{old_crd}",
                 cause.the_object()
             )
         }
@@ -138,6 +148,11 @@ pub fn invalid_manifest(cause: Cause) -> Option<String> {
         }
         _ => return None,
     })
+}
+
+fn is_built_in(api_version: &str) -> bool {
+    let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|name| is_in(BUILT_IN_GROUPS, name))
 }
 
 fn is_in(list: &str, word: &str) -> bool {

@@ -70,13 +70,13 @@ pub fn webhook(cause: Cause) -> Option<String> {
             "{service}, which {webhook} calls, does not exist. If its software was uninstalled, {if_uninstalled}. Otherwise create the Service before the webhook, or correct its name."
         ),
         BadCertificate => format!(
-            "make the caBundle of {webhook} match the certificate that {service} serves, and restart its pods if they hold an old one. If a controller injects the bundle, wait for that, or retry."
+            "make the caBundle of {webhook} match the certificate that {service} serves, and restart its pods if they hold an old one. If a controller injects the bundle, retry until it has. If the webhook is from an earlier install, {if_uninstalled}."
         ),
         TimedOut | Cancelled => format!(
             "run `{endpoints}`. If it shows a ready pod, let the API server reach that port (NetworkPolicy, firewall) and retry; if not, wait for the pod, or mend it."
         ),
         Refused | NoEndpoints | BrokenOff => format!(
-            "wait until {webhook} answers before creating what it checks: retry with `--dry-run=server`, as a Ready pod is not yet routed to. If it never does, `{endpoints}` shows whether any pod serves it."
+            "wait until {webhook} answers before creating what it checks: retry with `--dry-run=server`, as a Ready pod is not yet routed to. If it never does, `{endpoints}` shows whether any pod serves it; if its software was uninstalled, {if_uninstalled}."
         ),
         _ => return None,
     })

@@ -20,9 +20,9 @@ pub fn chart(cause: Cause) -> Option<String> {
             ),
         },
         NotAChart if cause.mentions("Chart.yaml") => {
-            "name the folder that holds Chart.yaml. If you meant a chart of a repository, a local folder of the same name was taken for it: run from another directory.".into()
+            "name the folder that holds Chart.yaml, and let no .helmignore hide it. If you meant a chart of a repository, a local folder of the same name was taken for it: run from another directory.".into()
         }
-        NotAChart => "give the chart's own URL or path: what Helm got is no chart archive, but perhaps a web page or a values file.".into(),
+        NotAChart => "give the chart's own URL or path: what Helm got is no chart archive, but perhaps a web page, a values file or an image.".into(),
         NoSuchRevision => "set targetRevision to a branch, tag or commit that the repository has; `git ls-remote URL` lists them.".into(),
         NoSuchPath => "correct the path, or add it at the revision that is deployed: there is nothing there.".into(),
         UnknownHostKey => "put the Git server's present key into the known_hosts of the source's Secret: get it with `ssh-keyscan HOST`, and check it against the fingerprint that the server's owner publishes.".into(),
@@ -39,6 +39,7 @@ pub fn chart(cause: Cause) -> Option<String> {
         Unauthorized | Forbidden => format!(
             "check the chart's path, and log in to {server} with an account that may read it: `helm registry login` for an OCI chart, `helm repo add --username` for another, or the source's Secret in Flux or Argo CD."
         ),
+        PlainHttp => format!("pass `--plain-http` to Helm, or set `insecure: true` on a Flux source: {server} has no TLS."),
         BadCertificate => format!("give the client the CA of {server}, as with Helm's `--ca-file`, or renew its certificate."),
         Refused | NoSuchHost | TimedOut => {
             format!("check the address of {server}, and that whoever fetches from it can reach it (DNS, proxy, firewall); retry a download that timed out.")

@@ -13,6 +13,9 @@ pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked) -> Option<St
         Class::Downtime => downtime(attempt, subject),
         Class::EvictionBlocked => budget(attempt, subject),
         Class::DataAtRisk => data(attempt, subject),
+        Class::StateDiverged => Some(format!(
+            "let the controller that makes or updates {name} try again until it succeeds, from what the cluster holds and not from what it remembers; or let it exit when its start fails."
+        )),
         Class::NotIdempotent if name.kind == "Secret" => Some(format!(
             "keep what {name} already holds: read it with `lookup` in the template, and generate a value only when there is none."
         )),

@@ -218,6 +218,13 @@ fn a_steps_own_reason_is_not_explained_by_the_cluster() {
 }
 
 #[test]
+fn what_a_step_reported_as_done_is_not_what_it_failed_at() {
+    let class = |output: &str| mistyped_image().step_fails(&format!("{output}\nthe shop is closed")).class;
+    assert_eq!(class("checking deployment/api"), ImageUnavailable);
+    assert_eq!((class("deployment.apps/api created"), class("deployment/api successfully scaled")), (Unknown, Unknown));
+}
+
+#[test]
 fn what_a_rollback_deleted_still_counts() {
     let attempt = mistyped_image().deleted("api-pod", 3.0).then("api", 3.0, rolled_out());
     let output = "Error: UPGRADE FAILED: release a failed, and has been rolled back due to atomic being set: context deadline exceeded";
