@@ -86,7 +86,7 @@ pub const fn entry(class: Class) -> Entry {
         WebhookUnavailable => Entry {
             meaning: "The API server could not call an admission or conversion webhook.",
             shown_by: ShownBy::Callers,
-            outranks: &[ApiServerUnavailable, DnsFailure, AdmissionDenied, ClusterAccess],
+            outranks: &[ApiServerUnavailable, DnsFailure, AdmissionDenied, ClusterAccess, CrdMissing],
             subject: "A request",
             summary: "needed a webhook that could not be called",
             advice: "see whether the webhook's Service exists and has a ready pod, with `kubectl get endpointslices -A`. If it has, retry, and check its port, path and CA bundle; if its software was uninstalled, delete the webhook configuration that it left.",

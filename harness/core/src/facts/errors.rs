@@ -67,7 +67,10 @@ pub const OF_ANY_PROGRAM: &[(RootError, &[&str])] = &[
     ),
     (
         PortInUse,
-        &[r"address (already )?in use|EADDRINUSE", r"port is already allocated|port \S+ (is|was) (already )?in use"],
+        &[
+            r"address (already )?in use|EADDRINUSE",
+            r"port is already allocated|port \S+ (is|was) (already )?in use|cannot open hostport",
+        ],
     ),
     (NoSpace, &[r"no space left on device", r"kubelet has disk pressure"]),
     (OutOfMemory, &[r"\bout of memory|\bOutOfMemory(Error|Exception)\b"]),
@@ -127,11 +130,11 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (
         NoKubeconfig,
         &[
-            r"no configuration has been provided|error loading config file \S+: ",
-            r"context \S+ does not exist|no context exists with the name",
+            r"no configuration has been provided|current-context is not set|error loading config file \S+: ",
+            r"context \S+ does not exist|no context exists with the name|context was not found for specified context",
             r"unable to load in-cluster configuration|invalid kube-config file|service host/port is not set",
             r"serviceaccount/(token|ca\.crt): no such file",
-            r"cannot create REST client|unable to load root certificates",
+            r"cannot create REST client|unable to load root certificates|missing or incomplete configuration info",
             r"invalid configuration: \[?(unable to read|no server found|cluster has no server)",
             r"(kube/config|kubeconfig|k3s\.yaml): (no such file|permission denied)|cluster unreachable$",
         ],
@@ -142,13 +145,13 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
             r"asked for the client to provide credentials|must be logged in to the server",
             r"getting credentials: |exec plugin: invalid apiVersion",
             r"user system:anonymous cannot",
-            r"auth plugin has been removed",
+            r"auth plugin has been removed|no auth provider found for name",
         ],
     ),
     (
         NoPermission,
         &[
-            r"\buser \S+ cannot \w+ (resource|path) \S+",
+            r"forbidden: user \S+|\buser \S+ cannot \w+ (resource|path) \S+",
             r"attempt(ing)? to grant (rbac permissions|extra privileges)",
             r"cannot set (blockOwnerDeletion|an ownerRef)|forbidden \(user=\S+ verb=",
             // A watch is not told why it got its 403.
@@ -163,7 +166,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
         OverQuota,
         &[r"(exceeded|failed) quota: |(maximum|minimum) \S+ usage per \w+ is|insufficient quota to match these scopes"],
     ),
-    (AdmissionRefused, &[r"\bdenied (the )?request\b"]),
+    (AdmissionRefused, &[r"\bdenied (the )?request\b|admission webhook \S+ does not support dry"]),
     (OtherwiseForbidden, &[r"(?-i:\b[a-z.\d]+s) \S+ is forbidden: \S"]),
     (
         StoredKindNotServed,
@@ -172,14 +175,14 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (
         KindNotServed,
         &[
-            r"no matches for (kind|\S+, (resource|kind)=)|expected to find kind '",
+            r"no matches for (kind|\S+, (resource|kind)=)|expected to find kind '|resource mapping not found",
             r"the server (doesn.t have a resource type|could not find the requested resource)",
             r"customresourcedefinitions?(\.apiextensions\.k8s\.io)? \S+ not found",
             r"\bCRDs? (\S+ )?(is |are |may )?(not (be )?(found|installed|established)|missing)|missing (the |required )*CRDs?\b",
             r"could not find \S+/\S+ for requested resource",
             r"Kind=\w+ not found on the cluster|apiVersion \S+ in \S+ is not available",
-            r"isn.t valid for cluster, check the APIVersion",
-            r"failed to find API group",
+            r"isn.t valid for cluster, check the APIVersion|cannot select exact GV",
+            r"failed to find API group|failed to find exact match for \S+ by",
         ],
     ),
     (
@@ -190,7 +193,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
             r"may not change once set|cannot change roleRef",
             r"updates to \S+ (spec for fields other than|are forbidden)|pod updates may not",
             r"field can ?not be less than|only dynamically provisioned pvc can be resized",
-            r"(invalid value|forbidden|denied the request): .*(may not|can ?not|can.t) be (changed|updated|modified)",
+            r"(invalid value|forbidden|denied the request): .*(\w+ not|cannot|can.t) be (changed|updated|modified)",
             // The reason follows the whole template, and is often cut off.
             r"job\S* \S+ is invalid: spec\.template: invalid value: ",
         ],
@@ -215,7 +218,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
         &[
             r"(?-i:\b[A-Z]\w+)(\.[\w.-]+)? \S* ?is invalid:( (\* |\[+)?[\w<\[][^ ]*: (\w+ value|forbidden|not found|too \w+)|$)",
             r"\b(spec|metadata)\.\S+: \w+ value",
-            r"the namespace (of|from) the provided object \S* ?does not match|resource name may not be empty",
+            r"the namespace (of|from) the provided object \S* ?does not match|resource name may not be empty|is invalid: patch: invalid value|quantities must match the regular",
             r"cannot unmarshal \w+ into Go struct field \S*\b(spec|metadata|data)\b",
         ],
     ),
@@ -225,7 +228,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
         &[
             r"too long: (must have at most|may not be more than) \d{6,}",
             r"decompressed chart .*is larger than the maximum",
-            r"etcdserver: request is too large",
+            r"etcdserver: request is too large|annotations size \d+ is larger than limit",
         ],
     ),
     (OverGrpcLimit, &[r"message larger than max \("]),
@@ -237,14 +240,14 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
         BeingDeleted,
         &[
             r"because it is being terminated|object is being deleted|persistentvolumeclaim \S+ is being deleted|custom resource definition is terminating",
-            r"finalizers remaining",
-            r"still exists with finalizers",
+            r"finalizers remaining|some resources are remaining",
+            r"still exists with finalizers|ensuring all content is removed from this namespace",
         ],
     ),
     (
         DisruptionBudget,
         &[
-            r"violate the pod.s disruption budget|more than one PodDisruptionBudget",
+            r"violate the pod.s disruption budget|more than one PodDisruptionBudget|PodEvictionFailure",
             r"\bpdb \S+ prevents pod eviction",
             r"when evicting pods?\b.*global timeout reached",
         ],
@@ -257,7 +260,10 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (Tainted, &[r"node\(s\) had (untolerated )?taint"]),
     (OutOfPodAddresses, &[r"failed to assign an ip address to (container|pod)|no ip addresses available in range"]),
     (NoEndpoints, &[r"no endpoints (available for service|for target port)|does not have any active endpoint"]),
-    (ApiServiceDown, &[r"failing or missing response from|\bmetrics api not available"]),
+    (
+        ApiServiceDown,
+        &[r"failing or missing response from|server APIs: .*empty response for|\bmetrics api not available"],
+    ),
     (
         ConfigNotFound,
         &[
@@ -288,7 +294,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (
         NoAddress,
         &[
-            r"does not have load ?balancer ingress",
+            r"does not have load ?balancer ingress|service was not allocated an ip",
             r"load balancer is not ready yet",
             // Only a LoadBalancer keeps a Service in progress.
             r"\bService/\S+ (not ready\. )?status: '?InProgress|kind: Service, status: InProgress",
@@ -297,7 +303,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (
         NoSuchImage,
         &[
-            r"manifest unknown|pull access denied",
+            r"manifest unknown|manifest for \S+ not found|pull access denied",
             r"daemon: (reference does not exist|no such image)|image: \S+ not present locally",
             r"couldn.t parse image (reference|name)",
         ],
@@ -311,8 +317,8 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
             r"no match for platform|no matching manifest for|does not (match|provide) the specified platform|no image found in (manifest list|image index)",
         ],
     ),
-    (RunsAsRoot, &[r"container has runAsNonRoot and"]),
-    (NotOnThisNode, &[r"cannot load seccomp profile|apparmor profile not found"]),
+    (RunsAsRoot, &[r"container has runAsNonRoot and|runAsUser breaks non-root policy"]),
+    (NotOnThisNode, &[r"cannot load seccomp profile|apparmor profile not found|cannot enforce AppArmor"]),
     (OomKilled, &[r"memory cgroup out of memory|\boom-kill(er)?[: ]"]),
     (OverStorageLimit, &[r"ephemeral local storage usage exceeds|usage of emptydir volume"]),
     (Evicted, &[r"the node (was low on resource|had condition)"]),
@@ -334,7 +340,10 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
     (ReleaseBusy, &[r"another operation \(install/upgrade/rollback\) is in progress"]),
     (SyncBusy, &[r"another operation is already in progress"]),
     (NeverDeployed, &[r"has no deployed releases"]),
-    (NameInUse, &[r"cannot re-?use a name that is still in use|release: already exists"]),
+    (
+        NameInUse,
+        &[r"cannot re-?use a name that is still in use|release: already exists|a release named \S+ already exists"],
+    ),
     // kapp's and Argo CD's words.
     (ClaimedByTwoApps, &[r"already associated with a different|is part of (applications|a different application)"]),
     (
@@ -359,7 +368,7 @@ pub const OF_KUBERNETES: &[(RootError, &[&str])] = &[
         &[
             r"timed out waiting for the condition",
             r"client rate limiter wait returned an error",
-            r"resource (\S+ )?not ready[,.]|resources not ready after|health check failed after|failed early due to stalled",
+            r"resource (\S+ )?not ready[,.]|resources not ready after|health check failed after|timeout waiting for: \[|failed early due to stalled",
             r"could not stabilize within|timed out \(\S+\) waiting for app",
             r"timed out waiting after \S+ for resources|\binstall timeout\b",
         ],
@@ -458,7 +467,7 @@ pub const LOOSE: &[(RootError, &[&str])] = &[
             r"service does not target any pods",
         ],
     ),
-    (SaysLeaseLost, &[r"leader ?election lost"]),
+    (SaysLeaseLost, &[r"leader ?election lost|failed to renew lease"]),
     (
         BadProgram,
         &[

@@ -49,6 +49,9 @@ pub fn volume(cause: Cause) -> Option<String> {
         (NoVolume, Some(("persistentvolumeclaim" | "persistentvolumeclaims", name))) => {
             format!("create the PVC {name} in the pod's namespace, or correct the claimName.")
         }
+        (TimedOut | WaitRanOut, _) if cause.mentions("mount") => {
+            "read the pod's other FailedMount and FailedAttachVolume events, in `kubectl describe pod`: they say why, and this one only that time ran out.".into()
+        }
         _ if cause.mentions("hostPath type check") => {
             "make the hostPath exist on every node that the pod may get, with the type that the volume gives, or correct the path.".into()
         }

@@ -22,7 +22,7 @@ pub fn conflict(cause: Cause) -> Option<String> {
         NeverDeployed => {
             let release = cause.name(Name::Release).unwrap_or("RELEASE");
             format!(
-                "look at `helm history {release}`. If a revision once worked, roll back to it. If the first install never did, `helm uninstall {release}` and install again."
+                "look at `helm history {release}`. If a revision once worked, roll back to it. Only if none ever did and it holds no data, `helm uninstall {release}` and install again."
             )
         }
         SyncBusy => "wait for the running sync with `argocd app wait APP --operation`, or end it with `argocd app terminate-op APP`.".into(),
