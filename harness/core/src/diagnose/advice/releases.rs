@@ -37,6 +37,9 @@ pub fn conflict(cause: Cause) -> Option<String> {
             Some(owner) => format!(
                 "{object} belongs to the release {owner}: upgrade that release instead, or give yours another name for the object, or switch the object off in your values."
             ),
+            None if cause.fact.root == AlreadyExists && cause.mentions("jobs.batch") => format!(
+                "if {object} is a hook's, delete it and add `before-hook-creation` to its helm.sh/hook-delete-policy; if it is not, rename yours."
+            ),
             None => format!(
                 "find out what made {object}. If this release should own it, adopt it with `--take-ownership`; if not, rename yours."
             ),
@@ -50,9 +53,11 @@ pub fn version_skew(cause: Cause) -> Option<String> {
     let (range, version) = requirement.split_once(" which is incompatible with Kubernetes ")?;
     let version = version.split_whitespace().next()?;
     let (wanted, has) = (minor_versions(range), *minor_versions(version).first()?);
-    let (lowest, highest) = (*wanted.iter().min()?, *wanted.iter().max()?);
+    let has_no_floor = range.starts_with('<') && !range.contains('>');
+    let lowest = if has_no_floor { 0 } else { *wanted.iter().min()? };
+    let highest = *wanted.iter().max()?;
     let is_open_ended = range.contains(['>', '^']) && !range.contains('<');
-    let is_within = has >= lowest && (is_open_ended || has < highest || wanted == [has]);
+    let is_within = has >= lowest && (is_open_ended || has < highest || (lowest, highest) == (has, has));
     Some(if is_within && version.contains('-') {
         format!(
             "end each version in the chart's kubeVersion with -0, as in `>=1.{lowest}.0-0`. The cluster is new enough, but its suffix counts as a pre-release, which the range admits only so."
