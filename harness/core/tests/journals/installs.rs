@@ -58,6 +58,33 @@ fn each_report_says_what_a_maintainer_needs() {
 }
 
 #[test]
+fn the_advice_fits_what_the_check_found() {
+    for (suite, words) in [
+        ("data-only-sidecar-mounts", "mount the PVC data at /data"),
+        ("down-answers-503", "no pod of Deployment default/web stopped or started"),
+        ("down-main-port-dropped", "keep that port in Service default/web"),
+        ("left-pod-finalizer", "the controller that removes example.test/drain"),
+        ("service-refuses", "set the targetPort of Service default/shop"),
+        ("upgrade-deletes-used-secret", "make Deployment default/web name its replacement"),
+    ] {
+        let advice = result(suite).diagnosis.expect(suite).advice;
+        assert!(advice.contains(words), "{suite}: {advice}");
+    }
+}
+
+#[test]
+fn each_obstacle_to_a_webhook_has_its_own_advice() {
+    let evidence = replay(&journal("verdict-webhook-obstacles.baseline")).unwrap().evidence;
+    let cures = ["listens on", "common name", "renew", "that signed", "that signed", "common name", "set the path"];
+    for (problem, words) in evidence.problems.iter().zip(cures) {
+        let mut alone = evidence.clone();
+        alone.problems = vec![problem.clone()];
+        let advice = unkind_core::diagnose::diagnose(&alone).advice;
+        assert!(advice.contains(words), "{problem:?}: {advice}");
+    }
+}
+
+#[test]
 fn the_webhooks_that_fail_are_those_that_the_api_server_itself_cannot_call() {
     let evidence = replay(&journal("verdict-webhook-obstacles.baseline")).unwrap().evidence;
     let proof = evidence.steps[1].output.lines();

@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::attempt::FailedAttempt;
 use super::candidate::Candidate;
-use super::expectation_advice;
 use super::tracked::{Tracked, words};
+use super::{check_advice, expectation_advice};
 use crate::diagnose::{Class, DeadlineOwner, advice};
 use crate::facts::{Name, RootError};
 use crate::span;
@@ -46,7 +46,12 @@ fn by_subject(attempt: &FailedAttempt, cause: &Candidate, subject: &Tracked) -> 
             more_time(attempt)
         )),
         Class::RolloutStalled => longer_progress_deadline(attempt, subject),
-        _ => expectation_advice::of(attempt, cause.class, subject),
+        class => {
+            let mut problems = attempt.evidence.problems.iter().filter(|problem| problem.class == Some(class));
+            let finding = problems.find(|problem| problem.object == cause.object).map_or("", |it| &it.message);
+            check_advice::of(class, subject, finding)
+                .or_else(|| expectation_advice::of(attempt, class, subject, finding))
+        }
     }
 }
 

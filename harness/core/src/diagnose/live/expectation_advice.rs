@@ -7,12 +7,12 @@ use super::tracked::{Tracked, words};
 use crate::diagnose::Class;
 use crate::evidence::ObjectRef;
 
-pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked) -> Option<String> {
+pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked, finding: &str) -> Option<String> {
     let name = &subject.name;
     match class {
-        Class::Downtime => downtime(attempt, subject),
+        Class::Downtime => downtime(attempt, subject, finding),
         Class::EvictionBlocked => budget(attempt, subject),
-        Class::DataAtRisk => data(attempt, subject),
+        Class::DataAtRisk => data(attempt, subject, finding),
         Class::StateDiverged => Some(format!(
             "let the controller that makes or updates {name} try again until it succeeds, from what the cluster holds and not from what it remembers; or let it exit when its start fails."
         )),
@@ -75,11 +75,19 @@ fn single_writers_claim<'a>(attempt: &FailedAttempt, pod: &'a Tracked, workload:
     claims(pod).into_iter().find(|(name, mount)| !is_its_own(mount) && !is_for_many(name)).map(|(name, _)| name)
 }
 
-fn downtime(attempt: &FailedAttempt, service: &Tracked) -> Option<String> {
+fn downtime(attempt: &FailedAttempt, service: &Tracked, finding: &str) -> Option<String> {
     let pods = selected(attempt, service, &service.object["spec"]["selector"]);
     let (oldest, newest) = (pods.first()?, pods.last()?);
     let workload = attempt.workload(Some(&newest.name))?;
     let name = &workload.name;
+    let has_restarted =
+        |pod: &&Tracked| pod.object.list("/status/containerStatuses").iter().any(|it| it["restartCount"] != 0);
+    if !finding.contains(" was stopping") && !finding.contains(" was starting") && !pods.iter().any(has_restarted) {
+        return Some(format!(
+            "keep the program answering during the step, and the selector and ports of {} as they are: no pod of {name} stopped or started, so its rollout is not the cause.",
+            service.name
+        ));
+    }
     if let Some(claim) = single_writers_claim(attempt, newest, workload) {
         return Some(format!(
             "allow for the gap: {name} writes to the ReadWriteOnce PVC {claim}, so its old pod must stop before the new one starts (strategy Recreate). To close the gap, the program must replicate its data, with a PVC for each pod of a StatefulSet."
@@ -135,18 +143,20 @@ fn budget(attempt: &FailedAttempt, budget: &Tracked) -> Option<String> {
     })
 }
 
-fn data(attempt: &FailedAttempt, workload: &Tracked) -> Option<String> {
+fn data(attempt: &FailedAttempt, workload: &Tracked, finding: &str) -> Option<String> {
     let pods = pods(attempt, |pod| attempt.lineage(pod).any(|owner| owner.name == workload.name));
     let (oldest, newest) = (pods.first()?, pods.last()?);
     let place = |mount: &Value| (words(&mount["mountPath"]).to_owned(), words(&mount["subPath"]).to_owned());
     for (name, mount) in claims(oldest) {
         let is_named = |tracked: &&Tracked| tracked.name.kind == "PersistentVolumeClaim" && tracked.name.name == name;
-        if attempt.objects.iter().filter(is_named).any(|claim| claim.gone) {
+        // A claim that was made anew on its old volume has lost nothing.
+        if finding.starts_with("had its data") && attempt.objects.iter().filter(is_named).any(|claim| claim.gone) {
             return Some(format!(
                 "keep the PVC {name} under its name in every release, and mark it `helm.sh/resource-policy: keep`."
             ));
         }
-        if !claims(newest).iter().any(|(its_name, its_mount)| *its_name == name && place(its_mount) == place(mount)) {
+        let is_kept = |(its_name, its_mount): &(&str, &Value)| *its_name == name && place(its_mount) == place(mount);
+        if finding.contains(&format!("/{name} in its container")) || !claims(newest).iter().any(is_kept) {
             let (path, sub_path) = place(mount);
             let sub_path = if sub_path.is_empty() { "no subPath".into() } else { format!("the subPath {sub_path}") };
             return Some(format!(

@@ -17,6 +17,7 @@ mod api;
 mod attempt;
 mod candidate;
 mod changes;
+mod check_advice;
 mod cluster;
 mod container_log;
 mod denied;
