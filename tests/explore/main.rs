@@ -93,7 +93,7 @@ twins! { assert_chart:
     lost_probes: ["settings-lost"];
     late_persistence: ["immutable-field"];
     new_salt: ["not-idempotent"];
-    idle_operator: ["rollout-stalled"];
+    idle_operator: ["api-server-unavailable"];
 }
 
 #[test]

@@ -69,10 +69,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     let selection = ProbeSelection { probes: args.probe.clone(), skips: args.skip.clone(), shard: args.shard };
     selection.check(&explore::kind_names()).map_err(|why| Stop::usage(anyhow!(why)))?;
     let mut session = args.session.clone();
-    if session.out == Path::new("unkind-results") && is_around_here(&args.path) {
-        session.out = tempfile::Builder::new().prefix("unkind-results-").tempdir()?.keep();
-        output::err(format_args!("note: writing to {}, as Helm packs all files in a chart", session.out.display()));
-    }
+    session.out = session.out_clear_of_chart()?;
     let saved = SavedSuites::new(&session.out);
     let (target, _copies) = if is_suite(&args.path) {
         (of_suite(args)?, None)
@@ -140,12 +137,4 @@ fn chosen_variants(
 /// Any other file is a packed chart, a kustomization or a manifest.
 fn is_suite(path: &Path) -> bool {
     path.is_file() && suite_files::is_suite(path, false)
-}
-
-/// Whether `path` is a chart that holds the current folder.
-fn is_around_here(path: &Path) -> bool {
-    let folder = path.canonicalize().map(|path| if path.is_file() { path.with_file_name("") } else { path });
-    folder.is_ok_and(|folder| {
-        folder.join("Chart.yaml").exists() && std::env::current_dir().is_ok_and(|here| here.starts_with(folder))
-    })
 }

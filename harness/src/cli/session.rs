@@ -47,7 +47,7 @@ pub struct Args {
 
 impl Args {
     /// Helm would pack the results into each later release, until that is too large to install.
-    fn out_clear_of_chart(&self) -> std::io::Result<PathBuf> {
+    pub fn out_clear_of_chart(&self) -> std::io::Result<PathBuf> {
         let here = std::env::current_dir()?;
         let would_pack = |folder: &Path| {
             let ignored = std::fs::read_to_string(folder.join(".helmignore")).unwrap_or_default();

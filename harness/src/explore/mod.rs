@@ -71,6 +71,7 @@ impl Plan {
     /// For probes that need no cluster, and so no Docker.
     pub async fn run_without_cluster(self, report: Arc<dyn Report>, results: &mut Results) {
         let (mut exploring, cheap) = self.begin(report, async { None }.boxed_local());
+        exploring.update(results);
         results.unfinished = timeout_at(exploring.deadline, cheap).await.is_err();
         exploring.update(results);
     }
@@ -108,8 +109,9 @@ impl Exploring {
     /// Puts what has been shown so far into the results, and its suites on disk.
     fn update(&mut self, results: &mut Results) {
         let mut search = self.exploration.borrow().result(0, results, self.began.elapsed());
+        let room = if results.search.is_some() { self.saved.make_room(results) } else { Ok(()) };
         if let SearchBody::Explore(explored) = &mut search.body
-            && let Err(error) = self.saved.write(&mut explored.probes)
+            && let Err(error) = room.and_then(|()| self.saved.write(&mut explored.probes))
         {
             self.report.on(Event::Notice(&format!("{error:#}")));
         }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use unkind_core::chart::word;
 use unkind_core::explore::WORKERS_CONFIG;
-use unkind_core::results::ProbeResult;
+use unkind_core::results::{ProbeResult, Results};
 use unkind_core::suite::slug;
 
 use crate::report;
@@ -30,6 +30,11 @@ impl SavedSuites {
     /// Where they go, and where the steps run, so that their paths are the same.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    /// Moves away those of an earlier run, with its reports.
+    pub fn make_room(&self, run: &Results) -> Result<()> {
+        report::earlier::set_aside(&self.folder.with_file_name(""), run).map(drop)
     }
 
     /// Brings the files up to date with the rows, and gives each of those its `rerun`.

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use heck::ToShoutySnakeCase;
-use regex::Regex;
 use serde_json::Value;
 
-use crate::evidence::looks_secret;
+use crate::evidence::{looks_secret, url_password_spans};
 
 /// In Helm's order: a later file wins over an earlier one, and a setting over all files.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -132,9 +130,10 @@ fn pairs(argument: &str) -> Vec<&str> {
 }
 
 fn secret_part(key: &str, text: &str) -> Option<Range<usize>> {
-    static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^/:@\s]*:([^/\s]+)@").expect("it is valid"));
-    if let Some(password) = LOGIN.captures(text).and_then(|login| login.get(1)) {
-        return Some(password.range());
+    if let Some(in_url) =
+        url_password_spans(text).into_iter().reduce(|first, next| first.start..first.end.max(next.end))
+    {
+        return Some(in_url);
     }
     let mut names = key.strip_suffix(".value").unwrap_or(key).rsplit('.');
     let (name, section) = (names.next()?, names.next().unwrap_or_default());
@@ -164,6 +163,13 @@ mod tests {
         ] {
             let setting = Setting::of_value("k", &value);
             assert_eq!(format!("{} {}", setting.flag, setting.assignment()), expected);
+        }
+    }
+
+    #[test]
+    fn a_urls_secret_is_found_wherever_it_stands() {
+        for (url, secret) in [("jdbc:mysql://db/a?password=s3cr3t", "s3cr3t"), ("redis://:a/b@cache", "a/b")] {
+            assert_eq!(secret_part("url", url).map(|part| &url[part]), Some(secret));
         }
     }
 

@@ -19,7 +19,7 @@ pub use denial::{Denial, Denials, Permission};
 pub use index::Index;
 pub use object::{Object, ObjectRef};
 pub use resource::ResourceType;
-pub use secrets::{Mask, Secrets, looks_secret, url_passwords, without_url_passwords};
+pub use secrets::{Mask, Secrets, looks_secret, url_password_spans, without_url_passwords};
 pub use timeline::{excerpt, timeline};
 
 /// The version of `evidence.json`.

@@ -63,7 +63,7 @@ impl Ended<'_> {
         let rating = self.of_failure(member, was_hit);
         match &rating {
             _ if !is_packed || is_chain => Blame::Shown(rating),
-            Rating::Sound(_) if hit_faults == 1 => Blame::Shown(rating),
+            Rating::Sound(_) if member.fault.is_some() => Blame::Shown(rating),
             // It hid nothing, as all steps ran and all else was judged.
             Rating::Flaw(flaw)
                 if flaw.sign == Sign::Unmet && self.last_step + 1 == self.steps && self.shown_by(flaw).is_some() =>
@@ -150,7 +150,8 @@ impl Ended<'_> {
             identity += &diagnosis.fingerprint;
         }
         identity.extend(member.fault.map(|_| format!(" under {}", member.probe.name)));
-        let cure = diagnosis.map_or(class.entry().advice.to_owned(), |diagnosis| diagnosis.advice.clone());
+        let of_object = diagnosis.filter(|its| its.object.as_ref() == object);
+        let cure = of_object.map_or(class.entry().advice.to_owned(), |diagnosis| diagnosis.advice.clone());
         let flaw = Flaw {
             class: class.into(),
             impact: Impact::Install,

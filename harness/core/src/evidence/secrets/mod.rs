@@ -23,7 +23,8 @@ pub use mask::Mask;
 use mask::{Form, Known};
 pub use names::looks_secret;
 use place::{Place, Source};
-pub use urls::{url_passwords, without_url_passwords};
+use urls::url_passwords;
+pub use urls::{spans as url_password_spans, without_url_passwords};
 
 /// The secrets seen so far. Each has a number, by the order in which they came, and is shown as `[masked:7]`.
 #[derive(Default)]

@@ -43,8 +43,8 @@ pub fn without_url_passwords(text: &str) -> Cow<'_, str> {
     if done == 0 { text.into() } else { (masked + &text[done..]).into() }
 }
 
-/// In order of their starts.
-pub(super) fn spans(text: &str) -> Vec<Range<usize>> {
+/// Where they are, in order of their starts.
+pub fn spans(text: &str) -> Vec<Range<usize>> {
     let mut parts: Vec<&str> = text.split("://").skip(1).flat_map(secret_parts).collect();
     parts.extend(DATA_SOURCE.captures_iter(text).map(|found| found.extract::<1>().1[0]));
     parts.retain(|part| !NO_PASSWORD.is_match(part));

@@ -3,7 +3,7 @@
 use crate::evidence::{ApiCall, Failure};
 use crate::explore::probe::{Packing, Probe, ProbeKind, RecoveryTest};
 use crate::explore::rating::{Failed, Rating};
-use crate::explore::survey::Survey;
+use crate::explore::survey::{Survey, pods};
 use crate::explore::target::Target;
 use crate::results::{Family, Impact};
 use crate::suite::{BusyApiServer, Clients, FaultKind, Pattern, slug};
@@ -65,10 +65,16 @@ fn fault(workload: &str, ApiCall { verb, path }: &ApiCall) -> Option<FaultKind> 
     }))
 }
 
-/// A pack ends at the first restart. A read has changed nothing, so the second start is like the baseline's.
+/// A pack ends at the first restart. If each error so far has ended a run, none was passed over. And a read has changed
+/// nothing, so the next start is like the baseline's.
 fn rate_read(failed: &Failed) -> Rating {
-    let is_restart = failed.is_packed && failed.evidence.failure == Some(Failure::Hopeless);
-    if is_restart { Rating::Sound("it exits, and is restarted".into()) } else { rate(failed) }
+    let containers = pods(failed.evidence).flat_map(|pod| pod.object.container_statuses());
+    let restarted =
+        containers.filter_map(|status| Some((status["restartCount"].as_u64().filter(|count| *count > 0)?, status)));
+    let exits: u64 = restarted.map(|(count, status)| count + u64::from(status["state"]["running"].is_null())).sum();
+    let errors: u64 = failed.result.faults.iter().map(|fault| fault.hits).sum();
+    let has_exited = failed.is_packed && failed.evidence.failure == Some(Failure::Hopeless) && exits >= errors;
+    if has_exited { Rating::Sound("it exits, and is restarted".into()) } else { rate(failed) }
 }
 
 fn rate(failed: &Failed) -> Rating {

@@ -191,10 +191,13 @@ fn the_one_call_whose_error_is_passed_over_is_found_among_those_that_crash() {
                 attempt.fail_at("install", Class::StateDiverged, Failure::Unhealthy { within: 9.0, output: None });
             } else if attempt.asked.suite.healthy.max_restarts == Some(0) {
                 attempt.fail_at("install", Class::CrashLoop, Failure::Hopeless);
+                let status = json!({"containerStatuses": [{"restartCount": 1, "state": {"running": {}}}]});
+                attempt.evidence.objects.push(seen(1.0, json!({"apiVersion": "v1", "kind": "Pod", "status": status})));
             }
             attempt.result.faults[1..].iter_mut().for_each(|fault| fault.hits = 0);
         });
         let found: Vec<_> = explored.body().probes.iter().map(|row| (row.name.as_str(), row.status)).collect();
+        assert_eq!(explored.count("api-calls-op-get-api-v1-a"), 0, "the pack has shown that it exits");
         let finding = is_broken.then_some(("api-calls-op-get-version", Status::Finding));
         assert_eq!(found, Vec::from_iter(finding.into_iter().chain([("api-calls-op", Status::Survives)])));
     }
