@@ -41,6 +41,11 @@ impl Confirmer<'_, '_> {
             if *tries >= TRIES || flaws.iter().any(|flaw| flaw.explains(&suspect)) {
                 continue;
             }
+            tracing::debug!(
+                values = suspect.trial.case.choices().len(),
+                symptom = suspect.symptom.message,
+                "shrinking"
+            );
             let mut suspect = self.shrunk(suspect, batched_base).await?;
             if flaws.iter().any(|flaw| flaw.explains(&suspect)) {
                 continue;

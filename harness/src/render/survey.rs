@@ -44,13 +44,15 @@ impl<'a, 'e> Survey<'a, 'e> {
     pub async fn run(mut self, mut trials: Vec<Trial>) -> Result<Findings> {
         let plan = self.examiner.plan;
         while !trials.is_empty() {
+            tracing::debug!(trials = trials.len(), "rendering a round of values");
             trials = self.round(trials).await?;
         }
         let (meetings, additions) = (plan.meetings(&self.findings.sound), self.findings.additions.clone());
-        self.findings.keeps_variants = false;
+        self.findings.is_trying_singly = false;
         self.together(meetings).await?;
         let wide = self.together(vec![additions]).await?;
-        self.round([plan.widely_read(&wide), plan.surroundings(&wide)].concat()).await?;
+        let modes = plan.modes(&self.findings.sound, &wide);
+        self.round([plan.widely_read(&wide), modes, plan.surroundings(&wide)].concat()).await?;
         Ok(self.findings)
     }
 
@@ -58,6 +60,7 @@ impl<'a, 'e> Survey<'a, 'e> {
     async fn together(&mut self, mut groups: Vec<Vec<Case>>) -> Result<Vec<Case>> {
         let mut rendered = Vec::new();
         for _ in 0..=HALVINGS {
+            tracing::debug!(groups = groups.len(), "rendering values together");
             let cases: Vec<_> = groups.iter().map(|group| self.examiner.plan.combined(group)).collect();
             self.open(cases.iter()).await?;
             let mut halves = Vec::new();
@@ -67,6 +70,9 @@ impl<'a, 'e> Survey<'a, 'e> {
                 } else if group.len() > 2 {
                     halves.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec));
                 }
+            }
+            if halves.is_empty() {
+                break;
             }
             groups = halves;
         }

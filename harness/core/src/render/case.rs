@@ -102,15 +102,41 @@ impl Case {
         Self(self.0.iter().filter(|choice| keep(choice)).cloned().collect())
     }
 
-    /// Both, unless they disagree.
-    pub fn joined(&self, other: &Self) -> Option<Self> {
-        let new: Vec<_> = other.0.iter().filter(|choice| !self.0.contains(choice)).collect();
-        let disagrees = new.iter().any(|choice| self.0.iter().any(|own| own.path.overlaps(&choice.path)));
-        (!disagrees).then(|| self.0.iter().chain(new).cloned().collect())
+    fn at(&self, steps: &[Step]) -> Result<usize, usize> {
+        self.0.binary_search_by(|choice| choice.path.0.as_slice().cmp(steps))
+    }
+
+    /// The choice for the path, or for the nearest section or list that it lies in.
+    fn around(&self, path: &ValuePath) -> Option<&Choice> {
+        (1..=path.0.len()).rev().find_map(|length| Some(&self.0[self.at(&path.0[..length]).ok()?]))
+    }
+
+    fn has_within(&self, path: &ValuePath) -> bool {
+        let (Ok(next) | Err(next)) = self.at(&path.0);
+        self.0.get(next).is_some_and(|choice| choice.path.starts_with(path))
+    }
+
+    /// Takes in the other's choices, unless the two disagree or the result is not `allowed`.
+    pub fn join(&mut self, other: &Self, is_allowed: impl Fn(&Self) -> bool) {
+        let new: Vec<_> = other.0.iter().filter(|choice| !self.has(choice)).collect();
+        if new.iter().any(|choice| self.around(&choice.path).is_some() || self.has_within(&choice.path)) {
+            return;
+        }
+        for choice in &new {
+            let (Ok(place) | Err(place)) = self.at(&choice.path.0);
+            self.0.insert(place, (*choice).clone());
+        }
+        if !is_allowed(self) {
+            self.0.retain(|choice| !new.contains(&choice));
+        }
+    }
+
+    pub fn has(&self, choice: &Choice) -> bool {
+        self.at(&choice.path.0).is_ok_and(|place| self.0[place] == *choice)
     }
 
     pub fn contains(&self, other: &Self) -> bool {
-        other.0.iter().all(|choice| self.0.contains(choice))
+        other.0.iter().all(|choice| self.has(choice))
     }
 
     pub fn is_guess(&self) -> bool {
@@ -122,12 +148,11 @@ impl Case {
     }
 
     pub fn value_at<'a>(&'a self, path: &ValuePath, base: &'a Value) -> Option<&'a Value> {
-        let within = self.0.iter().rfind(|choice| path.starts_with(&choice.path));
-        match within {
+        match self.around(path) {
             Some(choice) => super::path::find(&path.0[choice.path.0.len()..], &choice.value)
                 .or_else(|| path.find(base).filter(|_| choice.value.is_object())),
             // A section that holds a choice is no longer empty.
-            None if self.0.iter().any(|choice| choice.path.starts_with(path)) => Some(&Value::Bool(true)),
+            None if self.has_within(path) => Some(&Value::Bool(true)),
             None => path.find(base),
         }
     }
@@ -137,7 +162,7 @@ impl Case {
         let mut assignments: Vec<Assignment> = Vec::new();
         for choice in self.0.iter().filter(|choice| choice.path.surrounding().is_none()) {
             let root = choice.path.before_each();
-            let index = assignments.iter().position(|known| root.starts_with(&known.path)).unwrap_or_else(|| {
+            let index = assignments.iter().rposition(|known| root.starts_with(&known.path)).unwrap_or_else(|| {
                 let start = root.find(base).filter(|_| choice.path.has_each()).cloned().unwrap_or_default();
                 assignments.push(Assignment { path: root, value: start, is_integer: choice.origin == Origin::Flag });
                 assignments.len() - 1

@@ -76,7 +76,13 @@ impl Plan {
             }
         }
         let mut outcome = Outcome { rendering: Some(rendering), symptoms, changes };
-        let spilled: Vec<_> = trial.case.choices().iter().flat_map(|choice| spilled(choice, &outcome)).collect();
+        // Each map is also tried alone, so a crowd of values need not be searched.
+        let few = trial
+            .case
+            .choices()
+            .iter()
+            .filter(|choice| trial.case.choices().len() < 10 || trial.subject.as_ref() == Some(choice));
+        let spilled: Vec<_> = few.flat_map(|choice| spilled(choice, &outcome)).collect();
         outcome.symptoms.extend(spilled);
         if outcome.new_since(context).all(|symptom| !symptom.id.check.is_structural()) {
             let compared = self.beside_context(trial, &outcome, context);

@@ -18,9 +18,9 @@ use super::{Plan, Trial};
 pub struct Findings {
     pub suspects: Vec<Suspect>,
     pub variants: Vec<Variant>,
-    /// Off once values are tried many at a time, which nobody would install.
-    pub keeps_variants: bool,
-    /// The values that Helm has rendered, or failed on.
+    /// Off once values are tried many at a time, which nobody would install, and in no other shape if they fail.
+    pub is_trying_singly: bool,
+    /// The values that Helm has rendered, or failed on, one by one.
     pub tried: HashSet<ValuePath>,
     /// The trials that had an effect and no symptom of the chart's, each with the first template that it changed.
     pub sound: Vec<(Trial, TemplateId)>,
@@ -34,7 +34,7 @@ impl Findings {
     pub fn add_base(&mut self, plan: &Plan, base: &Outcome, rendering: &Arc<Rendering>) {
         self.add(plan, &Trial::default(), base, &Outcome::default(), rendering);
         self.variants = vec![Variant::base(rendering)];
-        self.keeps_variants = true;
+        self.is_trying_singly = true;
         self.additions.clear();
     }
 
@@ -61,7 +61,7 @@ impl Findings {
             }
         }
         if let Some(subject) = trial.subject.as_ref().filter(|subject| subject.path.surrounding().is_none()) {
-            self.tried.insert(subject.path.clone());
+            self.tried.extend(self.is_trying_singly.then(|| subject.path.clone()));
             if works {
                 self.working.entry(subject.path.clone()).or_default().insert(subject.origin);
             }
@@ -72,7 +72,7 @@ impl Findings {
         let is_clean =
             self.suspects[suspects_before..].iter().all(|suspect| suspect.symptom.id.check == Check::ClusterScoped);
         let is_plain = plan.outer_part(&trial.case).choices().iter().all(|choice| choice.value.is_boolean());
-        if is_plain && self.keeps_variants {
+        if is_plain && self.is_trying_singly {
             self.variants.push(Variant::new(plan, trial, outcome, base, is_clean));
         }
         let is_usual = !trial
@@ -98,7 +98,10 @@ impl Findings {
         let forms = plan.forms(&choice.path);
         let is_replacement = plan.default_of(&choice.path).as_str().is_some_and(|text| !text.is_empty());
         works(choice.origin)
-            || (forms[0] == form && !is_replacement && !forms.iter().any(|form| works(Origin::MadeUp(*form))))
+            || (self.tried.contains(&choice.path)
+                && forms[0] == form
+                && !is_replacement
+                && !forms.iter().any(|form| works(Origin::MadeUp(*form))))
     }
 
     /// The last word on a suspect: `Ours`, `Doubtful` or `Chart`.

@@ -112,11 +112,12 @@ impl Flaw {
         if own.check == Check::Unread || other.check == Check::Unread {
             return false;
         }
+        let hides_others = own.template == other.template && !matches!(own.check, Check::Lint | Check::ClusterScoped);
         let is_same_check = own.check == other.check;
         (moves_all && has_culprit)
             || (is_same_check && matches!(own.check, Check::Unstable | Check::ClusterScoped))
             || (is_same_check && is_same_field && (is_reached || has_culprit))
-            || (has_culprit && is_reached && (own.template == other.template || is_same_check))
+            || (has_culprit && is_reached && (hides_others || is_same_check))
     }
 
     pub fn has_cause_of(&self, other: &Self) -> bool {

@@ -16,6 +16,7 @@ use super::{Plan, Trial};
 
 /// How many of a template's switches are each tried against all its values.
 const SWITCHES_PER_TEMPLATE: usize = 12;
+const MODES: usize = 20;
 
 impl Plan {
     /// `works` tells whether the trial's subject had an effect, and in the shape of objects.
@@ -34,7 +35,7 @@ impl Plan {
         }
         let is_computed =
             self.usage.at(path).iter().any(|read| matches!(read.how, Use::Passed(_) | Use::Compared(_) | Use::Kind(_)));
-        if works
+        if outcome.rendering.is_some()
             && is_computed
             && subject.value.is_i64()
             && subject.value != 0
@@ -116,9 +117,17 @@ impl Plan {
 
     /// As many of the cases as agree, and as the chart does not refuse together.
     pub fn combined<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Case {
-        cases.into_iter().fold(Case::default(), |all, case| {
-            all.joined(case).filter(|joined| self.refusal_of(joined).is_none()).unwrap_or(all)
-        })
+        let mut all = Case::default();
+        cases.into_iter().for_each(|case| all.join(case, |joined| self.refusal_of(joined).is_none()));
+        all
+    }
+
+    /// Each mode that the chart names, in each of these wide contexts. Their templates may be far apart.
+    pub fn modes(&self, sound: &[(Trial, TemplateId)], wide: &[Case]) -> Vec<Trial> {
+        let subjects = sound.iter().filter_map(|(trial, _)| trial.subject.as_ref());
+        let modes = subjects
+            .filter(|mode| mode.origin == Origin::Chart && self.is_compared(&mode.path) && mode.value.is_string());
+        modes.take(MODES).flat_map(|mode| wide.iter().map(|context| Trial::of(context, mode.clone()))).collect()
     }
 
     /// For each template: all the values that it prints at once, and that with each of its other switches.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::Plan;
 use super::case::{Choice, Form, Origin, marker};
-use super::path::{Step, ValuePath, entries, is_truthy, words};
+use super::path::{Step, ValuePath, entries, is_listed, is_truthy, words};
 use super::template::{Reads, Use};
 
 const MAX_DEPTH: usize = 12;
@@ -20,6 +20,10 @@ impl Plan {
 
     pub(super) fn is_dumped(&self, path: &ValuePath) -> bool {
         self.is_used(path, |how| *how == Use::Dumped)
+    }
+
+    pub(super) fn is_compared(&self, path: &ValuePath) -> bool {
+        self.is_used(path, |how| matches!(how, Use::Compared(_)))
     }
 
     fn has_fields(&self, path: &ValuePath) -> bool {
@@ -70,6 +74,10 @@ impl Plan {
             || words(path.last_key())
                 .last()
                 .is_some_and(|word| ["port", "replicas", "seconds"].contains(&word.as_str()));
+        let is_metadata = words(path.last_key()).last().is_some_and(|word| is_listed("labels annotations", word));
+        if is_metadata && model.is_object() && !self.has_fields(&entry) && !self.has_fields(path) {
+            return vec![Map];
+        }
         let first = match model {
             Value::Bool(_) => Switch,
             Value::Number(_) => Number,
@@ -93,7 +101,7 @@ impl Plan {
             Word | Number | MapAsText => forms.extend([Word, Number, Switch, MapAsText, ListAsText]),
             _ => {
                 forms.extend([Map, ListOfMaps, List, MapOfMaps]);
-                forms.extend(is_ranged.then_some(ListOfLines));
+                forms.extend((is_ranged && !default.is_object()).then_some(ListOfLines));
                 forms.extend(
                     [Word, MapAsText, ListAsText]
                         .into_iter()

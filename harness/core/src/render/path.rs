@@ -75,11 +75,6 @@ impl ValuePath {
         self.0.starts_with(&other.0)
     }
 
-    /// Whether one is the other, or lies within it.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.starts_with(other) || other.starts_with(self)
-    }
-
     pub fn has_each(&self) -> bool {
         self.0.contains(&Step::Each)
     }

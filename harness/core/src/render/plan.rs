@@ -15,6 +15,8 @@ use super::template::{BranchId, TemplateId, Usage, Use};
 const WAYS_PER_BRANCH: usize = 3;
 /// In how many contexts of its own a value is tried. It meets the others with many switches on at once.
 const CONTEXTS_PER_VALUE: usize = 3;
+/// Helm allows 53 characters.
+const LONGEST_NAME: &str = "the-longest-name-that-helm-allows-a-release-to-have-x";
 
 pub struct Plan {
     pub chart: Chart,
@@ -133,11 +135,9 @@ impl Plan {
     pub fn surroundings(&self, wide: &[Case]) -> Vec<Trial> {
         let version = spelling(&self.chart.metadata["version"]);
         let version = version.split('+').next().unwrap_or_default();
-        let name = |length: usize| format!("{}{}", &"long-release-name-".repeat(3)[..length - 1], "x");
         let mut choices = vec![
             Choice::around(Surrounding::Namespace, "unkind-elsewhere"),
-            Choice::around(Surrounding::ReleaseName, name(super::blame::USUAL_NAME_CHARS)),
-            Choice::around(Surrounding::ReleaseName, name(53)),
+            Choice::around(Surrounding::ReleaseName, LONGEST_NAME),
             Choice::around(Surrounding::ChartVersion, format!("{version}+0123456789ab")),
         ];
         let app_version = self.chart.metadata["appVersion"].as_str();
@@ -292,7 +292,7 @@ impl Plan {
 
     /// The templates whose output may differ between the two cases, in the order in which Helm renders them.
     pub fn affected(&self, before: &Case, after: &Case) -> BTreeSet<TemplateId> {
-        let only_in = |one: &Case, other: &Case| one.only(|choice| !other.choices().contains(choice));
+        let only_in = |one: &Case, other: &Case| one.only(|choice| !other.has(choice));
         let mut affected = BTreeSet::new();
         for choice in only_in(before, after).choices().iter().chain(only_in(after, before).choices()) {
             let is_everywhere =

@@ -14,8 +14,6 @@ use super::case::{Case, Choice, Form, MARKER, Origin};
 use super::path::{Surrounding, is_listed, is_truthy, split, words};
 use super::symptom::{Check, Symptom};
 
-/// A release name up to this length must work. Helm allows 53.
-pub(super) const USUAL_NAME_CHARS: usize = 24;
 /// Nobody who sets these to zero or false would accept Kubernetes' default in its place.
 const SURELY_MEANT: &str = "replicas automountServiceAccountToken enableServiceLinks";
 
@@ -52,8 +50,7 @@ impl Plan {
             Check::Garbled | Check::ClusterScoped | Check::Unstable => Blame::Doubtful,
             Check::DuplicateObject | Check::Namespace | Check::Immutable | Check::Lost => Blame::Chart,
         };
-        let has_long_name =
-            case.surrounding(&Surrounding::ReleaseName).is_some_and(|name| name.len() > USUAL_NAME_CHARS);
+        let has_long_name = case.surrounding(&Surrounding::ReleaseName).is_some();
         if has(case, Origin::Blank) && blame != Blame::Chart {
             Blame::Ours
         } else if has(case, Origin::Blank) || has(case, Origin::Example) || has_long_name {

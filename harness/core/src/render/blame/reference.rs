@@ -31,6 +31,8 @@ impl Plan {
             Missing::Object(_) if !is_generated || (kind == "Secret" && dangling.from.kind == "Ingress") => Blame::Ours,
             Missing::Pods(_) | Missing::Services(_) if !turned_off.is_empty() => Blame::Ours,
             Missing::Object(_) if kind == "Secret" && !case.is_guess() => Blame::Doubtful,
+            // Only the pods' own DNS names need that Service.
+            Missing::Object(_) if dangling.reference.field.ends_with("serviceName") => Blame::Doubtful,
             Missing::Key { .. } => Blame::Doubtful,
             _ if !turned_off.is_empty() => Blame::Doubtful,
             _ => Blame::Chart,

@@ -271,7 +271,9 @@ impl Walker<'_> {
                 subject.clone()
             }
             ("indent" | "nindent", [_, subject]) => {
-                self.note(subject, &Use::Passed("indent".into()));
+                // What a helper prints is indented whatever is in it, which tells nothing of the values' shapes.
+                let how = if matches!(subject, Symbol::Value(_)) { Use::Passed("indent".into()) } else { Use::Printed };
+                self.note(subject, &how);
                 subject.clone()
             }
             ("toString" | "quote" | "squote" | "trim" | "lower" | "upper" | "int" | "int64" | "float64", [subject])
