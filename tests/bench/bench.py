@@ -17,11 +17,12 @@ import large
 import platforms
 import proxies
 import races
+import render
 import scale
 from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
-PARTS = {part.__name__: part.measure for part in (clusters, cold, explore, jobs, large, platforms, proxies, races, scale)}
+PARTS = {part.__name__: part.measure for part in (clusters, cold, explore, jobs, large, platforms, proxies, races, render, scale)}
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ mod races;
 mod recovery;
 mod redirect;
 mod relay;
+mod render;
 mod reset;
 mod running;
 mod search;

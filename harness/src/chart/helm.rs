@@ -12,6 +12,7 @@ use unkind_core::chart::{Chart, Release};
 use unkind_core::evidence::Object;
 use walkdir::WalkDir;
 
+use super::bounded::{self, PastLimit};
 use super::yaml;
 use crate::program::Program;
 
@@ -28,6 +29,8 @@ pub enum Refusal {
     NeedsValue(String),
     #[error("the chart may render only on a cluster, so its values and images are not known: {0}")]
     NeedsCluster(String),
+    #[error(transparent)]
+    Endless(PastLimit),
     #[error("the chart does not render: {0}")]
     Other(String),
 }
@@ -44,27 +47,25 @@ pub async fn pull(reference: &str, version: Option<&str>, scratch: &Path) -> Res
 /// All its objects: CRDs, hooks and tests too.
 pub async fn template(release: &Release) -> Rendering {
     let chart = release.chart().and_then(Chart::path).ok_or(Refusal::Other("it could not be fetched".into()))?;
-    let mut helm = Program::new("helm").args(["template", "--include-crds", &release.name]).arg(chart);
-    for file in &release.values.files {
-        helm = helm.arg("--values").arg(file);
+    let head = ["template", "--include-crds", &release.name, &chart.to_string_lossy()].map(String::from);
+    let namespace = release.namespace.iter().map(|name| format!("--namespace={name}"));
+    let ended = bounded::helm(head.into_iter().chain(value_flags(release)).chain(namespace).collect()).await;
+    let ended = ended.map_err(|error| {
+        error.downcast().map_or_else(|other| Refusal::Other(format!("{other:#}")), Refusal::Endless)
+    })?;
+    if ended.succeeded {
+        return yaml::objects(&ended.output).map_err(|error| Refusal::Other(format!("{error:#}")));
     }
-    let helm = helm
-        .args(release.values.settings.iter().map(|setting| format!("{}={}", setting.flag, setting.assignment())))
-        .args(release.namespace.iter().map(|name| format!("--namespace={name}")));
-    match helm.output().await {
-        Ok(text) => yaml::objects(&text).map_err(|error| Refusal::Other(format!("{error:#}"))),
-        Err(error) => {
-            // The error starts with the command line, secrets and all.
-            let said = match error.to_string().split_once("Error: ") {
-                Some((_, said)) => said.split("Use --debug").next().unwrap_or_default().trim().to_owned(),
-                None => format!(
-                    "helm could not be run, or did not end: {}",
-                    error.source().map_or(String::new(), ToString::to_string)
-                ),
-            };
-            Err(refusal(release.values.without_secrets(&said), chart))
-        }
-    }
+    let said = ended.errors.split_once("Error: ").map_or(ended.errors.as_str(), |(_, said)| said);
+    Err(refusal(release.values.without_secrets(said.split("Use --debug").next().unwrap_or_default().trim()), chart))
+}
+
+/// The release's values as Helm's arguments, secrets and all.
+pub fn value_flags(release: &Release) -> Vec<String> {
+    let files = release.values.files.iter().map(|file| format!("--values={}", file.display()));
+    files
+        .chain(release.values.settings.iter().map(|setting| format!("{}={}", setting.flag, setting.assignment())))
+        .collect()
 }
 
 /// The chart's defaults under the values files.

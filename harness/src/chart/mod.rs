@@ -1,5 +1,6 @@
 //! Reading a chart, a kustomization or manifests, with no cluster and without changing them.
 
+pub mod bounded;
 mod dependencies;
 pub mod helm;
 mod images;
@@ -107,7 +108,7 @@ impl<'a> Reader<'a> {
                 software.current = file.rendered;
             }
             (None, Ok(objects)) => software.current = Rendered::new(release, objects),
-            (None, Err(refusal @ Refusal::NeedsValue(_))) if self.runs_now => bail!(refusal),
+            (None, Err(refusal @ (Refusal::NeedsValue(_) | Refusal::Endless(_)))) if self.runs_now => bail!(refusal),
             (None, Err(refusal)) => self.warnings.push(refusal.to_string()),
         }
         // A chart whose values cannot be read does not render either, which has been told.

@@ -8,6 +8,7 @@ mod explain;
 mod explore;
 mod gc;
 mod init;
+mod recheck;
 mod report;
 mod run;
 mod schema;
@@ -64,6 +65,7 @@ enum Command {
     Explain(explain::Args),
     Bisect(bisect::Args),
     Explore(explore::Args),
+    Recheck(recheck::Args),
     Report(report::Args),
     Doctor(doctor::Args),
     Gc(gc::Args),
@@ -95,6 +97,7 @@ pub fn main() -> ExitCode {
         Command::Gc(args) => gc::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Recheck(args) => recheck::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Init(args) => init::run(&args),
         Command::Schema(args) => schema::run(&args),

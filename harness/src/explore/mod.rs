@@ -85,7 +85,8 @@ impl Plan {
         let Self { target, selection, budget, recovery, saved } = self;
         let exploration = Exploration::new(vec![target.clone()], selection.clone(), budget, recovery);
         let (exploration, began) = (Rc::new(RefCell::new(exploration)), Instant::now());
-        let (context, shared) = (Context { target, selection, api: api.shared() }, exploration.clone());
+        let (context, shared) =
+            (Context { target, selection, api: api.shared(), rendered: Default::default() }, exploration.clone());
         let cheap = async move {
             let run = async |probe: &cheap::CheapProbe| {
                 let found = (probe.run)(&context).await;

@@ -8,7 +8,8 @@ use unkind_core::render::driver::Job;
 use unkind_core::render::{Case, Outcome, Output, Plan, Rendering, TemplateId, Trial, by_template};
 
 use super::api::Api;
-use super::helm::{Ended, Helm, Printed};
+use super::helm::{Helm, Printed};
+use crate::chart::bounded::Ended;
 
 pub struct Examiner<'a> {
     pub plan: &'a Plan,

@@ -1,29 +1,20 @@
 //! Running Helm on copies of the chart: for many cases at once, or plainly for one.
 
 use std::collections::{HashMap, HashSet};
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use futures::future::try_join_all;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
-use tokio::io::{AsyncRead, AsyncReadExt};
 use unkind_core::render::driver::{self, Answer, Job};
 use unkind_core::render::{Case, Files, Plan, TemplateId};
 
 use super::files;
-use crate::program::Program;
+use crate::chart::bounded::{self, Ended, PastLimit};
 
-/// Time on a processor, so that a busy machine is not taken for a template that never ends.
-const CPU_SECONDS: u32 = 15;
-const MEMORY_MIB: u32 = 2048;
-const OUTPUT_MIB: u64 = 64;
-const WALL_TIME: Duration = Duration::from_secs(300);
 /// Templates and bytes for one call. An error loses all that the call had rendered.
 const BATCH_TEMPLATES: usize = 600;
 const BATCH_BYTES: usize = 4 << 20;
@@ -43,18 +34,6 @@ pub struct Helm<'a> {
     printed: Mutex<HashMap<Job, Printed>>,
     texts: Mutex<HashSet<Arc<str>>>,
 }
-
-pub struct Ended {
-    pub succeeded: bool,
-    pub output: String,
-    pub errors: String,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "a template does not end, or prints without bound: Helm passed its limit of {CPU_SECONDS} s of CPU, {MEMORY_MIB} MiB of memory or {OUTPUT_MIB} MiB of output"
-)]
-struct PastLimit;
 
 impl<'a> Helm<'a> {
     pub fn new(plan: &'a Plan, chart: &'a Path, files: &'a Files, flags: &'a [String]) -> Result<Self> {
@@ -85,14 +64,14 @@ impl<'a> Helm<'a> {
     }
 
     pub async fn plain_of(&self, chart: &Path, case: &Case) -> Result<Ended> {
-        run(self.plan.template_words(case, &chart.to_string_lossy(), self.flags)).await
+        bounded::helm(self.plan.template_words(case, &chart.to_string_lossy(), self.flags)).await
     }
 
     pub async fn lint(&self, case: &Case) -> Result<Ended> {
         let values = case.only(|choice| choice.path.surrounding().is_none()).flags(&self.plan.chart.values);
         let head =
             ["lint", &self.chart.to_string_lossy(), "--namespace", self.plan.namespace_in(case)].map(String::from);
-        run([&head, self.flags, &values].concat()).await
+        bounded::helm([&head, self.flags, &values].concat()).await
     }
 
     fn chart_for(&self, case: &Case) -> Result<PathBuf> {
@@ -202,37 +181,10 @@ pub async fn values_of(flags: &[String]) -> Result<Value> {
         ("templates/all.yaml", "values: {{ toJson .Values }}"),
     ];
     files::write(&files.into_iter().map(|(name, text)| (name.into(), text.into())).collect::<Files>(), chart.path())?;
-    let ended = run([&["template".into(), chart.path().to_string_lossy().into()], flags].concat()).await?;
+    let ended = bounded::helm([&["template".into(), chart.path().to_string_lossy().into()], flags].concat()).await?;
     let (_, json) = ended
         .output
         .split_once("\nvalues: ")
         .with_context(|| format!("Helm cannot read the values: {}", ended.errors.trim()))?;
     Ok(serde_json::from_str(json)?)
-}
-
-async fn run(words: Vec<String>) -> Result<Ended> {
-    let limits = format!(r#"ulimit -t {CPU_SECONDS}; ulimit -d {} 2>/dev/null; exec helm "$@""#, MEMORY_MIB << 10);
-    // Helm lives for a moment, and would spend a third of it on collecting garbage.
-    let program =
-        Program::new("sh").args(["-c", &limits, "sh"]).args(&words).env("GOGC", "400").env("GOMEMLIMIT", "1GiB");
-    tracing::trace!(?words, "running helm");
-    let mut child = program.into_command().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let (output, errors) = (child.stdout.take().context("no pipe")?, child.stderr.take().context("no pipe")?);
-    let whole = async { tokio::try_join!(bounded(output), bounded(errors), async { Ok(child.wait().await?) }) };
-    let (output, errors, status) = tokio::time::timeout(WALL_TIME, whole).await.map_err(|_| PastLimit)??;
-    if status.signal().is_some() || (status.code() == Some(2) && errors.contains("fatal error: ")) {
-        bail!(PastLimit);
-    }
-    if status.code() == Some(127) {
-        bail!("helm is not installed, or not on PATH");
-    }
-    Ok(Ended { succeeded: status.success(), output, errors })
-}
-
-async fn bounded(stream: impl AsyncRead + Unpin) -> Result<String> {
-    let mut bytes = Vec::new();
-    if stream.take(OUTPUT_MIB << 20).read_to_end(&mut bytes).await? as u64 == OUTPUT_MIB << 20 {
-        bail!(PastLimit);
-    }
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -78,6 +78,11 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
 /// Looks for one flaw again, with plain Helm. This is what the flaw's saved suite runs.
 pub async fn recheck(request: &Request, saved: &SavedFlaw, client: Option<kube::Client>) -> Result<Option<Symptom>> {
     let (files, plan) = read(request).await?;
+    // A value that was taken out of values.yaml still has no effect, and is no flaw any more.
+    let is_ignored = || plan.ignored_values().iter().any(|suspect| suspect.symptom.id == saved.symptom);
+    if saved.symptom.check == Check::Unread && !is_ignored() {
+        return Ok(None);
+    }
     let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
     let ended = helm.plain(&Case::default()).await?;
     let mut examiner = Examiner { plan: &plan, helm: &helm, api: api_for(&plan, &ended.output, client) };

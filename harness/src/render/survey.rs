@@ -51,7 +51,7 @@ impl<'a, 'e> Survey<'a, 'e> {
         self.findings.is_trying_singly = false;
         self.together(meetings).await?;
         let wide = self.together(vec![additions]).await?;
-        let modes = plan.modes(&self.findings.sound, &wide);
+        let modes = plan.modes(&self.findings.variants, &wide);
         self.round([plan.widely_read(&wide), modes, plan.surroundings(&wide)].concat()).await?;
         Ok(self.findings)
     }

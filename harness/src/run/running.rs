@@ -126,6 +126,7 @@ impl Running {
             ("UNKIND_ARCH", arch),
             ("UNKIND_SCENARIO", scenario.into()),
             ("UNKIND_ATTEMPT", attempt.to_string()),
+            ("UNKIND_PROGRAM", std::env::current_exe().unwrap_or_default().to_string_lossy().into_owned()),
             ("KIND_CLUSTER_NAME", self.cluster.name.clone()),
         ];
         let variables = suite.env.clone().into_iter().chain(own.map(|(name, value)| (name.into(), value)));

@@ -210,7 +210,13 @@ impl Plan {
             [_, last] if symptom.id.check == Check::DuplicateKey => Some(*last),
             _ => None,
         };
-        near.or(only).or(read)
+        let head = symptom.object.as_ref().and_then(|object| {
+            let mut lines = self.chart.templates[own].source.lines().zip(1..);
+            let (_, line) =
+                lines.find(|(text, _)| text.strip_prefix("kind: ").is_some_and(|kind| kind.trim() == object.kind()))?;
+            Some(Site { file: own, line })
+        });
+        near.or(only).or(read).or(head)
     }
 
     /// The words of the `helm template` that renders a case. `values` are the user's own flags.

@@ -12,7 +12,7 @@ use super::path::{ValuePath, is_listed, is_truthy, split, words};
 use super::rendering::Change;
 use super::template::{TemplateId, Use};
 use super::types::Types;
-use super::{Plan, Trial};
+use super::{Plan, Trial, Variant};
 
 /// How many of a template's switches are each tried against all its values.
 const SWITCHES_PER_TEMPLATE: usize = 12;
@@ -123,8 +123,9 @@ impl Plan {
     }
 
     /// Each mode that the chart names, in each of these wide contexts. Their templates may be far apart.
-    pub fn modes(&self, sound: &[(Trial, TemplateId)], wide: &[Case]) -> Vec<Trial> {
-        let subjects = sound.iter().filter_map(|(trial, _)| trial.subject.as_ref());
+    pub fn modes(&self, variants: &[Variant], wide: &[Case]) -> Vec<Trial> {
+        let subjects =
+            variants.iter().filter(|variant| variant.is_sound).filter_map(|variant| variant.subject.as_ref());
         let modes = subjects
             .filter(|mode| mode.origin == Origin::Chart && self.is_compared(&mode.path) && mode.value.is_string());
         modes.take(MODES).flat_map(|mode| wide.iter().map(|context| Trial::of(context, mode.clone()))).collect()

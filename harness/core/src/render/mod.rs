@@ -32,7 +32,7 @@ pub mod types;
 mod variant;
 
 pub use blame::Blame;
-pub use case::{Case, Choice, Origin};
+pub use case::{Case, Choice, Form, Origin};
 pub use chart::{Chart, Files};
 pub use checks::Outcome;
 pub use comparisons::{immutable, unstable};

@@ -19,7 +19,8 @@ const TEARDOWN_KEYS: &[&str] = &["name", "run", "timeout", "retry", "expect"];
 ///
 /// `KUBECONFIG` and `~/.kube/config` lead to the test cluster, whose nodes and DNS already work. Variables that could
 /// lead to another cluster, such as `HELM_KUBE*`, are removed. A step also gets `KIND_CLUSTER_NAME`, `UNKIND_ARCH`,
-/// `UNKIND_SCENARIO` and `UNKIND_ATTEMPT`, which counts from 1. Its standard input is empty. A process that it leaves
+/// `UNKIND_SCENARIO`, `UNKIND_PROGRAM`, which is the path of `unkind` itself,
+/// and `UNKIND_ATTEMPT`, which counts from 1. Its standard input is empty. A process that it leaves
 /// running lives until the attempt ends, but containers and files that it makes are its own to remove. A container that
 /// mounts `~/.kube` needs `--network host`, as on plain kind.
 ///

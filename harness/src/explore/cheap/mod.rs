@@ -1,11 +1,14 @@
 //! The probes that need no attempt. Each is one file here, and is named in the list. They run beside the baseline.
 
+mod render;
 mod values;
 
 use futures::future::{LocalBoxFuture, Shared};
+use tokio::sync::OnceCell;
 use unkind_core::explore::{CheapResult, ProbeSelection, Target};
+use unkind_core::render::Report;
 
-pub const PROBES: &[CheapProbe] = &[values::PROBE];
+pub const PROBES: &[CheapProbe] = &[render::PROBE, values::PROBE];
 
 pub struct CheapProbe {
     /// Of the rows that it gives. A part in capitals stands for whatever tells them apart: `render-KEY`.
@@ -22,6 +25,8 @@ pub struct Context {
     pub selection: ProbeSelection,
     /// The first cluster's API server, as soon as there is one. `None` if there will be none.
     pub api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>,
+    /// See [`render::report`].
+    pub rendered: OnceCell<anyhow::Result<Report>>,
 }
 
 pub fn wanted(selection: &ProbeSelection) -> impl Iterator<Item = &'static CheapProbe> {

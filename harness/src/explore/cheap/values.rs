@@ -1,5 +1,6 @@
-//! Choosing the values that are worth installing: those that users are likely to change, by what they render.
+//! Choosing the values that are worth installing: by what they change in the rendered objects.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -7,8 +8,9 @@ use unkind_core::chart::{Setting, Software, objects};
 use unkind_core::evidence::{Object, looks_secret};
 use unkind_core::explore::{CheapResult, Risk, ValueChange};
 use unkind_core::health::config;
+use unkind_core::render::{Change, Choice, Form, Origin, Variant};
 
-use super::{CheapProbe, Context};
+use super::{CheapProbe, Context, render};
 use crate::chart::{self, helm};
 
 pub const PROBE: CheapProbe = CheapProbe {
@@ -18,27 +20,23 @@ pub const PROBE: CheapProbe = CheapProbe {
     run: |context| Box::pin(run(context)),
 };
 
-/// Each is rendered, which takes from a tenth of a second to more than one.
+/// Each is rendered again by plain Helm, which takes from a tenth of a second to more than one.
 const MOST: usize = 80;
 const LONGEST: Duration = Duration::from_secs(30);
-const STORAGE_WORDS: [&str; 5] = ["persist", "storage", "volume", "pvc", "data"];
-/// Such a port tells the chart where the program listens, or is none of the program's business.
-const OTHER_PORTS: [&str; 4] = ["target", "container", "node", "host"];
-/// These name something else, or only loosen what a pod may do.
-const PASSED_OVER: [&str; 4] = ["existing", "secretref", "securitycontext", "automount"];
 /// The fields that the API server refuses to change.
 const IMMUTABLE: [&str; 4] = ["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"];
 
 async fn run(context: &Context) -> CheapResult {
     let Some(software) = context.target.chart() else { return CheapResult::default() };
+    let Some(Ok(report)) = render::report(context).await else { return CheapResult::default() };
     let Ok(again) = helm::template(&software.current.release).await else { return CheapResult::default() };
-    let (all, began) = (candidates(software), Instant::now());
+    let (all, began) = (candidates(software, &report.variants), Instant::now());
     let (mut changes, mut count) = (Vec::<ValueChange>::new(), 0);
     for change in all.iter().take_while(|_| began.elapsed() < LONGEST) {
         count += 1;
         // A chart may refuse a value by itself, and two values may do the same.
-        let Some(after) = render(software, &change.after).await else { continue };
-        let own = if change.before.is_empty() { None } else { render(software, &change.before).await };
+        let Some(after) = objects_with(software, &change.after).await else { continue };
+        let own = if change.before.is_empty() { None } else { objects_with(software, &change.before).await };
         let (before, again) = own.as_ref().map_or((&software.current.objects, &again), |before| (before, before));
         if let Some(risk) =
             risk(change, before, again, &after).filter(|_| changes.iter().all(|other| other.objects != after))
@@ -47,81 +45,94 @@ async fn run(context: &Context) -> CheapResult {
         }
     }
     changes.sort_by_key(|change| change.risk);
-    let note =
-        format!("of {} likely values, {count} were rendered changed, and {} looked at risk", all.len(), changes.len());
+    let note = format!(
+        "of {} values that change what runs, {count} were compared, and {} are worth an install",
+        all.len(),
+        changes.len()
+    );
     let local_images = chart::local_images(changes.iter().flat_map(|change| &change.objects)).await;
     CheapResult { rows: Vec::new(), notes: vec![note], changes, local_images }
 }
 
-async fn render(software: &Software, settings: &[Setting]) -> Option<Vec<Object>> {
+async fn objects_with(software: &Software, settings: &[Setting]) -> Option<Vec<Object>> {
     let all = helm::template(&software.current.release.with_settings(settings)).await.ok()?;
     Some(all.into_iter().filter(|object| !objects::is_helm_test(object)).collect())
 }
 
-/// Each with the risk that its key suggests. The user's own `--set` are left alone, but for passwords.
-fn candidates(software: &Software) -> Vec<ValueChange> {
-    let maps = software.current.objects.iter().filter(|object| object.is("", "ConfigMap"));
-    let config: String = maps.map(|map| map["data"].to_string()).collect();
-    let mut found = Vec::new();
-    walk(&software.values, "", &[], &config, &mut found);
-    for pinned in &software.current.release.values.settings {
-        found.retain(|change| {
-            change.key != pinned.key && !change.after.iter().any(|setting| setting.contradicts(pinned))
-        });
-        found.extend(pinned.around_secret().and_then(|_| candidate(&pinned.key, &json!(""), &[], "")));
-    }
+/// One for each value. The user's own `--set` are left alone, but for passwords.
+fn candidates(software: &Software, variants: &[Variant]) -> Vec<ValueChange> {
+    let pinned = &software.current.release.values.settings;
+    let is_free = |change: &ValueChange| {
+        let mut others = pinned.iter().filter(|pinned| pinned.key != change.key || pinned.around_secret().is_none());
+        !others.any(|pinned| change.after.iter().any(|setting| setting.contradicts(pinned)))
+    };
+    let mut keys = HashSet::new();
+    let mut found: Vec<_> = variants.iter().filter_map(candidate).filter(is_free).collect();
+    found.retain(|change| keys.insert(change.key.clone()));
     found.sort_by_key(|change| {
-        (change.before.is_empty() && change.risk == Risk::Config, change.risk, change.key.matches('.').count())
+        (change.before.is_empty() && change.risk == Risk::Config, change.risk, change.after.len())
     });
     found.truncate(MOST);
     found
 }
 
-/// `enablers` turn on the sections that this one lies in.
-fn walk(section: &Value, path: &str, enablers: &[Setting], config: &str, found: &mut Vec<ValueChange>) {
-    let own = (section["enabled"] == false).then(|| Setting::of_value(&format!("{path}enabled"), &json!(true)));
-    let inner = [enablers, own.as_slice()].concat();
-    let is_plain = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
-    for (name, value) in section.as_object().into_iter().flatten().filter(|(name, _)| is_plain(name)) {
-        let key = format!("{path}{name}");
-        match value.is_object() {
-            true => walk(value, &format!("{key}."), &inner, config, found),
-            false => found.extend(candidate(&key, value, if name == "enabled" { enablers } else { &inner }, config)),
-        }
+/// With the risk that its changes suggest, and a value that can really be installed in place of a made-up one.
+fn candidate(variant: &Variant) -> Option<ValueChange> {
+    let subject = variant.subject.as_ref().filter(|_| variant.is_sound)?;
+    let switches = variant.case.only(|choice| choice != subject);
+    let is_plain = |choice: &Choice| choice.path.surrounding().is_none() && !choice.path.has_each();
+    if switches.is_guess() || !variant.case.choices().iter().all(is_plain) {
+        return None;
     }
-}
+    let key = subject.path.flag();
+    let set = |value: Value| {
+        let switches = switches.choices().iter().map(|choice| Setting::of_value(&choice.path.flag(), &choice.value));
+        switches.chain([Setting::of_value(&key, &value)]).collect::<Vec<_>>()
+    };
+    let in_kind = |number: u64| if subject.value.is_string() { json!(number.to_string()) } else { json!(number) };
+    let changed = |kind: &'static str, field: &'static str| {
+        variant.changes.iter().find(move |change| change.object.kind.ends_with(kind) && change.pointer.contains(field))
+    };
+    let old_number = |field: &str| variant.changes.iter().find(|change| change.key() == field)?.before.as_u64();
+    let is_alone = switches.choices().is_empty();
+    let is_word = subject.origin == Origin::MadeUp(Form::Word);
+    let is_number = matches!(subject.origin, Origin::Number | Origin::MadeUp(Form::Number)) && subject.value != 0;
+    let is_size =
+        is_word && variant.changes.iter().any(|change| change.after.to_string().contains(r#""storage":"unkind"#));
+    let is_password = |change: &&Change| {
+        change.object.kind == "Secret" && [change.key()].into_iter().chain(subject.path.keys()).any(looks_secret)
+    };
 
-fn candidate(key: &str, value: &Value, enablers: &[Setting], config: &str) -> Option<ValueChange> {
-    let lower = key.to_lowercase();
-    let (section, name) = lower.rsplit_once('.').unwrap_or(("", &lower));
-    let set = |value: Value| [enablers, &[Setting::of_value(key, &value)]].concat();
-    let set_number = |number: u64| set(if value.is_string() { json!(number.to_string()) } else { json!(number) });
-    let is_storage = STORAGE_WORDS.iter().any(|word| lower.contains(word));
-    let is_unset = value.is_null() || value == "";
-    let number = value.as_u64().or_else(|| value.as_str()?.parse().ok());
-    let text = value.as_str().map_or(value.to_string(), String::from);
-    let own_name = key.strip_suffix(".value").unwrap_or(key).rsplit('.').next()?;
-    let (risk, before, after) = if PASSED_OVER.iter().any(|word| lower.contains(word)) {
-        return None;
-    } else if is_storage && is_unset && name.ends_with("size") {
+    let (risk, before, after) = if is_size {
         (Risk::Storage, Vec::new(), set(json!("1Gi")))
-    } else if looks_secret(own_name) && (is_unset || value.is_string()) {
+    } else if is_word && variant.changes.iter().any(|change| is_password(&change)) {
         (Risk::Config, set(json!("first-Passw0rd-0123")), set(json!("second-Passw0rd-456")))
-    } else if !enablers.is_empty() {
+    } else if !is_alone {
         return None;
-    } else if value == false {
-        (if is_storage { Risk::Storage } else { Risk::Feature }, Vec::new(), set(json!(true)))
-    } else if name.ends_with("port") || section.ends_with("ports") {
-        let is_others =
-            OTHER_PORTS.iter().any(|word| name.contains(word) || section.ends_with(&format!("{word}ports")));
-        let port = number.filter(|port| (1..60_000).contains(port) && !is_others)?;
-        (Risk::Port, Vec::new(), set_number(port + if port < 1024 { 8000 } else { 1000 }))
-    } else if (value.is_u64() || value.is_string()) && text.len() > 1 && config.contains(&text) {
-        (Risk::Config, Vec::new(), number.map_or(set(json!("changed")), |number| set_number(number.saturating_add(1))))
+    } else if subject.origin == Origin::Chart && changes_what_runs(subject, &variant.changes) {
+        (Risk::Feature, Vec::new(), set(subject.value.clone()))
+    } else if let Some(port) = old_number("port").filter(|_| is_number && changed("Service", "/port").is_some()) {
+        (
+            Risk::Port,
+            Vec::new(),
+            set(in_kind(Some(port + if port < 1024 { 8000 } else { 1000 }).filter(|port| *port < 60_000)?)),
+        )
+    } else if let Some(replicas) = old_number("replicas").filter(|_| is_number) {
+        (Risk::Feature, Vec::new(), set(in_kind(if replicas > 1 { 1 } else { 3 })))
+    } else if changed("ConfigMap", "/data/").is_some_and(|change| change.before.is_string()) && (is_number || is_word) {
+        (Risk::Config, Vec::new(), set(if is_word { json!("changed") } else { subject.value.clone() }))
     } else {
         return None;
     };
-    Some(ValueChange { key: key.into(), risk, before, after, objects: Vec::new() })
+    Some(ValueChange { key, risk, before, after, objects: Vec::new() })
+}
+
+/// For a switch or a mode. One that is turned off counts only if it takes permissions from pods that stay.
+fn changes_what_runs(subject: &Choice, changes: &[Change]) -> bool {
+    let only_loosens =
+        |change: &Change| change.pointer.contains("securityContext") || change.key().starts_with("automount");
+    let changes_rules = changes.iter().any(|change| change.object.kind.ends_with("Role") && !change.after.is_null());
+    (subject.value != false || changes_rules) && !changes.iter().all(only_loosens)
 }
 
 /// What the objects show of the risk. `again` is a second rendering of `before`, which shows what is random.
@@ -145,7 +156,8 @@ fn risk(change: &ValueChange, before: &[Object], again: &[Object], after: &[Obje
         was["spec"]["template"] == is["spec"]["template"] && changed.iter().any(|object| reads.contains(object))
     };
     let is_new = |object: &Object| {
-        let is_active = objects::is_workload(object) || ["Job", "NetworkPolicy"].contains(&object.kind());
+        let is_active = objects::is_workload(object)
+            || ["Job", "NetworkPolicy", "PodDisruptionBudget", "Role", "ClusterRole"].contains(&object.kind());
         objects::counterpart(object, before).is_none() && (is_active || object.kind().ends_with("WebhookConfiguration"))
     };
     let needs_more = !objects::needs(after).is_subset(&objects::needs(before));
@@ -164,7 +176,13 @@ fn risk(change: &ValueChange, before: &[Object], again: &[Object], after: &[Obje
         _ if pairs().any(is_stale) => Some(Risk::Config),
         _ => {
             let changes_pods = pairs().any(|(was, is)| objects::pod_of(was) != objects::pod_of(is));
-            (changes_pods || needs_more || after.iter().any(is_new)).then_some(Risk::Feature)
+            let differs = |is: &Object| {
+                let fields = ["/spec/replicas", "/spec/type", "/rules"];
+                objects::counterpart(is, before)
+                    .is_some_and(|was| fields.iter().any(|at| was.pointer(at) != is.pointer(at)))
+            };
+            (changes_pods || after.iter().any(differs) || needs_more || after.iter().any(is_new))
+                .then_some(Risk::Feature)
         }
     }
 }
@@ -182,17 +200,41 @@ fn listens_on(port: &str, objects: &[Object]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use unkind_core::evidence::ObjectRef;
+    use unkind_core::render::ValuePath;
+
     use super::*;
 
+    fn chosen(value: Value, origin: Origin, kind: &str, pointer: &str, before: Value) -> Option<ValueChange> {
+        let subject = Choice::new(&ValuePath::dotted("any.name"), value.clone(), origin);
+        let object = ObjectRef { kind: kind.into(), namespace: String::new(), name: "a".into() };
+        let mut variant = Variant::default();
+        variant.changes = vec![Change { template: "".into(), object, pointer: pointer.into(), before, after: value }];
+        (variant.case, variant.subject, variant.is_sound) =
+            ([subject.clone()].into_iter().collect(), Some(subject), true);
+        candidate(&variant)
+    }
+
     #[test]
-    fn a_quoted_number_stays_text() {
-        let change = candidate("service.port", &json!("80"), &[], "").unwrap();
-        assert_eq!(change.after, [Setting::of_value("service.port", &json!("8080"))]);
+    fn a_value_is_chosen_by_what_it_changes_and_a_quoted_number_stays_text() {
+        let after = |change: Option<ValueChange>| change.map(|change| change.after);
+        let setting = |value: Value| Some(vec![Setting::of_value("any.name", &value)]);
+        let port = chosen(json!("801"), Origin::MadeUp(Form::Number), "Service", "/spec/ports/0/port", json!(80));
+        assert_eq!(after(port), setting(json!("8080")));
+        assert_eq!(
+            after(chosen(json!(3), Origin::Number, "StatefulSet", "/spec/replicas", json!(2))),
+            setting(json!(1))
+        );
+        assert_eq!(
+            after(chosen(json!(false), Origin::Chart, "Role", "/rules/0/verbs/0", json!("get"))),
+            setting(json!(false))
+        );
+        assert_eq!(after(chosen(json!(11), Origin::Number, "Deployment", "/spec/minReadySeconds", json!(10))), None);
     }
 
     #[test]
     fn a_value_that_names_a_secret_is_not_given_a_password() {
-        let change = candidate("tlsSecret", &json!(""), &[], "").unwrap();
+        let change = chosen(json!("x"), Origin::MadeUp(Form::Word), "Secret", "/data/password", json!("")).unwrap();
         let rendered = |mounted: &str, text: &str| {
             let spec = json!({"template": {"spec": {"volumes": [{"secret": {"secretName": mounted}}]}}});
             let workload =

@@ -1,5 +1,6 @@
-//! Installs with one value changed: storage, a port or a feature. A feature that fails is minor, as it may only need
-//! more values.
+//! Installs with one value changed, chosen by what it does to the rendered objects: storage, a port, replicas, a
+//! Service's type, a budget, permissions or a feature. A feature that fails is minor, as it may only need more values,
+//! unless RBAC refuses its pod.
 
 use std::time::Duration;
 
@@ -79,6 +80,8 @@ fn rate(failed: &Failed, risk: Risk) -> Rating {
             ..failed.flaw.clone()
         }),
         (Class::DataAtRisk | Class::StaleConfig | Class::ConfigMissing, ..) => failed.by_class(),
+        // The chart grants the permissions itself, so no other value can be what is missing.
+        (Class::RbacDenied, ..) => failed.by_class(),
         (_, Risk::Feature, _) => failed.flaw(Impact::Minor),
         (Class::ProbeFailing | Class::ServiceUnreachable, Risk::Port, _) => {
             failed.flaw_with_cure(failed.impact(), MOVED_PORT)

@@ -13,7 +13,8 @@ impl Plan {
         let renames_release = |choice: &Choice| is_listed("nameOverride fullnameOverride", choice.path.last_key());
         let is_our_name = is_supplied(case, &name)
             && !(case.is_guess() && values.choices().iter().filter(|choice| choice.is_guess()).all(renames_release));
-        if is_our_name || values.choices().iter().any(leaves_it_to_the_user) {
+        if is_our_name || self.is_in_section_that_is_off(&values) || values.choices().iter().any(leaves_it_to_the_user)
+        {
             return Blame::Ours;
         }
         if dangling.near.is_some() && !case.is_guess() {
@@ -37,6 +38,16 @@ impl Plan {
             _ if !turned_off.is_empty() => Blame::Doubtful,
             _ => Blame::Chart,
         }
+    }
+
+    /// A part of something that is itself not enabled has nothing to refer to.
+    fn is_in_section_that_is_off(&self, case: &Case) -> bool {
+        case.choices().iter().any(|choice| {
+            let mut switches = (1..choice.path.0.len()).map(|length| choice.path.prefix(length).key("enabled"));
+            switches.any(|switch| {
+                switch != choice.path && case.value_at(&switch, &self.chart.values).is_some_and(|is_on| is_on == false)
+            })
+        })
     }
 
     /// A name that stands in a value which we left alone is the user's to provide, or to keep in step.

@@ -1,0 +1,3 @@
+{{- define "shop.namespace" -}}
+{{ .Values.namespaceOverride | default .Release.Namespace }}
+{{- end }}

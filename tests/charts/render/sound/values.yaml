@@ -1,0 +1,53 @@
+# Each template of `flawed` has mistakes that some value brings out. `sound` is the same chart with them mended.
+replicas: 1
+kind: Deployment
+env: {}
+dnsConfig: {}
+podAnnotations: {}
+extraArgs: []
+sidecars: []
+workers: 2
+tls:
+  enabled: true
+probes: true
+port: 80
+commonLabels: {}
+account:
+  annotations: {}
+autoscaling:
+  enabled: false
+budget:
+  enabled: false
+cache:
+  labels: {}
+  annotations: {}
+monitor:
+  enabled: false
+  labels: {}
+backup:
+  enabled: false
+namespaceOverride: ""
+
+# What follows is sound too, though each fails under some value that a careless check would give it.
+traps:
+  # A list, whatever its default says.
+  tolerations: {}
+  # Kubernetes takes only a few words here, and a number there.
+  pullPolicy: Always
+  nodePort: ""
+  serviceType: NodePort
+  # A mount needs its volume.
+  extraVolumeMounts: []
+  extraVolumes: []
+  # The user makes these.
+  existingSecret: ""
+  createConfig: true
+  # This needs hosts, and that is refused in so many words.
+  ingress:
+    enabled: false
+    hosts: []
+  unsupported: false
+  # Only text reads this.
+  greeting: hello
+  banner: "{{ .Values.traps.greeting }}"
+  extraObjects: []
