@@ -67,7 +67,7 @@ steps:
 healthy: {within: 3s, stable_for: 1s}
 "#,
     );
-    let outcome = project.unkind(&["explore", "suite.yaml", "--format", "json"]);
+    let outcome = project.unkind(&["explore", "suite.yaml", "--skip", "platform*", "--format", "json"]);
     outcome.assert_exit(1);
 
     let card: Value = serde_json::from_str(&outcome.stdout).unwrap();

@@ -1,6 +1,7 @@
 //! `unkind explore`
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -8,13 +9,14 @@ use tempfile::TempDir;
 use unkind_core::chart::relative;
 use unkind_core::explore::{ProbeSelection, Target};
 use unkind_core::plan::Shard;
+use unkind_core::platform::Platform;
 use unkind_core::span;
 use unkind_core::suite::{Pattern, Suite};
 
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
 use crate::chart::{self, HelmOptions, Reader, Request};
-use crate::explore::{self, Plan, SavedSuites};
+use crate::explore::{self, Plan, Platforms, SavedSuites};
 use crate::run::Jobs;
 use crate::suite_files;
 
@@ -27,6 +29,7 @@ Examples:
   unkind explore oci://example.test/charts/ledger@1.4.0 --set replicas=2 --namespace shop
   unkind explore ./chart --from oci://example.test/charts/ledger@1.3.0
   unkind explore ./chart --probe 'with-*' --skip 'with-metrics.*'
+  unkind explore ./chart --probe 'platform*' --platform linux/arm64
   unkind explore overlays/ci --budget 5m
   unkind explore ledger.yaml --format json";
 
@@ -44,6 +47,9 @@ pub struct Args {
     from: Option<String>,
     #[command(flatten)]
     helm: HelmOptions,
+    /// A platform that the software promises, such as linux/arm64; may be repeated
+    #[arg(long, value_name = "OS/ARCH")]
+    platform: Vec<Platform>,
     /// Only the probes that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     probe: Vec<Pattern>,
@@ -71,14 +77,16 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     let mut session = args.session.clone();
     session.out = session.out_clear_of_chart()?;
     let saved = SavedSuites::new(&session.out);
-    let (target, _copies) = if is_suite(&args.path) {
+    let (mut target, _copies) = if is_suite(&args.path) {
         (of_suite(args)?, None)
     } else {
         session.jobs.get_or_insert(Jobs::Auto);
         let (target, copies) = session::block_on(of_software(args, &saved))?;
         (target, Some(copies))
     };
-    let plan = Plan { target, selection, budget: args.budget, recovery: !session.no_recovery, saved };
+    target.suite.platforms.extend(args.platform.iter().cloned());
+    let platforms = Platforms::new(&target, &selection, session.node_image.as_deref()).map(Rc::new);
+    let plan = Plan { platforms, target, selection, budget: args.budget, recovery: !session.no_recovery, saved };
     if plan.needs_a_cluster() {
         return session.drive(args.shard, verbosity, args.format, async |session| plan.run(session).await);
     }

@@ -34,20 +34,29 @@ pub struct Args {
     /// The suite to write, which must not exist yet
     #[arg(long, value_name = "FILE", default_value = "unkind.yaml")]
     out: PathBuf,
-    /// Also write .github/workflows/unkind.yml, which runs the suite on amd64 and arm64; a suite that exists is kept
+    /// Also write .github/workflows/unkind.yml, which runs the suite on amd64 and arm64, unless one could only fail; a suite that exists is kept
     #[arg(long)]
     github: bool,
+}
+
+impl Args {
+    fn request(&self) -> Request {
+        Request { path: self.path.clone(), from: self.from.clone(), helm: self.helm.clone() }
+    }
 }
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
     if !args.github {
         return write_suite(args);
     }
-    let workflow = init::Workflow::for_suite(&args.out).map_err(Stop::usage)?;
+    let mut workflow = init::Workflow::for_suite(&args.out).map_err(Stop::usage)?;
     if args.out.is_file() {
         output::out(format_args!("Kept {} as it is.", args.out.display()));
     } else {
         write_suite(args)?;
+    }
+    if let Some(leg) = session::block_on(async { Ok(init::hopeless_leg(&args.request()).await) })? {
+        workflow.leave_out(&leg);
     }
     workflow.write().map_err(Stop::usage)?;
     output::out(format_args!("Wrote {}.", workflow.path.display()));
@@ -58,7 +67,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
 }
 
 fn write_suite(args: &Args) -> Result<Exit, Stop> {
-    let request = Request { path: args.path.clone(), from: args.from.clone(), helm: args.helm.clone() };
+    let request = args.request();
     let warnings = session::block_on(async { init::write(&request, &args.out).await.map_err(Stop::usage) })?;
     for warning in warnings {
         output::err(format_args!("warning: {warning}"));

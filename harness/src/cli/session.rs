@@ -21,7 +21,7 @@ pub struct Args {
     seed: Option<u64>,
     /// The image of the nodes, such as kindest/node:v1.34.3 [default: kind's own]
     #[arg(long, value_name = "IMAGE", env = "UNKIND_NODE_IMAGE")]
-    node_image: Option<String>,
+    pub node_image: Option<String>,
     /// Names the results, in place of the nodes' architecture and Kubernetes version
     #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     leg: Option<String>,

@@ -18,12 +18,14 @@ use unkind_core::suite::Suite;
 use crate::report::{Event, Report};
 use crate::run::{Attempt, Order, Schedule, Session};
 use cheap::Context;
+pub use cheap::Platforms;
 pub use saved::SavedSuites;
 
 /// What the user has asked for.
 pub struct Plan {
     pub target: Target,
     pub selection: ProbeSelection,
+    pub platforms: Option<Rc<Platforms>>,
     pub budget: Duration,
     pub recovery: bool,
     pub saved: SavedSuites,
@@ -37,7 +39,7 @@ pub fn kind_names() -> Vec<&'static str> {
 
 impl Plan {
     pub fn needs_a_cluster(&self) -> bool {
-        self.needs_api() || KINDS.iter().any(|kind| self.selection.may_admit(kind.name))
+        self.needs_api() || self.target.needs_baseline(&self.selection)
     }
 
     fn needs_api(&self) -> bool {
@@ -64,6 +66,10 @@ impl Plan {
             session.abandon();
             exploring.exploration.borrow_mut().abandon();
         }
+        if let Some(platforms) = &exploring.platforms {
+            platforms.after_attempts(&session.own_images(&suite).await).await;
+        }
+        exploring.take_platforms();
         session.results.unfinished = false;
         exploring.update(&mut session.results);
     }
@@ -73,6 +79,7 @@ impl Plan {
         let (mut exploring, cheap) = self.begin(report, async { None }.boxed_local());
         exploring.update(results);
         results.unfinished = timeout_at(exploring.deadline, cheap).await.is_err();
+        exploring.take_platforms();
         exploring.update(results);
     }
 
@@ -82,11 +89,19 @@ impl Plan {
         report: Arc<dyn Report>,
         api: LocalBoxFuture<'static, Option<kube::Client>>,
     ) -> (Exploring, impl Future<Output = ()>) {
-        let Self { target, selection, budget, recovery, saved } = self;
+        let Self { target, selection, platforms, budget, recovery, saved } = self;
         let exploration = Exploration::new(vec![target.clone()], selection.clone(), budget, recovery);
         let (exploration, began) = (Rc::new(RefCell::new(exploration)), Instant::now());
-        let (context, shared) =
-            (Context { target, selection, api: api.shared(), rendered: Default::default() }, exploration.clone());
+        let (context, shared) = (
+            Context {
+                platforms: platforms.clone(),
+                target: target.clone(),
+                selection,
+                api: api.shared(),
+                rendered: Default::default(),
+            },
+            exploration.clone(),
+        );
         let cheap = async move {
             let run = async |probe: &cheap::CheapProbe| {
                 let found = (probe.run)(&context).await;
@@ -94,12 +109,14 @@ impl Plan {
             };
             join_all(cheap::wanted(&context.selection).map(run)).await;
         };
-        (Exploring { exploration, began, deadline: began + budget, report, saved }, cheap)
+        (Exploring { exploration, target, platforms, began, deadline: began + budget, report, saved }, cheap)
     }
 }
 
 struct Exploring {
     exploration: Rc<RefCell<Exploration>>,
+    target: Target,
+    platforms: Option<Rc<Platforms>>,
     began: Instant,
     deadline: Instant,
     report: Arc<dyn Report>,
@@ -107,6 +124,13 @@ struct Exploring {
 }
 
 impl Exploring {
+    /// The platform check as it stands, also if the budget has cut it short.
+    fn take_platforms(&self) {
+        if let Some(platforms) = &self.platforms {
+            self.exploration.borrow_mut().add_cheap(0, platforms.result(&self.target));
+        }
+    }
+
     /// Puts what has been shown so far into the results, and its suites on disk.
     fn update(&mut self, results: &mut Results) {
         let mut search = self.exploration.borrow().result(0, results, self.began.elapsed());
@@ -142,6 +166,9 @@ impl Schedule for Exploring {
 
     fn record(&mut self, asked: Asked, Attempt { result, evidence, facts, .. }: Attempt, results: &mut Results) {
         let spent = self.began.elapsed();
+        if let Some(platforms) = &self.platforms {
+            platforms.check.borrow_mut().add_attempt(asked.trial(), &evidence);
+        }
         let settled = self.exploration.borrow_mut().record(asked, result, evidence, facts, spent);
         self.update(results);
         let headway = self.exploration.borrow().headway(spent);

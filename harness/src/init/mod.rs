@@ -1,5 +1,6 @@
 //! A first suite for a chart, a kustomization or a folder of manifests.
 
+mod legs;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -14,6 +15,7 @@ use unkind_core::chart::{Software, objects};
 use unkind_core::suite::{self, ImageSource};
 
 use crate::chart::{self, Reader, Request};
+pub use legs::{HopelessLeg, hopeless_leg};
 use text::Draft;
 pub use workflow::Workflow;
 

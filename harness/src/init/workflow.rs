@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::create;
+use super::{HopelessLeg, create};
 use crate::chart::real_path;
 use unkind_core::suite::yaml_text;
 
@@ -53,6 +53,17 @@ impl Workflow {
             )),
         }
         Ok(Self { path, warnings, text: text.replace("SUITE", &yaml_text(inside)) })
+    }
+
+    pub fn leave_out(&mut self, HopelessLeg { arch, why }: &HopelessLeg) {
+        let row = format!("- {{arch: {arch},");
+        let kept: String =
+            self.text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(&row)).collect();
+        let other = if arch == "arm64" { "amd64" } else { "arm64" };
+        self.text = kept
+            .replace("expect: amd64,arm64", &format!("expect: {other}"))
+            .replace("for both architectures", "for all legs");
+        self.warnings.push(format!("the workflow has no {arch} leg, as that could only fail. {why}"));
     }
 
     pub fn write(&self) -> Result<()> {

@@ -3,10 +3,11 @@
 mod entry;
 mod listings;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use futures::StreamExt;
+use futures::{Stream, StreamExt};
 use oci_spec::distribution::Reference;
 
 use self::entry::{Entry, Offer};
@@ -15,7 +16,7 @@ use crate::claim;
 use crate::images::{Catalog, Client};
 use unkind_core::image;
 use unkind_core::platform::image::{Launch, Reached, Start, no_entry};
-use unkind_core::platform::{Answer, Answers, Defect, DefectKind, Platform, Question, Report, Software, Targets};
+use unkind_core::platform::{Answer, Defect, DefectKind, Platform, Question, Report, Software, Targets};
 
 const AT_ONCE: usize = 6;
 
@@ -27,8 +28,10 @@ pub struct Inspector {
 
 impl Inspector {
     /// With the user's cache.
-    pub fn new() -> Result<Self> {
-        Ok(Self::with_cache(&claim::user_folder("XDG_CACHE_HOME", ".cache")?))
+    #[expect(clippy::new_without_default, reason = "it reads the environment")]
+    pub fn new() -> Self {
+        // With no home, a path under which nothing can be stored.
+        Self::with_cache(&claim::user_folder("XDG_CACHE_HOME", ".cache").unwrap_or("/dev/null".into()))
     }
 
     pub fn with_cache(folder: &Path) -> Self {
@@ -37,23 +40,17 @@ impl Inspector {
 
     /// `own` are a suite's `images`, which the nodes get in place of a registry's.
     pub async fn check(&self, software: &Software, targets: &Targets, own: &Catalog) -> Report {
-        let mut answers = Answers::new();
-        self.answer_all(software, targets, own, &mut answers).await;
+        let answers = self.answers(software.questions(&targets.platforms), own).collect().await;
         Report::new(software, targets, &answers)
     }
 
-    /// Adds each answer as it comes, so that those so far outlast a deadline.
-    pub async fn answer_all(&self, software: &Software, targets: &Targets, own: &Catalog, answers: &mut Answers) {
-        let mut open = software.questions(&targets.platforms);
-        open.retain(|question| !answers.contains_key(question));
-        let answered = futures::stream::iter(open).map(|question| async {
+    /// Each as it comes, so that those so far outlast a deadline.
+    pub fn answers(&self, questions: BTreeSet<Question>, own: &Catalog) -> impl Stream<Item = (Question, Answer)> {
+        let answered = move |question: Question| async move {
             let answer = self.answer(&question, own).await;
             (question, answer)
-        });
-        let mut answered = answered.buffer_unordered(AT_ONCE);
-        while let Some((question, answer)) = answered.next().await {
-            answers.insert(question, answer);
-        }
+        };
+        futures::stream::iter(questions).map(answered).buffer_unordered(AT_ONCE)
     }
 
     pub async fn answer(&self, question: &Question, own: &Catalog) -> Answer {

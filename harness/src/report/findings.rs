@@ -1,8 +1,9 @@
 //! What shows only across legs, runs or probes, as titled lists of sentences for the terminal, Markdown and HTML.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::text;
+use unkind_core::platform;
 use unkind_core::results::merge::{Change, Gap, Group, Merged};
 use unkind_core::results::{Coverage, ProbeResult, Results, SearchBody, Status};
 
@@ -41,6 +42,8 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
         let lines = skews.iter().map(|skew| format!("{} / {}: {skew}", skew.suite, skew.scenario)).collect();
         add("Between legs", true, lines, Some("No difference in failure rate is beyond chance."));
     }
+    let images = merged.scenarios().flat_map(|scenario| &scenario.tolerance).flat_map(|tolerance| &tolerance.images);
+    add("Images", false, images.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(), None);
     add("Warnings", false, super::warnings::lines(merged.scenarios()), None);
     findings
 }
@@ -59,7 +62,9 @@ pub fn exploration(results: &Results) -> String {
         let lines: String = lines.iter().map(|line| format!("  {}\n", text::line(line))).collect();
         if lines.is_empty() { lines } else { format!("{title}\n{lines}\n") }
     };
-    section("Findings", found.collect()) + &section("Coverage", families.collect())
+    section("Findings", found.collect())
+        + &section("Coverage", families.collect())
+        + &section("Images", platform::table(&explored.images))
 }
 
 /// `values: 3 of 6 tried; with-a, with-b: out of budget; with-c: needs …`

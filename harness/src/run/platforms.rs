@@ -8,7 +8,7 @@ use crate::platform::Inspector;
 use crate::report::Event;
 use unkind_core::plan::rerun;
 use unkind_core::platform::{Software, Targets};
-use unkind_core::results::{AttemptResult, ScenarioResult, Verdict};
+use unkind_core::results::{AttemptResult, ScenarioResult};
 use unkind_core::suite::Suite;
 
 impl Session {
@@ -23,17 +23,8 @@ impl Session {
         let (began, targets) = (Instant::now(), Targets::new(&suite.platforms));
         let options = self.shared.options.clone();
         software.add_nodes(&suite.cluster.config.document, options.node_image.as_deref());
-        let attempts: Vec<AttemptResult> = match Inspector::new() {
-            Ok(inspector) => {
-                let report = inspector.check(&software, &targets, &self.own_images(suite).await).await;
-                report.platforms.iter().map(|platform| platform.attempt(&report.images)).collect()
-            }
-            Err(error) => {
-                let failed =
-                    AttemptResult { message: Some(format!("{error:#}")), ..AttemptResult::new(Verdict::Error) };
-                vec![failed; targets.platforms.len()]
-            }
-        };
+        let checked = Inspector::new().check(&software, &targets, &self.own_images(suite).await).await;
+        let attempts: Vec<_> = checked.platforms.iter().map(|platform| platform.attempt(&checked.images)).collect();
         let seconds = began.elapsed().as_secs_f64() / attempts.len() as f64;
         let (report, results) = (&self.shared.report, &mut self.results);
         for (platform, attempt) in targets.platforms.iter().zip(attempts) {

@@ -2,6 +2,7 @@
 //! `tests/with-tools test` provides both.
 #![cfg(target_os = "linux")]
 
+mod commands;
 mod debian;
 mod files;
 mod front;

@@ -102,6 +102,8 @@ async fn an_image_that_only_an_operators_code_names_is_checked() {
     let (registry, other) = (Registry::start(), if HOST.arch == "amd64" { ARM64 } else { AMD64 });
     let mut operator = pod("operator", "curlimages/curl:8.11.1", &["sh".into(), "-c".into(), OPERATOR.into()]);
     operator["spec"]["containers"][0]["env"] = json!([{"name": "HOST", "value": registry.address}]);
+    // So that only the suite's copy of its image is looked at.
+    operator["spec"]["nodeSelector"] = json!({"kubernetes.io/arch": HOST.arch});
     let install = "kubectl create rolebinding operator --clusterrole edit --serviceaccount default:default
         kubectl create -f operator.json
         kubectl wait --for create pod/operand --timeout 2m";

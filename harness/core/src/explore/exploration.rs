@@ -52,6 +52,12 @@ pub struct Asked {
     sizes: Vec<Option<f64>>,
 }
 
+impl Asked {
+    pub fn trial(&self) -> &Trial {
+        &self.packed.trial
+    }
+}
+
 /// How far an exploration has come.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Headway {
@@ -156,7 +162,7 @@ impl Exploration {
 
     pub fn headway(&self, spent: Duration) -> Headway {
         let (settled, planned) = rows::count(&self.cases, &self.scheduler);
-        let cheap: usize = self.studies.iter().map(|study| study.cheap_rows.len()).sum();
+        let cheap: usize = self.studies.iter().map(|study| study.cheap_rows.len() + study.platforms.rows.len()).sum();
         let baselines =
             self.studies.iter().filter(|study| study.pending.is_some() && self.selection.probes.is_empty()).count();
         Headway {

@@ -11,6 +11,7 @@ mod case;
 mod exploration;
 mod packing;
 mod planning;
+mod platforms;
 mod probe;
 mod probes;
 mod rating;
@@ -24,6 +25,7 @@ mod tests;
 
 pub use exploration::{Asked, Exploration, Headway};
 pub use planning::CheapResult;
+pub use platforms::{PlatformCheck, PlatformRows};
 pub use probe::ProbeKind;
 pub use probes::KINDS;
 pub use rating::fingerprint;

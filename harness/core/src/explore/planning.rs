@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::platforms::PlatformRows;
 use super::probe::{Packing, Probe, ProbeKind};
 use super::probes::KINDS;
 use super::scheduler::LONG_WAIT;
@@ -19,6 +20,7 @@ pub struct CheapResult {
     /// Values that are worth installing, and the images of the local engine that they bring.
     pub changes: Vec<ValueChange>,
     pub local_images: Vec<Image>,
+    pub platforms: Option<PlatformRows>,
 }
 
 /// One target, and what is known of it.
@@ -30,21 +32,31 @@ pub struct Study {
     /// The baseline's, once it has passed; then those of installs with other values.
     pub surveys: Vec<Survey>,
     pub cheap_rows: Vec<ProbeResult>,
+    pub platforms: PlatformRows,
     /// The names of all its probes, also of those that are left to other shards or skipped.
     planned: HashSet<String>,
     /// The kinds that have any.
     needed: HashSet<&'static str>,
 }
 
+impl Target {
+    /// Only an install shows the images of the user's own suite.
+    pub fn needs_baseline(&self, selection: &ProbeSelection) -> bool {
+        KINDS.iter().any(|kind| selection.may_admit(kind.name))
+            || (self.software.is_none() && selection.may_admit("platform-ARCH"))
+    }
+}
+
 impl Study {
     pub fn new(target: Target, selection: &ProbeSelection) -> Self {
-        let pending = KINDS.iter().any(|kind| selection.may_admit(kind.name)).then(|| target.baseline());
+        let pending = target.needs_baseline(selection).then(|| target.baseline());
         let mut study = Self {
             target,
             pending,
             baseline: None,
             surveys: Vec::new(),
             cheap_rows: Vec::new(),
+            platforms: PlatformRows::default(),
             planned: HashSet::new(),
             needed: HashSet::new(),
         };
@@ -82,6 +94,9 @@ impl Study {
     pub fn add_cheap(&mut self, found: CheapResult, selection: &ProbeSelection) {
         let wanted = found.rows.into_iter().filter(|row| selection.has_lot(0) && selection.admits(&[&row.name]));
         self.cheap_rows.extend(wanted);
+        if let Some(platforms) = found.platforms {
+            self.platforms = platforms;
+        }
         self.target.notes.extend(found.notes);
         self.target.changes.extend(found.changes);
         if let Some(software) = &mut self.target.software {

@@ -32,7 +32,13 @@ impl Standing<'_> {
     pub fn result(&self, target: usize, study: &Study, run: &Results, spent: Duration) -> Search {
         let mut not_needed = study.not_needed(self.selection);
         let mut rows = self.rows(target, if run.unfinished { "interrupted" } else { "out of budget" }, &mut not_needed);
-        rows.extend(study.cheap_rows.iter().map(|result| Row { result: result.clone(), is_waiting: false }));
+        rows.extend(
+            study
+                .cheap_rows
+                .iter()
+                .chain(&study.platforms.rows)
+                .map(|result| Row { result: result.clone(), is_waiting: false }),
+        );
         let coverage: Vec<_> = Family::VARIANTS.iter().filter_map(|family| coverage(*family, &rows)).collect();
         let mut probes: Vec<_> = rows.into_iter().map(|row| row.result).collect();
         probes.sort_by_key(|probe| (probe.status, probe.impact));
@@ -56,6 +62,7 @@ impl Standing<'_> {
             installs_nothing: study.baseline.is_none() && study.pending.is_none(),
             coverage,
             probes,
+            images: study.platforms.images.clone(),
             not_needed,
             notes,
         };

@@ -1,6 +1,7 @@
 //! From the registries' answers to what counts on each platform.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -104,6 +105,14 @@ pub enum Support {
     Risk,
     NotTried,
     No,
+}
+
+/// `example.test/app:1: linux/amd64 yes, linux/arm64 no`
+impl fmt::Display for ImageRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let cells: Vec<_> = self.platforms.iter().map(|(platform, support)| format!("{platform} {support}")).collect();
+        write!(f, "{}: {}", shortened(&self.image), cells.join(", "))
+    }
 }
 
 impl Report {
@@ -267,7 +276,7 @@ fn why_not_meant(software: &Software, platform: &Platform, main: Option<&Answere
             format!("{main} {}", gap.clause)
         }
     };
-    Some(format!("The software is not for {}: {why}.", platform.arch))
+    Some(format!("The software is for one architecture, and not for {}: {why}.", platform.arch))
 }
 
 /// The lines of a table of images by platform. None if there are no images.

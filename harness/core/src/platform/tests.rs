@@ -161,6 +161,7 @@ fn an_image_is_found_however_it_is_handed_to_an_operator() {
         env(&[("AGENT_IMAGE_REPOSITORY", "example.test/agent"), ("AGENT_IMAGE_TAG", "1")]),
         env(&[("IMAGES", "3.1=example.test/agent:1\n")]),
         shop(json!({"args": [format!("--agent-image={name}")]})),
+        shop(json!({"args": ["--agent-image-repository=example.test/agent", "--agent-image-tag=1"]})),
         shop(json!({"args": ["-agentImage", name, "--listen", "localhost:8080"]})),
         shop(json!({"args": [format!("--config-reloader={name}")]})),
         shop(json!({"command": ["sh", "-c", format!("exec run \\\n --image '{name}'")]})),
@@ -321,6 +322,8 @@ fn with_no_promise_a_gap_counts_only_where_the_main_workload_runs() {
     assert_eq!(counts(unpromised(shop(json!({})))), [true]);
     assert_eq!(counts(unpromised(shop(json!({"image": "example.test/foreign:1"})))), [true, true]);
     assert_eq!(counts(unpromised(shop(json!({"image": "example.test/absent:1"})))), [false]);
+    let sidecar_first = json!([{"name": "proxy", "image": "example.test/proxy:amd64"}, {"name": "shop", "image": "example.test/shop:1"}]);
+    assert_eq!(counts(unpromised(deployment("shop", "", json!({"containers": sidecar_first})))), [true, true]);
     for (main, why) in [
         (shop(json!({"image": "example.test/shop:amd64"})), "its main image, example.test/shop:amd64, has no entry"),
         (deployment("shop", "example.test/shop:1", pinned("amd64")), "Deployment shop cannot be placed"),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AttemptResult, Recovery, ResultClass, ScenarioResult, SearchHead, Tolerance, Verdict};
 use crate::key::{Key, Unit};
+use crate::platform::ImageRow;
 use crate::suite::BASELINE;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -22,6 +23,8 @@ pub struct ExploreResult {
     #[serde(default)]
     pub coverage: Vec<Coverage>,
     pub probes: Vec<ProbeResult>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<ImageRow>,
     /// A clause for each kind of fault that has nothing to hit.
     pub not_needed: Vec<String>,
     pub notes: Vec<String>,
@@ -69,6 +72,9 @@ pub struct ProbeResult {
     pub family: Option<Family>,
     pub fault: String,
     pub status: Status,
+    /// It was not tried though the user asked for it, which leaves the run without a verdict.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_required: bool,
     pub summary: String,
     pub class: Option<ResultClass>,
     pub recovery: Option<Recovery>,
@@ -170,7 +176,12 @@ impl ExploreResult {
             verdict,
             message: if class.is_some() { message } else { String::new() },
             attempts: head.baseline.iter().cloned().collect(),
-            tolerance: Some(Tolerance { cause: class.clone(), notes, ..Tolerance::default() }),
+            tolerance: Some(Tolerance {
+                cause: class.clone(),
+                notes,
+                images: self.images.clone(),
+                ..Tolerance::default()
+            }),
             class,
             ..common
         }
@@ -186,6 +197,7 @@ impl ProbeResult {
             family: None,
             fault: fault.into(),
             status,
+            is_required: false,
             summary,
             class: None,
             recovery: None,
@@ -215,6 +227,7 @@ impl ProbeResult {
             Status::Survives => (Verdict::Passed, None),
             Status::Limit => (Verdict::Skipped, Some(ResultClass::HonestLimit)),
             Status::NotHit => (Verdict::Skipped, Some(ResultClass::FaultNotHit)),
+            Status::NotTried if self.is_required => (Verdict::Inconclusive, Some(ResultClass::NotTried)),
             Status::NotTried => (Verdict::Skipped, Some(ResultClass::NotTried)),
         };
         let tolerance = Tolerance {
@@ -225,7 +238,7 @@ impl ProbeResult {
             scenario: self.scenario.clone().filter(|_| self.suite.is_none()),
             impact: self.impact,
             cure: self.cure.clone(),
-            notes: Vec::new(),
+            ..Tolerance::default()
         };
         ScenarioResult {
             name: self.name.clone(),

@@ -98,6 +98,7 @@ pub struct Tolerance {
     pub impact: Option<Impact>,
     pub cure: Option<String>,
     pub notes: Vec<String>,
+    pub images: Vec<crate::platform::ImageRow>,
 }
 
 impl Search {

@@ -1,14 +1,19 @@
 //! The probes that need no attempt. Each is one file here, and is named in the list. They run beside the baseline.
 
+mod platform;
 mod render;
 mod values;
+
+use std::rc::Rc;
 
 use futures::future::{LocalBoxFuture, Shared};
 use tokio::sync::OnceCell;
 use unkind_core::explore::{CheapResult, ProbeSelection, Target};
 use unkind_core::render::Report;
 
-pub const PROBES: &[CheapProbe] = &[render::PROBE, values::PROBE];
+pub use platform::Platforms;
+
+pub const PROBES: &[CheapProbe] = &[render::PROBE, platform::PROBE, values::PROBE];
 
 pub struct CheapProbe {
     /// Of the rows that it gives. A part in capitals stands for whatever tells them apart: `render-KEY`.
@@ -23,6 +28,8 @@ pub struct CheapProbe {
 pub struct Context {
     pub target: Target,
     pub selection: ProbeSelection,
+    /// `None` if no platform is to be checked.
+    pub platforms: Option<Rc<Platforms>>,
     /// The first cluster's API server, as soon as there is one. `None` if there will be none.
     pub api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>,
     /// See [`render::report`].

@@ -51,7 +51,7 @@ async fn run(context: &Context) -> CheapResult {
         changes.len()
     );
     let local_images = chart::local_images(changes.iter().flat_map(|change| &change.objects)).await;
-    CheapResult { rows: Vec::new(), notes: vec![note], changes, local_images }
+    CheapResult { notes: vec![note], changes, local_images, ..CheapResult::default() }
 }
 
 async fn objects_with(software: &Software, settings: &[Setting]) -> Option<Vec<Object>> {

@@ -27,8 +27,9 @@ fn foreign_files(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {
     let mut foreign =
         binaries.iter().filter(|(path, elf)| !is_native(elf) && !also_native.contains(&words::without_platform(path)));
     let (path, elf) = foreign.next()?;
-    let clause = format!("for {arch} holds /{path}, which is built for {}{}", elf.arch, and_more(foreign.count()));
-    Some(DefectKind::ForeignFiles.because(format!("as built {clause}")))
+    let clause =
+        format!("holds /{path}, which is built for {} and not for {arch}{}", elf.arch, and_more(foreign.count()));
+    Some(DefectKind::ForeignFiles.because(clause))
 }
 
 fn small_pages(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {

@@ -47,6 +47,14 @@ pub fn among(settings: Vec<(String, &Value)>) -> Vec<Handed> {
     settings.iter().flat_map(found).collect()
 }
 
+/// Those in a command line, where one flag may hold the repository and another the tag.
+pub fn in_command(line: &str) -> Vec<Handed> {
+    let flags = line.split_whitespace().filter(|word| word.starts_with('-')).filter_map(|word| word.split_once('='));
+    let flags: Vec<_> = flags.filter(|(_, text)| !text.is_empty()).collect();
+    let texts = flags.iter().map(|(key, text)| (key.to_snake_case(), *text)).collect();
+    flags.iter().filter_map(|(key, _)| in_parts(key, &texts)).chain(in_text("args", line)).collect()
+}
+
 fn in_parts(key: &str, texts: &BTreeMap<String, &str>) -> Option<Handed> {
     let plain_key = key.to_snake_case();
     let repository = texts.get(&plain_key).filter(|name| !has_version(name))?;

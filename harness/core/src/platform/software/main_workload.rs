@@ -1,6 +1,6 @@
 //! Which workload the software is there for.
 
-use crate::evidence::Object;
+use crate::evidence::{Object, ObjectRef};
 use crate::image;
 
 const MAIN_WORDS: [&str; 9] = ["server", "controller", "operator", "manager", "api", "app", "web", "core", "main"];
@@ -29,4 +29,9 @@ pub fn rank(object: &Object, image: &str, software: &str) -> Rank {
         lacks_main_word: !MAIN_WORDS.contains(&name.rsplit('-').next().unwrap_or(name)),
         name_length: name.len(),
     }
+}
+
+/// Whether a container is its workload's own, wherever it stands among the sidecars.
+pub fn is_named_for(container: &str, workload: &ObjectRef, software: &str) -> bool {
+    container == software || container == workload.name || workload.name.ends_with(&format!("-{container}"))
 }

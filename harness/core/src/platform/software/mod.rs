@@ -81,6 +81,9 @@ impl Software {
             for mut workload in workload::of(object, name, &config_maps) {
                 workload.containers.retain(|container| !values.make_up(&container.image));
                 workload.handed.retain(|handed| !values.make_up(&handed.image));
+                workload
+                    .containers
+                    .sort_by_key(|container| !main_workload::is_named_for(&container.name, name, &self.name));
                 if self.seen.contains(&workload) {
                     continue;
                 }

@@ -129,7 +129,7 @@ impl Reader<'_> {
             let scripts = mounted.values().copied().chain([command_line.as_str()]);
             workload.hints.extend(scripts.filter_map(Hint::of_script));
             workload.handed.extend(handed::within("env", &container["env"]));
-            workload.handed.extend(handed::within("args", &command_line.into()));
+            workload.handed.extend(handed::in_command(&command_line));
             if let Some(image) = text("image") {
                 workload.containers.push(Container { name: text("name").unwrap_or_default(), image, start });
             }
