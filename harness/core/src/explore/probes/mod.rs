@@ -14,6 +14,7 @@ mod kill_pod;
 mod late_crd;
 mod late_endpoints;
 mod on_workers;
+mod other_namespace;
 mod reinstall;
 mod restart;
 mod reuse_values;
@@ -49,6 +50,7 @@ pub const KINDS: &[ProbeKind] = &[
     uninstall::KIND,
     reinstall::KIND,
     stays_up::KIND,
+    other_namespace::KIND,
     with_value::KIND,
     upgrade_with_value::KIND,
     ci_file::KIND,

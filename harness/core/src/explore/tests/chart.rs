@@ -321,3 +321,11 @@ fn the_shards_have_each_probe_once_and_report_misses_none() {
         assert_eq!([merge(&runs), merge(&runs[1..])], [Exit::Ok, Exit::NoVerdict]);
     }
 }
+
+#[test]
+fn a_chart_that_works_only_in_the_default_namespace_has_a_finding() {
+    let explored = chart(|attempt| _ = attempt.fail_at("--namespace elsewhere", Class::RbacDenied, Failure::Step));
+    let row = explored.row("other-namespace");
+    assert_eq!((explored.body().findings, row.status), (1, Status::Finding));
+    assert!(parse(row.suite.as_ref().unwrap()).steps[0].run.contains("--namespace elsewhere"));
+}
