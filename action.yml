@@ -11,7 +11,13 @@ inputs:
   suites:
     description: The suite files or folders, one a line. `bisect` takes one file.
   path:
-    description: For `explore`, a chart, a kustomization, manifests or a suite.
+    description: For `explore`, charts, folders of charts, kustomizations, manifests or suites, one a line.
+  since:
+    description: >-
+      For `explore`, a commit: only the charts that changed since then are taken, and only new findings fail. On a pull
+      request the default is its base branch, and `none` takes every chart and finding.
+  setup:
+    description: For `explore`, manifests to apply once to each cluster, one path a line.
   scenario:
     description: For `run`, globs of the scenarios, one a line. For `bisect`, the name of one.
   variant:
@@ -65,6 +71,9 @@ inputs:
     description: For `report`, the legs that must have results, with commas between them.
   compare:
     description: For `report`, a folder of earlier results.
+  only-new:
+    description: "For `report` with `compare`, `true` fails only for what newly fails."
+    default: "false"
   out:
     description: The folder for results, which is uploaded.
     default: unkind-results
@@ -132,6 +141,8 @@ runs:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_SUITES: ${{ inputs.suites }}
         INPUT_PATH: ${{ inputs.path }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_SETUP: ${{ inputs.setup }}
         INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_VARIANT: ${{ inputs.variant }}
         INPUT_REPEAT: ${{ inputs.repeat }}
@@ -176,6 +187,28 @@ runs:
           out=$RUNNER_TEMP/unkind-results
           echo "out=$out" >> "${GITHUB_OUTPUT:-/dev/null}"
         fi
+        # A checkout has one commit by default. This fetches more of both sides, until they meet.
+        fetch_base() {
+          local head depth
+          head=$(git rev-parse HEAD) || return
+          for depth in 2 50 2147483647; do
+            ! git merge-base "origin/$GITHUB_BASE_REF" HEAD &> /dev/null || return 0
+            [[ $(git rev-parse --is-shallow-repository) == true ]] || depth=
+            git fetch --quiet --no-tags ${depth:+"--depth=$depth"} origin "$head" \
+              "+refs/heads/$GITHUB_BASE_REF:refs/remotes/origin/$GITHUB_BASE_REF" || return
+          done
+          git merge-base "origin/$GITHUB_BASE_REF" HEAD > /dev/null
+        }
+        since=$INPUT_SINCE
+        if [[ $INPUT_COMMAND == explore && -z $since && $GITHUB_EVENT_NAME == pull_request ]]; then
+          if fetch_base; then
+            since=origin/$GITHUB_BASE_REF
+          else
+            echo "::warning::The base branch could not be fetched, so every chart and finding counts. Check out with fetch-depth: 0."
+          fi
+        fi
+        [[ $since == none ]] || each_line --since= "$since"
+        each_line --setup= "$INPUT_SETUP"
         # An input of another command is passed on too, so that unkind refuses it by name.
         each_line --scenario= "$INPUT_SCENARIO"
         each_line --variant= "$INPUT_VARIANT"
@@ -225,11 +258,14 @@ runs:
       env:
         INPUT_EXPECT: ${{ inputs.expect }}
         INPUT_COMPARE: ${{ inputs.compare }}
+        INPUT_ONLY_NEW: ${{ inputs.only-new }}
         INPUT_OUT: ${{ inputs.out }}
       run: |
         mkdir -p -- "$INPUT_OUT"
+        only_new=
+        [[ ${INPUT_ONLY_NEW,,} != true ]] || only_new=--only-new
         exec "$RUNNER_TEMP/unkind-bin/unkind" report "--out=$INPUT_OUT" "--expect=${INPUT_EXPECT//$'\n'/,}" \
-          ${INPUT_COMPARE:+"--compare=$INPUT_COMPARE"} -- "$INPUT_OUT"
+          ${INPUT_COMPARE:+"--compare=$INPUT_COMPARE"} ${only_new:+"$only_new"} -- "$INPUT_OUT"
 
     - id: upload
       name: Upload the results

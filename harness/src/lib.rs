@@ -21,6 +21,7 @@ pub mod processes;
 pub mod program;
 pub mod render;
 pub mod report;
+pub mod repository;
 pub mod run;
 pub mod suite_files;
 pub mod tls;

@@ -23,6 +23,7 @@ mod recovery;
 mod redirect;
 mod relay;
 mod render;
+mod repository;
 mod reset;
 mod running;
 mod search;

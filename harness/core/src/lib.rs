@@ -17,6 +17,7 @@ pub mod explore;
 pub mod facts;
 pub mod faults;
 pub mod format;
+pub mod gate;
 pub mod health;
 pub mod image;
 pub mod journal;

@@ -50,8 +50,7 @@ fn copy(chart: &Path, scratch: &Path) -> Result<PathBuf> {
             false => drop(fs::copy(entry.path(), mirrored(entry.path()))?),
         }
     }
-    let local = sources(chart).filter_map(|url| url.strip_prefix("file://").map(PathBuf::from));
-    for relative in local.filter(|path| path.is_relative()) {
+    for relative in local_dependencies(chart).filter(|path| path.is_relative()) {
         let link = real_path(&mirrored(chart).join(&relative))?;
         if link.starts_with(scratch) && !link.exists() {
             fs::create_dir_all(link.parent().unwrap_or(scratch))?;
@@ -59,6 +58,11 @@ fn copy(chart: &Path, scratch: &Path) -> Result<PathBuf> {
         }
     }
     Ok(mirrored(chart))
+}
+
+/// Those at `file://`, by their paths from the chart.
+pub fn local_dependencies(chart: &Path) -> impl Iterator<Item = PathBuf> {
+    sources(chart).filter_map(|url| url.strip_prefix("file://").map(PathBuf::from))
 }
 
 /// The `repository` of each dependency.

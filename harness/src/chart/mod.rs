@@ -6,7 +6,7 @@ pub mod helm;
 mod images;
 mod options;
 mod package;
-mod yaml;
+pub mod yaml;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use anyhow::{Context, Result, bail};
 use tempfile::TempDir;
 use unkind_core::chart::{CiFile, Place, Release, Rendered, Software, Source};
 
+pub use dependencies::local_dependencies;
 use helm::Refusal;
 pub use images::{is_unpublished, local_images};
 pub use options::HelmOptions;
@@ -27,6 +28,7 @@ pub struct Request {
     pub path: PathBuf,
     pub from: Option<String>,
     pub helm: HelmOptions,
+    pub setup: Vec<PathBuf>,
 }
 
 /// Software that is being read.
@@ -42,6 +44,16 @@ pub struct Reader<'a> {
 }
 
 impl Request {
+    /// The same of a copy of the chart as it was, with that copy's own files of values where it has them.
+    pub fn at_base(&self, base: &Path) -> Self {
+        let chart = real_path(&self.path).unwrap_or_default();
+        let in_base = |file: &PathBuf| {
+            Some(base.join(real_path(file).ok()?.strip_prefix(&chart).ok()?)).filter(|old| old.exists())
+        };
+        let values = self.helm.values.iter().map(|file| in_base(file).unwrap_or(file.clone())).collect();
+        Self { path: base.into(), from: None, helm: HelmOptions { values, ..self.helm.clone() }, setup: Vec::new() }
+    }
+
     /// The values files that chart-testing would install a local chart with, unless the user has given others.
     pub fn ci_files(&self) -> Vec<PathBuf> {
         let path = fs::canonicalize(&self.path).unwrap_or_default();
@@ -76,8 +88,12 @@ impl<'a> Reader<'a> {
         if let Some(package) = earlier {
             software.earlier = Some(self.read_earlier(&package, &software.current.release).await.context("--from")?);
         }
+        for (path, number) in self.request.setup.iter().zip(1..) {
+            let setup = self.read_setup(path, &format!("setup-{number}"), &software.current.release).await;
+            software.setup.push(setup.with_context(|| format!("--setup {}", path.display()))?);
+        }
         let variants = software.ci_files.iter().map(|file| &file.rendered);
-        let all = variants.chain([&software.current]).chain(&software.earlier);
+        let all = variants.chain([&software.current]).chain(&software.earlier).chain(&software.setup);
         software.local_images =
             local_images(all.flat_map(|rendered| rendered.objects.iter().chain(&rendered.tests))).await;
         Ok(software)
@@ -135,6 +151,19 @@ impl<'a> Reader<'a> {
             Ok(_) => {}
         }
         Ok(Rendered::new(release, rendered.unwrap_or_default()))
+    }
+
+    /// It goes into the release's namespace, where the Secrets of a chart have to be.
+    async fn read_setup(&mut self, path: &Path, role: &str, current: &Release) -> Result<Rendered> {
+        let package = Package::current(path)?;
+        let (source, objects) = self.source(&package, role).await?;
+        let (name, namespace) = (package.name(&source)?, current.namespace.clone());
+        let release = Release { name, namespace, source, values: Default::default() };
+        if release.chart().is_none() {
+            return Ok(Rendered::new(release, objects));
+        }
+        let (release, rendered) = self.render(release, role).await?;
+        Ok(Rendered::new(release, rendered?))
     }
 
     /// With the objects of manifests. A remote chart is fetched.

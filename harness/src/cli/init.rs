@@ -9,6 +9,7 @@ use crate::init;
 const EXAMPLES: &str = "\
 Examples:
   unkind init ./chart --github
+  unkind init charts --github
   unkind init ./chart -f production.yaml --namespace shop
   unkind init ./chart --from oci://example.test/charts/ledger@1.4.0
   unkind init overlays/ci --out suites/ledger.yaml";
@@ -24,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A chart (folder, .tgz, REPO/CHART or oci://, with an optional @VERSION), a kustomization, or manifests (folder or file)
+    /// A chart (folder, .tgz, REPO/CHART or oci://, with an optional @VERSION), a kustomization, or manifests (folder or file); with --github, also a folder of charts, which needs no suite
     path: PathBuf,
     /// The release to upgrade from: a path or a URL, or for a chart also REPO/CHART, with an optional @VERSION
     #[arg(long, value_name = "EARLIER")]
@@ -41,13 +42,16 @@ pub struct Args {
 
 impl Args {
     fn request(&self) -> Request {
-        Request { path: self.path.clone(), from: self.from.clone(), helm: self.helm.clone() }
+        Request { path: self.path.clone(), from: self.from.clone(), helm: self.helm.clone(), setup: Vec::new() }
     }
 }
 
 pub fn run(args: &Args) -> Result<Exit, Stop> {
     if !args.github {
         return write_suite(args);
+    }
+    if crate::repository::holds_charts(&args.path) {
+        return write_workflow(&init::Workflow::for_charts(&args.path).map_err(Stop::usage)?);
     }
     let mut workflow = init::Workflow::for_suite(&args.out).map_err(Stop::usage)?;
     if args.out.is_file() {
@@ -58,6 +62,10 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     if let Some(leg) = session::block_on(async { Ok(init::hopeless_leg(&args.request()).await) })? {
         workflow.leave_out(&leg);
     }
+    write_workflow(&workflow)
+}
+
+fn write_workflow(workflow: &init::Workflow) -> Result<Exit, Stop> {
     workflow.write().map_err(Stop::usage)?;
     output::out(format_args!("Wrote {}.", workflow.path.display()));
     for warning in &workflow.warnings {

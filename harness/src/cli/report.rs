@@ -38,6 +38,9 @@ pub struct Args {
     /// Earlier results, to tell what newly fails and what is fixed
     #[arg(long, value_name = "DIR")]
     compare: Option<PathBuf>,
+    /// Fail only for what newly fails
+    #[arg(long, requires = "compare")]
+    only_new: bool,
     /// Legs that must have results
     #[arg(long, value_name = "LEG,...", value_delimiter = ',')]
     expect: Vec<String>,
@@ -75,7 +78,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         Format::Json => output::json(&summary::json(&merged))?,
         Format::Text => output::out(summary::text(&merged)),
     }
-    let exit = merged.exit();
+    let exit = if args.only_new { merged.exit_for_new() } else { merged.exit() };
     let page = written.map_err(|error| Stop::unwritten(exit, error))?;
     if args.format == Format::Text {
         output::out(text::line(&format!("Report: {}", page.display())));

@@ -80,7 +80,7 @@ impl Args {
             if let Err(exit) = Signals::listen()?.race(work(reports.clone(), &mut results)).await {
                 return Ok(exit);
             }
-            let exit = results.exit();
+            let exit = reports.exit(&results);
             reports.finish(&results).map(|()| exit).map_err(|error| Stop::unwritten(exit, error))
         })
     }
@@ -118,7 +118,7 @@ impl Args {
             };
             signals.enforce(session.mark());
             let interruption = signals.race(work(&mut session)).await.err();
-            let exit = session.results.exit();
+            let exit = reports.exit(&session.results);
             let finished =
                 reports.finish(&session.results).map(|()| exit).map_err(|error| Stop::unwritten(exit, error));
             let leftovers = tokio::select! {

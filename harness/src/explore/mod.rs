@@ -2,33 +2,38 @@
 
 pub mod cheap;
 mod saved;
+mod subject;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
-use futures::future::{LocalBoxFuture, join_all};
+use futures::future::LocalBoxFuture;
+use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
-use unkind_core::explore::{Asked, Exploration, KINDS, ProbeSelection, Target};
+use unkind_core::explore::{Asked, Exploration, KINDS, ProbeSelection};
 use unkind_core::results::{Results, SearchBody};
 use unkind_core::suite::Suite;
 
 use crate::report::{Event, Report};
 use crate::run::{Attempt, Order, Schedule, Session};
-use cheap::Context;
 pub use cheap::Platforms;
 pub use saved::SavedSuites;
+pub use subject::{Checked, Subject, text_of};
+
+/// How many targets have their cheap probes under way at once. Each keeps a core busy.
+const CHEAP_AT_ONCE: usize = 2;
 
 /// What the user has asked for.
 pub struct Plan {
-    pub target: Target,
+    pub subjects: Vec<Subject>,
+    /// Each target has a folder and reports of its own.
+    pub are_several: bool,
     pub selection: ProbeSelection,
-    pub platforms: Option<Rc<Platforms>>,
     pub budget: Duration,
     pub recovery: bool,
-    pub saved: SavedSuites,
+    pub accepts: bool,
 }
 
 /// Of all kinds of probe, for `--probe` and `--skip`.
@@ -39,24 +44,28 @@ pub fn kind_names() -> Vec<&'static str> {
 
 impl Plan {
     pub fn needs_a_cluster(&self) -> bool {
-        self.needs_api() || self.target.needs_baseline(&self.selection)
+        let installs = |Checked { target, selection, .. }: &Checked| target.needs_baseline(selection);
+        self.needs_api() || self.subjects.iter().any(|subject| installs(&subject.current))
     }
 
     fn needs_api(&self) -> bool {
-        cheap::wanted(&self.selection).any(|probe| probe.needs_api)
+        let mut wanted = self.subjects.iter().flat_map(|subject| cheap::wanted(&subject.current.selection));
+        wanted.any(|probe| probe.needs_api)
     }
 
     pub async fn run(self, session: &mut Session) {
-        session.say_if_unshareable(&self.target.suite);
-        let (suite, needs_api) = (self.target.suite_of(&self.target.baseline()), self.needs_api());
+        let targets = self.subjects.iter().map(|subject| &subject.current.target);
+        let suites: Vec<_> = targets.map(|target| target.suite_of(&target.baseline())).collect();
+        suites.iter().for_each(|suite| session.say_if_unshareable(suite));
+        let needs_api = self.needs_api();
         let (mut exploring, cheap) = self.begin(session.shared.report.clone(), session.api().boxed_local());
         exploring.exploration.borrow_mut().set_jobs(session.shared.jobs);
-        exploring.update(&mut session.results);
+        exploring.update_all(&mut session.results);
         let deadline = exploring.deadline;
         let work = async {
             let attempts = async {
                 session.work(&mut exploring).await;
-                session.provide_api(Some(&suite).filter(|_| needs_api)).await;
+                session.provide_api(suites.first().filter(|_| needs_api)).await;
             };
             tokio::join!(attempts, cheap);
             // For the values of a cheap probe that has outlasted all attempts.
@@ -66,21 +75,21 @@ impl Plan {
             session.abandon();
             exploring.exploration.borrow_mut().abandon();
         }
-        if let Some(platforms) = &exploring.platforms {
-            platforms.after_attempts(&session.own_images(&suite).await).await;
+        for (subject, suite) in exploring.subjects.iter().zip(&suites) {
+            if let Some(platforms) = &subject.current.platforms {
+                platforms.after_attempts(&session.own_images(suite).await).await;
+            }
         }
-        exploring.take_platforms();
         session.results.unfinished = false;
-        exploring.update(&mut session.results);
+        exploring.finish(&mut session.results);
     }
 
     /// For probes that need no cluster, and so no Docker.
     pub async fn run_without_cluster(self, report: Arc<dyn Report>, results: &mut Results) {
         let (mut exploring, cheap) = self.begin(report, async { None }.boxed_local());
-        exploring.update(results);
+        exploring.update_all(results);
         results.unfinished = timeout_at(exploring.deadline, cheap).await.is_err();
-        exploring.take_platforms();
-        exploring.update(results);
+        exploring.finish(results);
     }
 
     /// Gives the schedule, and the work of the cheap probes, each of which adds to it as it ends.
@@ -89,58 +98,77 @@ impl Plan {
         report: Arc<dyn Report>,
         api: LocalBoxFuture<'static, Option<kube::Client>>,
     ) -> (Exploring, impl Future<Output = ()>) {
-        let Self { target, selection, platforms, budget, recovery, saved } = self;
-        let exploration = Exploration::new(vec![target.clone()], selection.clone(), budget, recovery);
-        let (exploration, began) = (Rc::new(RefCell::new(exploration)), Instant::now());
-        let (context, shared) = (
-            Context {
-                platforms: platforms.clone(),
-                target: target.clone(),
-                selection,
-                api: api.shared(),
-                rendered: Default::default(),
-            },
-            exploration.clone(),
-        );
-        let cheap = async move {
-            let run = async |probe: &cheap::CheapProbe| {
-                let found = (probe.run)(&context).await;
-                shared.borrow_mut().add_cheap(0, found);
-            };
-            join_all(cheap::wanted(&context.selection).map(run)).await;
+        let Self { mut subjects, are_several, selection, budget, recovery, accepts } = self;
+        let targets = subjects.iter().map(|subject| subject.current.target.clone()).collect();
+        let exploration = Rc::new(RefCell::new(Exploration::new(targets, selection, budget, recovery)));
+        let (api, shared, began) = (api.shared(), exploration.clone(), Instant::now());
+        let contexts = |subject: &mut Subject| {
+            (subject.current.context(api.clone()), subject.base.take().map(|base| base.context(api.clone())))
         };
-        (Exploring { exploration, target, platforms, began, deadline: began + budget, report, saved }, cheap)
+        let contexts: Vec<_> = subjects.iter_mut().map(contexts).collect();
+        let cheap = futures::stream::iter(contexts).enumerate().for_each_concurrent(
+            CHEAP_AT_ONCE,
+            move |(number, (current, base))| {
+                let exploration = shared.clone();
+                async move {
+                    cheap::run_all(&current, |found| exploration.borrow_mut().add_cheap(number, found)).await;
+                    if let Some(base) = base {
+                        cheap::run_named(&base, |found| exploration.borrow_mut().add_cheap_of_base(number, found))
+                            .await;
+                    }
+                }
+            },
+        );
+        let deadline = began + budget;
+        (Exploring { exploration, subjects, are_several, accepts, began, deadline, report }, cheap)
     }
 }
 
 struct Exploring {
     exploration: Rc<RefCell<Exploration>>,
-    target: Target,
-    platforms: Option<Rc<Platforms>>,
+    subjects: Vec<Subject>,
+    are_several: bool,
+    accepts: bool,
     began: Instant,
     deadline: Instant,
     report: Arc<dyn Report>,
-    saved: SavedSuites,
 }
 
 impl Exploring {
-    /// The platform check as it stands, also if the budget has cut it short.
-    fn take_platforms(&self) {
-        if let Some(platforms) = &self.platforms {
-            self.exploration.borrow_mut().add_cheap(0, platforms.result(&self.target));
+    /// Takes each platform check as it stands, also if the budget has cut it short, and accepts what is to be.
+    fn finish(&mut self, results: &mut Results) {
+        for (number, subject) in self.subjects.iter().enumerate() {
+            let exploration = &mut *self.exploration.borrow_mut();
+            if let Some(platforms) = &subject.current.platforms {
+                exploration.add_cheap(number, platforms.result(&subject.current.target));
+            }
+            let findings = if self.accepts { exploration.to_accept(number, results) } else { Vec::new() };
+            if !findings.is_empty() {
+                let notice = subject.accept(&findings).inspect(|_| exploration.accept(number, findings));
+                self.report.on(Event::Notice(&notice.unwrap_or_else(|error| format!("{error:#}"))));
+            }
         }
+        self.update_all(results);
     }
 
-    /// Puts what has been shown so far into the results, and its suites on disk.
-    fn update(&mut self, results: &mut Results) {
-        let mut search = self.exploration.borrow().result(0, results, self.began.elapsed());
-        let room = if results.search.is_some() { self.saved.make_room(results) } else { Ok(()) };
+    fn update_all(&mut self, results: &mut Results) {
+        (0..self.subjects.len()).for_each(|number| self.update(number, results));
+    }
+
+    /// Puts what has been shown of one target into the results, and its suites on disk.
+    fn update(&mut self, number: usize, results: &mut Results) {
+        let mut search = self.exploration.borrow().result(number, results, self.began.elapsed());
+        let subject = &mut self.subjects[number];
+        let room = if results.search.is_some() { subject.saved.make_room(results) } else { Ok(()) };
         if let SearchBody::Explore(explored) = &mut search.body
-            && let Err(error) = room.and_then(|()| self.saved.write(&mut explored.probes))
+            && let Err(error) = room.and_then(|()| subject.saved.write(&mut explored.probes))
         {
             self.report.on(Event::Notice(&format!("{error:#}")));
         }
         *results = search.into_results();
+        if self.are_several {
+            self.report.on(Event::TargetRecorded { out: &subject.out, results });
+        }
     }
 }
 
@@ -150,6 +178,7 @@ impl Schedule for Exploring {
     fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Asked)> {
         let asked = self.exploration.borrow_mut().next_attempt(self.began.elapsed(), idle.iter().map(Rc::as_ref))?;
         let mut order = Order { wants_facts: true, records_end_state: asked.is_reference, ..(&asked.attempt).into() };
+        order.out = Some(self.subjects[asked.target].out.clone());
         if let Some(reference) = &asked.reference {
             order.compared_with = reference.clone().into();
         }
@@ -165,14 +194,20 @@ impl Schedule for Exploring {
     }
 
     fn record(&mut self, asked: Asked, Attempt { result, evidence, facts, .. }: Attempt, results: &mut Results) {
-        let spent = self.began.elapsed();
-        if let Some(platforms) = &self.platforms {
+        let (spent, number) = (self.began.elapsed(), asked.target);
+        let current = &self.subjects[number].current;
+        if let Some(platforms) = &current.platforms {
             platforms.check.borrow_mut().add_attempt(asked.trial(), &evidence);
         }
-        let settled = self.exploration.borrow_mut().record(asked, result, evidence, facts, spent);
-        self.update(results);
+        let mut settled = self.exploration.borrow_mut().record(asked, result, evidence, facts, spent);
+        if self.are_several {
+            settled.iter_mut().for_each(|line| line.insert_str(0, &format!("{} / ", current.target.suite.name)));
+        }
+        self.update(number, results);
         let headway = self.exploration.borrow().headway(spent);
         self.report.on(Event::Explored { lines: &settled, headway });
-        self.report.on(Event::AttemptRecorded(results));
+        if !self.are_several {
+            self.report.on(Event::AttemptRecorded(results));
+        }
     }
 }

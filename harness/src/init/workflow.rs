@@ -9,7 +9,8 @@ use super::{HopelessLeg, create};
 use crate::chart::real_path;
 use unkind_core::suite::yaml_text;
 
-/// A valid workflow as it stands, so that `make lint` can give it to actionlint.
+/// Valid workflows as they stand, so that `make lint` can give them to actionlint.
+const CHARTS_TEMPLATE: &str = include_str!("../../templates/charts-workflow.yml");
 const TEMPLATE: &str = include_str!("../../templates/workflow.yml");
 const FILE: &str = ".github/workflows/unkind.yml";
 
@@ -22,9 +23,18 @@ pub struct Workflow {
 impl Workflow {
     /// Writes nothing, so that a refusal can come before the suite is written. The suite need not exist yet.
     pub fn for_suite(suite: &Path) -> Result<Self> {
+        Self::new(TEMPLATE, suite)
+    }
+
+    /// One that explores the changed charts of a folder.
+    pub fn for_charts(folder: &Path) -> Result<Self> {
+        Self::new(CHARTS_TEMPLATE, folder)
+    }
+
+    fn new(template: &str, suite: &Path) -> Result<Self> {
         let (suite, here) = (real_path(suite)?, real_path(Path::new("."))?);
         // GitHub reads workflows only at the top of a repository. Before `git init`, that is taken to be here.
-        let root = suite.ancestors().skip(1).find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+        let root = suite.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
         let inside = suite.strip_prefix(root).ok().with_context(|| {
             format!(
                 "{} is outside the repository, where a workflow cannot reach it: choose another --out",
@@ -40,10 +50,10 @@ impl Workflow {
         let path = root.strip_prefix(&here).unwrap_or(root).join(FILE);
         ensure!(
             path.symlink_metadata().is_err(),
-            "{} already exists, and init overwrites nothing: add the suite to its `suites`, and leave out --github",
+            "{} already exists, and init overwrites nothing: add this to its `suites` or `path`, and leave out --github",
             path.display()
         );
-        let mut text = TEMPLATE.replace("@VERSION", concat!("@v", env!("CARGO_PKG_VERSION")));
+        let mut text = template.replace("@VERSION", concat!("@v", env!("CARGO_PKG_VERSION")));
         let mut warnings = Vec::new();
         match repository() {
             Some(repository) => text = text.replace("OWNER/unkind", repository),
@@ -52,7 +62,11 @@ impl Workflow {
                 path.display()
             )),
         }
-        Ok(Self { path, warnings, text: text.replace("SUITE", &yaml_text(inside)) })
+        Ok(Self {
+            path,
+            warnings,
+            text: text.replace("SUITE", &yaml_text(if inside.is_empty() { "." } else { inside })),
+        })
     }
 
     pub fn leave_out(&mut self, HopelessLeg { arch, why }: &HopelessLeg) {

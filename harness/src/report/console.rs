@@ -25,6 +25,11 @@ impl Console {
     pub fn new(verbosity: Verbosity, format: Format, out: &Path) -> Self {
         Self { progress: Mutex::new(Progress::new(verbosity)), format, out: out.into() }
     }
+
+    /// Takes the progress away, and prints nothing.
+    pub(super) fn clear(&self, results: &Results) {
+        self.progress.lock().on(Event::RunFinished(results));
+    }
 }
 
 impl Report for Console {

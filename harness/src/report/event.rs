@@ -1,5 +1,7 @@
 //! What a run tells its reports as it goes.
 
+use std::path::Path;
+
 use unkind_core::explore::Headway;
 use unkind_core::results::{AttemptResult, Results, ScenarioResult};
 
@@ -35,6 +37,11 @@ pub enum Event<'a> {
     AttemptFinished(&'a AttemptResult),
     /// The results have gained an attempt, and more will follow before the scenario, or the search, has its verdict.
     AttemptRecorded(&'a Results),
+    /// The same for one of several targets, whose files go to `out`.
+    TargetRecorded {
+        out: &'a Path,
+        results: &'a Results,
+    },
     /// `results` holds all so far. Also sent for a scenario that was interrupted.
     ScenarioFinished {
         scenario: &'a ScenarioResult,

@@ -5,10 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::text;
 use unkind_core::platform;
 use unkind_core::results::merge::{Change, Gap, Group, Merged};
-use unkind_core::results::{Coverage, ProbeResult, Results, SearchBody, Status};
+use unkind_core::results::{
+    Coverage, Known, ProbeResult, Results, ScenarioResult, SearchBody, Status, Tolerance, Verdict,
+};
 
 /// How many of the probes that were left out for one reason are named.
 const NAMED: usize = 3;
+
+const MENDED: &str = "Mended by this change";
+const OLD: &str = "Old findings, which do not count";
+const NO_LONGER_FOUND: &str = "Accepted, and no longer found";
 
 pub struct Finding {
     pub title: &'static str,
@@ -29,6 +35,22 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
             findings.push(Finding { title, lines, alarming });
         }
     };
+    let searched = || merged.scenarios().filter_map(|scenario| Some((scenario, scenario.tolerance.as_ref()?)));
+    let told = |wanted: &dyn Fn(&ScenarioResult, &Tolerance) -> bool| {
+        let wanted = searched().filter(|(scenario, tolerance)| wanted(scenario, tolerance));
+        distinct(wanted.map(|(scenario, _)| format!("{} / {}: {}", scenario.suite, scenario.name, scenario.message)))
+    };
+    let listed = |lines: fn(&Tolerance) -> &[String]| {
+        let of_each =
+            searched().flat_map(|(scenario, tolerance)| lines(tolerance).iter().map(move |line| (scenario, line)));
+        distinct(of_each.map(|(scenario, line)| format!("{} / {line}", scenario.suite)))
+    };
+    if searched().any(|(_, tolerance)| tolerance.since.is_some()) {
+        add("New findings", true, told(&|scenario, _| scenario.verdict == Verdict::Failed), Some("None."));
+    }
+    add(MENDED, false, listed(|tolerance| &tolerance.mended), None);
+    add(OLD, false, told(&|_, tolerance| tolerance.known == Some(Known::Old)), None);
+    add(NO_LONGER_FOUND, false, listed(|tolerance| &tolerance.no_longer_found), None);
     add("Incomplete results", true, gaps(&merged.gaps), None);
     if let Some(changes) = &merged.changes {
         let told = |changes: &[Change]| changes.iter().map(Change::to_string).collect();
@@ -43,9 +65,14 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
         add("Between legs", true, lines, Some("No difference in failure rate is beyond chance."));
     }
     let images = merged.scenarios().flat_map(|scenario| &scenario.tolerance).flat_map(|tolerance| &tolerance.images);
-    add("Images", false, images.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(), None);
+    add("Images", false, distinct(images.map(ToString::to_string)), None);
     add("Warnings", false, super::warnings::lines(merged.scenarios()), None);
     findings
+}
+
+/// The legs repeat each other.
+fn distinct(lines: impl Iterator<Item = String>) -> Vec<String> {
+    lines.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 /// The findings of an exploration, and a line on each family of probes. Empty for any other results.
@@ -53,16 +80,28 @@ pub fn exploration(results: &Results) -> String {
     let Some(SearchBody::Explore(explored)) = results.search.as_ref().map(|search| &search.body) else {
         return String::new();
     };
-    let found = explored.probes.iter().filter(|probe| probe.status == Status::Finding).map(|probe| {
+    let line = |probe: &ProbeResult| {
         let impact = probe.impact.map(|impact| format!("[{impact}] ")).unwrap_or_default();
         format!("{impact}{}: {}", probe.name, probe.summary)
-    });
+    };
+    let found = |known| {
+        explored
+            .probes
+            .iter()
+            .filter(|probe| probe.status == Status::Finding && probe.known == known)
+            .map(line)
+            .collect()
+    };
     let families = explored.coverage.iter().map(|family| coverage(family, &explored.probes));
     let section = |title: &str, lines: Vec<String>| {
         let lines: String = lines.iter().map(|line| format!("  {}\n", text::line(line))).collect();
         if lines.is_empty() { lines } else { format!("{title}\n{lines}\n") }
     };
-    section("Findings", found.collect())
+    section("Findings", found(None))
+        + &section(MENDED, explored.mended.clone())
+        + &section(OLD, found(Some(Known::Old)))
+        + &section("Accepted", found(Some(Known::Accepted)))
+        + &section(NO_LONGER_FOUND, explored.no_longer_found.clone())
         + &section("Coverage", families.collect())
         + &section("Images", platform::table(&explored.images))
 }

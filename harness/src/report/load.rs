@@ -43,7 +43,7 @@ pub fn load(places: &[PathBuf], except: Option<&Path>) -> (Vec<Results>, Vec<Gap
             match read {
                 Err(gap) => gaps.push(gap),
                 // Two copies of one run: the later was saved with more in it.
-                Ok(run) => match runs.entry((run.run_id.clone(), run.leg.name.clone(), run.shard)) {
+                Ok(run) => match runs.entry((run.run_id.clone(), run.leg.name.clone(), run.shard, target_of(&run))) {
                     Entry::Vacant(slot) => drop(slot.insert(run)),
                     Entry::Occupied(mut slot) if progress(&run) > progress(slot.get()) => drop(slot.insert(run)),
                     Entry::Occupied(_) => {}
@@ -54,6 +54,11 @@ pub fn load(places: &[PathBuf], except: Option<&Path>) -> (Vec<Results>, Vec<Gap
     gaps.sort();
     gaps.dedup();
     (runs.into_values().collect(), gaps)
+}
+
+/// One run of `explore` has a file for each of its targets.
+fn target_of(run: &Results) -> Option<String> {
+    run.search.as_ref().map(|search| search.head.suite.clone())
 }
 
 fn is_results(path: &Path) -> bool {

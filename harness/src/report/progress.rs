@@ -190,7 +190,7 @@ impl Bars {
                 self.jobs.values().for_each(|(spinner, ..)| spinner.finish_and_clear());
                 self.run.finish_and_clear();
             }
-            Event::Notice(_) | Event::StepOutput(_) | Event::AttemptRecorded(_) => {}
+            Event::Notice(_) | Event::StepOutput(_) | Event::AttemptRecorded(_) | Event::TargetRecorded { .. } => {}
         }
     }
 

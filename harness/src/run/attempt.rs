@@ -1,5 +1,6 @@
 //! One attempt, from getting a clean cluster to storing its evidence.
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use unkind_core::attempt::{self, Conclusion};
@@ -39,6 +40,8 @@ pub struct Order {
     /// The suite whose end state it must reach under its faults: its own, unless a search derived it from another.
     pub compared_with: Rc<Suite>,
     pub wants_facts: bool,
+    /// Where its evidence goes, if not under `--out` itself.
+    pub out: Option<PathBuf>,
 }
 
 impl Order {
@@ -57,6 +60,7 @@ impl Order {
             recovery: false,
             fail_early: false,
             wants_facts: false,
+            out: None,
         }
     }
 }
@@ -99,7 +103,7 @@ pub struct Ended {
 enum NotReady {
     Cluster(anyhow::Error),
     /// The one thing that was observed.
-    Images(Observation),
+    Images(Box<Observation>),
     Setup(Box<(Journal, Conclusion, Mask)>),
 }
 
@@ -131,7 +135,7 @@ impl Job {
                 let defects = vec![Defect::new(Part::Node, format!("{error:#}"))];
                 unbegun(Observation::MachineChecked { defects, node_logs: self.owner.node_logs().await }, spec)
             }
-            Err(NotReady::Images(saw)) => unbegun(saw, spec),
+            Err(NotReady::Images(saw)) => unbegun(*saw, spec),
             Err(NotReady::Setup(failed)) => *failed,
         };
         shared.pace.lock().ended(shared.clock.now() - began_at);
@@ -160,7 +164,7 @@ impl Job {
         let mark = &shared.claim.record().id;
         let unpublished = |error: anyhow::Error| {
             let defects = vec![Defect::new(Part::Registry, format!("{error:#}"))];
-            NotReady::Images(Observation::MachineChecked { defects, node_logs: Vec::new() })
+            NotReady::Images(Observation::MachineChecked { defects, node_logs: Vec::new() }.into())
         };
         let (catalog, ()) = tokio::try_join!(
             async { shared.images.publish(&shared.engine, mark, &suite.images).await.map_err(unpublished) },
@@ -175,7 +179,7 @@ impl Job {
         shared.offer_api(&running.cluster);
         if let Some(mismatch) = running.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
             let (image, message) = (mismatch.image, mismatch.message);
-            return Err(NotReady::Images(Observation::WrongArchitecture { image, message }));
+            return Err(NotReady::Images(Observation::WrongArchitecture { image, message }.into()));
         }
         if shared.options.jobs == Jobs::Auto && shared.pace.lock().inotify_limit.is_none() {
             // The engine may be in a virtual machine, whose limit only a node can read.
@@ -241,8 +245,8 @@ impl Ended {
         }
         let (suite, scenario) = (slug(&order.suite.name), slug(&order.scenario.name));
         let folder = format!("{}/{suite}/{scenario}/{}", run.label(), order.number);
-        let path = options.out.join(&folder);
-        let room = report::earlier::set_aside(&options.out, run);
+        let out = order.out.as_ref().unwrap_or(&options.out);
+        let (path, room) = (out.join(&folder), report::earlier::set_aside(out, run));
         if let Ok(Some(earlier)) = &room {
             report.on(Event::Notice(&format!("the earlier run is now in {}", earlier.display())));
         }

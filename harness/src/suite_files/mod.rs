@@ -35,6 +35,11 @@ pub fn parse(text: &str, file: &Path, overrides: &Overrides) -> Result<Vec<Suite
     suite::read([Ok((file, text.to_owned()))], overrides, &ThisMachine)
 }
 
+/// Of another file of settings, within the limits of a suite.
+pub fn text(file: &Path) -> Result<String, Problem> {
+    ThisMachine.text(file)
+}
+
 /// As much of a file as a suite may hold, and one byte more.
 fn head_of(file: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();

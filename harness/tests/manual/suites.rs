@@ -32,8 +32,10 @@ fn assert_valid(suite: &str, page: &Path) {
 fn every_suite_in_the_manual_is_valid() {
     let mut checked = 0;
     for page in pages() {
-        // The others are steps of a workflow.
-        for suite in page.blocks("yaml").into_iter().filter(|block| !block.contains("uses:")) {
+        // The others are steps of a workflow, or a chart's settings.
+        for suite in
+            page.blocks("yaml").into_iter().filter(|block| !block.contains("uses:") && block.contains("steps:"))
+        {
             assert_valid(&suite, &page.path);
             checked += 1;
         }

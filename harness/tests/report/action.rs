@@ -25,7 +25,7 @@ pub fn step_command(root: &Path, id: &str, inputs: &[(&str, &str)]) -> Command {
     let mut bash = Command::new("bash");
     bash.args(["--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"].as_str().unwrap()]).current_dir(root);
     bash.env("RUNNER_TEMP", root).env("GITHUB_PATH", root.join("path")).env_remove("GITHUB_ACTIONS");
-    bash.env("GITHUB_OUTPUT", root.join("output"));
+    bash.env("GITHUB_OUTPUT", root.join("output")).env_remove("GITHUB_EVENT_NAME");
     for (variable, expression) in step["env"].as_object().into_iter().flatten() {
         let name = expression.as_str().unwrap().strip_prefix("${{ inputs.").unwrap().strip_suffix(" }}").unwrap();
         let default = action["inputs"].get(name).unwrap()["default"].as_str().unwrap_or_default();
@@ -169,4 +169,30 @@ fn the_report_step_merges_what_was_downloaded_and_misses_what_was_not() {
         exit == 3 && printed.contains("arm64-v1_34 is missing") && !printed.contains("amd64-v1_34 is"),
         "{printed}"
     );
+}
+
+#[test]
+fn on_a_pull_request_a_shallow_checkout_gets_its_base_and_explore_is_told_of_it() {
+    let root = tempdir().unwrap();
+    save(
+        root.path(),
+        "echo",
+        "#!/bin/sh\necho \"$@\" \"$(git log -1 --format=%s \"$(git merge-base origin/main HEAD)\")\"",
+    );
+    step(root.path(), "binary", &[("binary", "echo")]);
+    let history = r#"
+        commit() { git -c user.name=a -c user.email=a@example.test commit -q --allow-empty -m "$1"; }
+        git init -q -b main origin; cd origin; commit fork; git checkout -qb topic
+        for number in 1 2 3; do commit "topic $number"; done
+        git clone -q --depth 1 "file://$PWD" ../checkout; git checkout -q main; commit later
+    "#;
+    assert!(Command::new("bash").args(["-ec", history]).current_dir(&root).status().unwrap().success());
+    let explore = |since| {
+        let mut command =
+            step_command(root.path(), "run", &[("command", "explore"), ("path", "charts"), ("since", since)]);
+        command.env("GITHUB_EVENT_NAME", "pull_request").env("GITHUB_BASE_REF", "main");
+        told(command.current_dir(root.path().join("checkout")).output().unwrap())
+    };
+    assert_eq!(explore(""), (0, "explore --since=origin/main --out=unkind-results -- charts fork\n".into()));
+    assert!(!explore("none").1.contains("--since"));
 }

@@ -8,11 +8,13 @@
 pub mod objects;
 mod release;
 mod script;
+mod settings;
 mod software;
 pub mod suite_text;
 mod values;
 
 pub use release::{Chart, Input, Manifests, Operation, Place, Release, Source};
 pub use script::{Shell, relative, word};
+pub use settings::{ChartSettings, SETTINGS_FILE};
 pub use software::{CiFile, Rendered, Software};
 pub use values::{Secret, SetFlag, Setting, Values};

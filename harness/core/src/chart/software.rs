@@ -16,6 +16,8 @@ pub struct Software {
     /// The chart's defaults, under the user's files. Null for manifests.
     pub values: serde_json::Value,
     pub ci_files: Vec<CiFile>,
+    /// `--setup`
+    pub setup: Vec<Rendered>,
     /// Those of their images that the local engine has.
     pub local_images: Vec<Image>,
 }
@@ -56,6 +58,21 @@ impl CiFile {
 impl Software {
     /// With nothing known of it but this.
     pub fn of(current: Rendered) -> Self {
-        Self { current, earlier: None, values: Default::default(), ci_files: Vec::new(), local_images: Vec::new() }
+        Self {
+            current,
+            earlier: None,
+            values: Default::default(),
+            ci_files: Vec::new(),
+            setup: Vec::new(),
+            local_images: Vec::new(),
+        }
+    }
+
+    /// Why objects that other values render cannot be installed here, if so.
+    pub fn obstacle_to(&self, rendered: &[Object], values: &str) -> Option<String> {
+        let supplied = self.setup.iter().flat_map(|setup| &setup.objects);
+        let all: Vec<_> = rendered.iter().chain(supplied).cloned().collect();
+        let need = objects::supplied_by_user(&self.current.objects, &all, values)?;
+        Some(format!("needs what this cluster lacks: {need}; name a file that has it with --setup"))
     }
 }

@@ -1,5 +1,6 @@
 //! One probe and its attempts: what they show so far, and which attempt it wants next.
 
+use super::at_base::Shown;
 use super::probe::Probe;
 use super::rating::{Flaw, Rating, Sign, fingerprint};
 use crate::bisect::Bracket;
@@ -32,6 +33,8 @@ pub struct Sighting {
     pub is_doubtful: bool,
     /// The suite that failed, as a file.
     pub suite: Option<String>,
+    /// The same, to run again.
+    pub shown: Option<Shown>,
 }
 
 impl Sighting {
@@ -57,6 +60,12 @@ impl Case {
 
     pub fn flaw(&self) -> Option<&Flaw> {
         self.worst().filter(|_| !self.is_cleared()).map(|(_, flaw)| flaw)
+    }
+
+    /// Of a finding that is confirmed: its fingerprint, and the suite that shows it.
+    pub fn shown(&self) -> Option<(String, &Shown)> {
+        let (sighting, flaw) = self.worst().filter(|_| self.status() == Status::Finding && self.is_confirmed())?;
+        Some((fingerprint(&flaw.class, &flaw.identity), sighting.shown.as_ref()?))
     }
 
     fn has_passed(&self) -> bool {

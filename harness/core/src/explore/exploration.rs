@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use super::at_base::{Recheck, Shown, Stage};
 use super::blame::{Blame, Ended, Member};
 use super::case::{Case, Sighting};
 use super::packing::{self, Packed, RESET};
@@ -17,8 +18,11 @@ use super::target::{Nodes, Target, Trial};
 use crate::bisect::{Axis, NextAttempt};
 use crate::class::Class;
 use crate::evidence::{Evidence, Object};
-use crate::results::{AttemptResult, Effect, Family, Impact, Purpose, Results, Search, Status, Verdict};
-use crate::suite::{Pattern, Scenario, Suite};
+use crate::gate::Accepted;
+use crate::results::{
+    AttemptResult, Effect, Family, Impact, Known, Purpose, Results, Search, SearchBody, Status, Verdict,
+};
+use crate::suite::{BASELINE, Pattern, Scenario, Suite};
 
 /// A guess at how many attempts a whole plan has, until its baseline has ended.
 const USUAL_ATTEMPTS: usize = 12;
@@ -33,6 +37,7 @@ pub struct Exploration {
     /// By their numbers in the scheduler.
     cases: Vec<Case>,
     scheduler: Scheduler,
+    rechecks: Vec<Recheck>,
     /// How many attempts each scenario of each target has had.
     numbers: HashMap<(usize, String), u32>,
 }
@@ -44,7 +49,9 @@ pub struct Asked {
     pub is_reference: bool,
     /// The suite of the attempt that this one must get as far as.
     pub reference: Option<Suite>,
-    target: usize,
+    pub target: usize,
+    /// Its place among the rechecks, if it is one.
+    recheck: Option<usize>,
     packed: Packed,
     /// `None` for a baseline.
     pack: Option<Pack>,
@@ -70,12 +77,13 @@ pub struct Headway {
 impl Exploration {
     pub fn new(targets: Vec<Target>, selection: ProbeSelection, budget: Duration, recovery: bool) -> Self {
         Self {
-            studies: targets.into_iter().map(|target| Study::new(target, &selection)).collect(),
+            studies: targets.into_iter().map(|target| Study::new(target.clone(), &selection.of(&target))).collect(),
             selection,
             recovery,
             at_baseline: Vec::new(),
             cases: Vec::new(),
             scheduler: Scheduler::new(budget),
+            rechecks: Vec::new(),
             numbers: HashMap::new(),
         }
     }
@@ -94,8 +102,37 @@ impl Exploration {
 
     /// It may come at any time.
     pub fn add_cheap(&mut self, target: usize, found: CheapResult) {
-        self.studies[target].add_cheap(found, &self.selection);
+        let selection = self.selection.of(&self.studies[target].target);
+        self.studies[target].add_cheap(found, &selection);
         self.plan(target, 0);
+    }
+
+    /// What the same probe has found at the target's base.
+    pub fn add_cheap_of_base(&mut self, target: usize, found: CheapResult) {
+        let rows = found.rows.into_iter().chain(found.platforms.into_iter().flat_map(|platforms| platforms.rows));
+        self.studies[target].target.gate.add_rows_of_base(rows.collect());
+    }
+
+    /// The target's findings that are not accepted yet.
+    pub fn to_accept(&self, target: usize, run: &Results) -> Vec<Accepted> {
+        let SearchBody::Explore(explored) = self.result(target, run, Duration::ZERO).body else { return Vec::new() };
+        let entry = |fingerprint, probe: &str, summary: String| Accepted {
+            fingerprint,
+            probe: probe.into(),
+            summary,
+            reason: String::new(),
+        };
+        let study = &self.studies[target];
+        let baseline = study.baseline_fingerprint().zip(study.baseline.as_ref());
+        let baseline = baseline.map(|(fingerprint, failed)| entry(fingerprint, BASELINE, failed.summary().to_string()));
+        let findings = explored.probes.into_iter().filter(|probe| probe.status == Status::Finding);
+        let findings = findings.filter_map(|probe| Some(entry(probe.fingerprint?, &probe.name, probe.summary)));
+        let is_new = |entry: &Accepted| study.target.gate.known(&entry.fingerprint) != Some(Known::Accepted);
+        baseline.into_iter().chain(findings).filter(is_new).collect()
+    }
+
+    pub fn accept(&mut self, target: usize, findings: Vec<Accepted>) {
+        self.studies[target].target.gate.accepted.extend(findings);
     }
 
     /// What the target's installs have made.
@@ -110,9 +147,12 @@ impl Exploration {
         let is_given = |suite: &Suite| self.studies.iter().any(|study| study.target.suite.cluster == suite.cluster);
         let free = idle.map(|suite| if is_given(suite) { Nodes::AsGiven } else { Nodes::TwoWorkers }).collect();
         let is_due = |target: &usize| self.studies[*target].pending.is_some() && !self.at_baseline.contains(target);
-        let mut asked = match (0..self.studies.len()).find(is_due) {
-            Some(target) => self.ask_for_baseline(target)?,
-            None => self.scheduler.next(spent, free).map(|pack| self.ask_for(pack))?,
+        let recheck =
+            self.rechecks.iter().position(|recheck| matches!(recheck.stage, Stage::NeedsBaseline | Stage::Due));
+        let mut asked = match (recheck, (0..self.studies.len()).find(is_due)) {
+            (Some(recheck), _) => self.ask_at_base(recheck),
+            (None, Some(target)) => self.ask_for_baseline(target)?,
+            (None, None) => self.scheduler.next(spent, free).map(|pack| self.ask_for(pack))?,
         };
         let number = self.numbers.entry((asked.target, asked.attempt.scenario.name.clone())).or_default();
         *number += 1;
@@ -129,6 +169,9 @@ impl Exploration {
         facts: ClusterFacts,
         spent: Duration,
     ) -> Vec<String> {
+        if let Some(recheck) = asked.recheck {
+            return self.record_at_base(recheck, asked.is_reference, &result);
+        }
         let (target, took) = (asked.target, RESET + Duration::from_secs_f64(result.seconds));
         let mut survey = Survey { title: String::new(), trial: asked.packed.trial.clone(), result, evidence, facts };
         let Some(pack) = &asked.pack else {
@@ -136,13 +179,22 @@ impl Exploration {
                 self.scheduler.cluster_cost = spent.saturating_sub(took);
             }
             self.at_baseline.retain(|other| *other != target);
+            let shown =
+                Shown { trial: survey.trial.clone(), scenario: asked.attempt.scenario, result: survey.result.clone() };
             self.studies[target].record_baseline(survey);
+            if let Some(fingerprint) = self.studies[target].baseline_fingerprint() {
+                self.add_recheck(target, fingerprint, shown);
+            }
             self.plan(target, 0);
             return Vec::new();
         };
         let turns = self.take_in(&asked, &survey);
         let has_passed = survey.result.verdict == Verdict::Passed;
         self.scheduler.record(pack, turns, has_passed.then_some(took), spent);
+
+        let shown = pack.members.iter().filter_map(|member| self.cases[*member].shown());
+        let shown: Vec<_> = shown.map(|(fingerprint, shown)| (fingerprint, shown.clone())).collect();
+        shown.into_iter().for_each(|(fingerprint, shown)| self.add_recheck(target, fingerprint, shown));
 
         let cases = || pack.members.iter().map(|member| &self.cases[*member]);
         let settled = cases().zip(&pack.members).filter(|(_, member)| self.scheduler.state(**member) == State::Settled);
@@ -175,12 +227,14 @@ impl Exploration {
 
     /// Of one target, in the session whose results are `run`.
     pub fn result(&self, target: usize, run: &Results, spent: Duration) -> Search {
-        let standing = rows::Standing { cases: &self.cases, scheduler: &self.scheduler, selection: &self.selection };
+        let selection = &self.selection.of(&self.studies[target].target);
+        let standing = rows::Standing { cases: &self.cases, scheduler: &self.scheduler, selection };
         standing.result(target, &self.studies[target], run, spent)
     }
 
     fn plan(&mut self, target: usize, survey: usize) {
-        for (family, probe) in self.studies[target].plan(survey, &self.selection) {
+        let selection = self.selection.of(&self.studies[target].target);
+        for (family, probe) in self.studies[target].plan(survey, &selection) {
             let entry = self.entry(&probe, family, target, survey);
             let (number, mut case) = (self.scheduler.add(entry), Case::new(probe, family, target, survey));
             if case.probe.steps.is_empty() {
@@ -230,7 +284,14 @@ impl Exploration {
             Blame::Shown(rating) => rating,
             _ => Rating::Error,
         };
-        Sighting { result: baseline.result.clone(), rating, is_solo: true, is_doubtful: false, suite: None }
+        Sighting {
+            result: baseline.result.clone(),
+            rating,
+            is_solo: true,
+            is_doubtful: false,
+            suite: None,
+            shown: None,
+        }
     }
 
     fn scenario(&self, target: usize, name: &str, faults: Vec<crate::suite::Fault>) -> Scenario {
@@ -243,7 +304,58 @@ impl Exploration {
         let attempt = NextAttempt::baseline(&study.target.suite_of(&trial));
         self.at_baseline.push(target);
         let packed = Packed { trial, parts: Vec::new() };
-        Some(Asked { attempt, is_reference: true, reference: None, target, packed, pack: None, sizes: Vec::new() })
+        Some(Asked {
+            attempt,
+            is_reference: true,
+            reference: None,
+            target,
+            recheck: None,
+            packed,
+            pack: None,
+            sizes: Vec::new(),
+        })
+    }
+
+    fn add_recheck(&mut self, number: usize, fingerprint: String, shown: Shown) {
+        let target = &self.studies[number].target;
+        let is_asked = self.rechecks.iter().any(|other| other.target == number && other.fingerprint == fingerprint);
+        if target.base.is_some() && target.gate.known(&fingerprint).is_none() && !is_asked {
+            self.rechecks.push(Recheck::new(number, target, fingerprint, shown));
+        }
+    }
+
+    fn ask_at_base(&mut self, place: usize) -> Asked {
+        let recheck = &mut self.rechecks[place];
+        let is_reference = std::mem::replace(&mut recheck.stage, Stage::Underway) == Stage::NeedsBaseline;
+        let (target, Shown { trial, scenario, .. }) = (recheck.target, recheck.shown.clone());
+        let faults = if is_reference { Vec::new() } else { scenario.faults };
+        let scenario = self.scenario(target, &format!("{}-at-base", scenario.name), faults);
+        let attempt =
+            NextAttempt::new(&self.studies[target].target.suite_of(&trial), &scenario, None, Purpose::Confirmation, 1);
+        let packed = Packed { trial, parts: Vec::new() };
+        Asked {
+            attempt,
+            is_reference,
+            reference: None,
+            target,
+            recheck: Some(place),
+            packed,
+            pack: None,
+            sizes: Vec::new(),
+        }
+    }
+
+    fn record_at_base(&mut self, place: usize, was_reference: bool, result: &AttemptResult) -> Vec<String> {
+        let recheck = &mut self.rechecks[place];
+        if was_reference && result.verdict == Verdict::Passed {
+            recheck.stage = Stage::Due;
+            return Vec::new();
+        }
+        recheck.stage = Stage::Done;
+        let is_old = recheck.fails_alike(result);
+        self.studies[recheck.target].target.gate.add_try_at_base(&recheck.fingerprint, is_old);
+        let word = if is_old { "old, as it fails at the base too" } else { "new since the base" };
+        vec![format!("{}: {word}", recheck.shown.scenario.name)]
     }
 
     fn ask_for(&self, pack: Pack) -> Asked {
@@ -284,6 +396,7 @@ impl Exploration {
             is_reference: first.family == Family::CiFiles,
             reference: is_like_survey.then(|| study.target.suite_of(&survey.trial)),
             target: first.target,
+            recheck: None,
             packed,
             pack: Some(pack),
             sizes: wishes.into_iter().map(|(size, _)| size).collect(),
@@ -373,7 +486,9 @@ impl Exploration {
         let has_failed = rating.flaw().is_some_and(|flaw| flaw.sign != Sign::Warning);
         let trial = Trial { steps: seen.trial.steps[..asked.packed.parts[place].end].to_vec(), ..seen.trial.clone() };
         let suite = self.studies[case.target].target.saved(&case.probe.name, &trial).filter(|_| has_failed);
-        case.sightings.push(Sighting { result, rating, is_solo, is_doubtful, suite });
+        let shown =
+            has_failed.then(|| Shown { trial, scenario: asked.attempt.scenario.clone(), result: seen.result.clone() });
+        case.sightings.push(Sighting { result, rating, is_solo, is_doubtful, suite, shown });
     }
 
     fn again(&self, case: &Case) -> Option<Again> {

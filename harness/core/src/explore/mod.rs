@@ -6,6 +6,7 @@
 //!                              rows ◀── case ◀──────┴── blame, rating ◀───────┘
 //! ```
 
+mod at_base;
 mod blame;
 mod case;
 mod exploration;

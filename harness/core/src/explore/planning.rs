@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::platforms::PlatformRows;
 use super::probe::{Packing, Probe, ProbeKind};
 use super::probes::KINDS;
+use super::rating::fingerprint;
 use super::scheduler::LONG_WAIT;
 use super::selection::ProbeSelection;
 use super::survey::Survey;
@@ -91,6 +92,12 @@ impl Study {
         self.surveys = Vec::from_iter(has_passed.then_some(survey));
     }
 
+    /// That of a baseline that failed.
+    pub fn baseline_fingerprint(&self) -> Option<String> {
+        let failed = self.baseline.as_ref().filter(|baseline| baseline.verdict == Verdict::Failed)?;
+        Some(fingerprint(failed.class(), &failed.diagnosis.as_ref()?.fingerprint))
+    }
+
     pub fn add_cheap(&mut self, found: CheapResult, selection: &ProbeSelection) {
         let wanted = found.rows.into_iter().filter(|row| selection.has_lot(0) && selection.admits(&[&row.name]));
         self.cheap_rows.extend(wanted);
@@ -98,7 +105,9 @@ impl Study {
             self.platforms = platforms;
         }
         self.target.notes.extend(found.notes);
-        self.target.changes.extend(found.changes);
+        let (touched, others): (Vec<_>, Vec<_>) =
+            found.changes.into_iter().partition(|change| self.target.has_touched(change));
+        self.target.changes.extend(touched.into_iter().chain(others));
         if let Some(software) = &mut self.target.software {
             let new: Vec<_> =
                 found.local_images.into_iter().filter(|new| !software.local_images.contains(new)).collect();

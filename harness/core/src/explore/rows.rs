@@ -41,7 +41,9 @@ impl Standing<'_> {
         );
         let coverage: Vec<_> = Family::VARIANTS.iter().filter_map(|family| coverage(*family, &rows)).collect();
         let mut probes: Vec<_> = rows.into_iter().map(|row| row.result).collect();
-        probes.sort_by_key(|probe| (probe.status, probe.impact));
+        let gate = &study.target.gate;
+        gate.mark(&mut probes);
+        probes.sort_by_key(|probe| (probe.status, probe.known, probe.impact));
 
         let summary = match &study.baseline {
             None if study.pending.is_some() && run.unfinished => "interrupted during the baseline".into(),
@@ -58,7 +60,11 @@ impl Standing<'_> {
             budget: self.scheduler.budget.as_secs_f64(),
             budget_needed: budget_needed.map(|needed| needed.as_secs_f64()),
             seconds: spent.as_millis() as f64 / 1e3,
-            findings: probes.iter().filter(|probe| probe.status == Status::Finding).count(),
+            findings: probes.iter().filter(|probe| probe.counts()).count(),
+            since: gate.since.clone(),
+            baseline_known: study.baseline_fingerprint().and_then(|fingerprint| gate.known(&fingerprint)),
+            mended: gate.mended(&probes),
+            no_longer_found: gate.no_longer_found(&probes),
             installs_nothing: study.baseline.is_none() && study.pending.is_none(),
             coverage,
             probes,
@@ -186,11 +192,13 @@ fn tally(probes: &[ProbeResult]) -> String {
     if !probes.iter().any(|probe| probe.status.is_judged()) {
         return "nothing was put to the test".into();
     }
-    let count = |status| probes.iter().filter(|probe| probe.status == status).count();
+    let count = |status| probes.iter().filter(|probe| probe.status == status && probe.known.is_none()).count();
+    let known = probes.iter().filter(|probe| probe.known.is_some()).count();
     let counted = |status, noun: &str| format!("{} {noun}{}", count(status), if count(status) == 1 { "" } else { "s" });
     let untested = count(Status::NotHit) + count(Status::NotTried);
     let parts = [
         Some(counted(Status::Finding, "finding")),
+        (known > 0).then(|| format!("{known} accepted or old")),
         (count(Status::Warning) > 0).then(|| format!("{} minor", count(Status::Warning))),
         Some(counted(Status::Limit, "honest limit")),
         (count(Status::Error) > 0).then(|| counted(Status::Error, "error")),

@@ -1,5 +1,6 @@
 //! `--probe`, `--skip` and `--shard`.
 
+use super::target::Target;
 use crate::plan::Shard;
 use crate::suite::{Pattern, hint};
 
@@ -12,6 +13,11 @@ pub struct ProbeSelection {
 }
 
 impl ProbeSelection {
+    /// Less what the target's own settings skip.
+    pub fn of(&self, target: &Target) -> Self {
+        Self { skips: [self.skips.as_slice(), &target.skips].concat(), ..self.clone() }
+    }
+
     /// Whether a probe that goes by any of these names is wanted.
     pub fn admits(&self, names: &[&str]) -> bool {
         let is_skipped = self.skips.iter().any(|skip| names.iter().any(|name| skip.matches(name)));

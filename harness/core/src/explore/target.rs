@@ -1,13 +1,15 @@
 //! What is explored, and the suites that are made of it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::json;
 
-use crate::chart::{Operation, Release, Setting, Shell, Software, objects, suite_text};
+use crate::chart::{Operation, Release, Rendered, Setting, Shell, Software, objects, suite_text};
 use crate::evidence::Object;
+use crate::gate::Gate;
 use crate::span;
-use crate::suite::{Action, Expect, Fault, HealthSpec, KindConfig, Step, Suite, yaml_text};
+use crate::suite::{Action, Expect, Fault, HealthSpec, KindConfig, Pattern, Step, Suite, yaml_text};
 
 /// The kind config that a saved suite names when it needs workers.
 pub const WORKERS_CONFIG: &str = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n\
@@ -23,6 +25,13 @@ pub struct Target {
     pub changes: Vec<ValueChange>,
     /// The kind config of a saved suite: `--kind-config`, or else where [`WORKERS_CONFIG`] will be.
     pub saved_config: String,
+    /// Where the saved suites go, and so where their paths start.
+    pub saved_folder: PathBuf,
+    /// The same chart at `--since`.
+    pub base: Option<Software>,
+    pub gate: Gate,
+    /// The probes that its own settings leave out.
+    pub skips: Vec<Pattern>,
     pub notes: Vec<String>,
 }
 
@@ -107,7 +116,17 @@ impl Target {
     pub fn new(mut suite: Suite, software: Option<Software>) -> Self {
         // It would remove the pods before they are looked at, and a failed attempt does without it anyway.
         suite.teardown.clear();
-        Self { suite, software, changes: Vec::new(), saved_config: String::new(), notes: Vec::new() }
+        Self {
+            saved_folder: suite.folder.clone(),
+            suite,
+            software,
+            changes: Vec::new(),
+            saved_config: String::new(),
+            base: None,
+            gate: Gate::default(),
+            skips: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// The software, if it is a chart.
@@ -165,6 +184,7 @@ impl Target {
         }
         if let Some(software) = &self.software {
             suite.images.clone_from(&software.local_images);
+            suite.setup = self.setup(software, true);
             for secret in software.current.release.values.secrets() {
                 suite.secrets.push(secret.variable.clone());
                 suite.env.insert(secret.variable, secret.value);
@@ -181,8 +201,10 @@ impl Target {
         let mut text =
             suite_text::head(name, &cluster.unwrap_or_default(), &software.current.release, &software.local_images);
 
-        let releases = software.earlier.iter().chain([&software.current]).map(|rendered| &rendered.release);
+        let releases =
+            software.setup.iter().chain(&software.earlier).chain([&software.current]).map(|rendered| &rendered.release);
         let setup = releases.flat_map(|release| self.shell(trial, false).setup(release));
+        let setup = setup.chain(self.setup(software, false).into_iter().map(|step| step.run));
         text += &suite_text::list("setup", setup.map(|command| yaml_text(&command)));
         text += &suite_text::list("steps", self.steps(trial, false).iter().map(suite_text::step));
 
@@ -206,7 +228,17 @@ impl Target {
     }
 
     fn shell(&self, trial: &Trial, uses_copies: bool) -> Shell<'_> {
-        Shell { folder: &self.suite.folder, timeout: trial.timeout, uses_copies }
+        let folder = if uses_copies { &self.suite.folder } else { &self.saved_folder };
+        Shell { folder, timeout: trial.timeout, uses_copies }
+    }
+
+    /// With the baseline's timeouts: were its text to change, it would get a new cluster.
+    fn setup(&self, software: &Software, uses_copies: bool) -> Vec<Step> {
+        let shell = self.shell(&self.baseline(), uses_copies);
+        let step = |(setup, number): (&Rendered, u32)| {
+            shell.step(&format!("setup-{number}"), Operation::Install, &setup.release)
+        };
+        software.setup.iter().zip(1..).map(step).collect()
     }
 
     fn steps(&self, trial: &Trial, uses_copies: bool) -> Vec<Step> {

@@ -12,8 +12,10 @@ pub mod print;
 pub mod problem;
 pub mod schema;
 pub mod spelling;
+mod versioned;
 pub mod yaml;
 
 pub use field::{Field, Names, Source};
 pub use pattern::Pattern;
 pub use problem::{At, Invalid, Problem, hint, nearest, quoted};
+pub use versioned::read_versioned;

@@ -15,7 +15,20 @@ pub struct ExploreResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub budget_needed: Option<f64>,
     pub seconds: f64,
+    /// Less those that are accepted or old.
     pub findings: usize,
+    /// `--since`
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// Why the baseline's failure does not count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub baseline_known: Option<Known>,
+    /// The findings of the base that are gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mended: Vec<String>,
+    /// The accepted findings that are gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub no_longer_found: Vec<String>,
     /// The probes that were asked for needed no baseline.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub installs_nothing: bool,
@@ -93,6 +106,8 @@ pub struct ProbeResult {
     /// The same for the same flaw in any run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub known: Option<Known>,
     /// Where the flaw is, as a path in the chart, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
@@ -107,6 +122,16 @@ pub struct ProbeResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun: Option<String>,
     pub attempts: Vec<AttemptResult>,
+}
+
+/// Why a finding does not count.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Known {
+    Accepted,
+    /// The base of the change has it too.
+    Old,
 }
 
 /// The worst first.
@@ -153,6 +178,10 @@ impl ExploreResult {
         let has_tested = is_empty_shard || self.probes.iter().any(|probe| probe.status.is_judged());
         let mut message = head.summary.clone();
         let (verdict, class) = match head.failed_baseline() {
+            Some((_, class)) if let Some(known) = self.baseline_known => {
+                message = format!("{known}: {message}");
+                (Verdict::Skipped, Some(class))
+            }
             Some((verdict, class)) => (verdict, Some(class)),
             None if head.baseline.is_none() && !self.installs_nothing => (Verdict::Error, Some(ResultClass::Harness)),
             None if !has_tested => (Verdict::Inconclusive, Some(ResultClass::FaultNotHit)),
@@ -180,6 +209,10 @@ impl ExploreResult {
                 cause: class.clone(),
                 notes,
                 images: self.images.clone(),
+                known: self.baseline_known,
+                since: self.since.clone(),
+                mended: self.mended.clone(),
+                no_longer_found: self.no_longer_found.clone(),
                 ..Tolerance::default()
             }),
             class,
@@ -210,6 +243,7 @@ impl ProbeResult {
             impact: None,
             cure: None,
             fingerprint: None,
+            known: None,
             template: None,
             line: None,
             values: Vec::new(),
@@ -219,8 +253,18 @@ impl ProbeResult {
         }
     }
 
-    fn scenario(&self, common: ScenarioResult) -> ScenarioResult {
+    /// Whether it fails the run.
+    pub fn counts(&self) -> bool {
+        self.status == Status::Finding && self.known.is_none()
+    }
+
+    fn scenario(&self, mut common: ScenarioResult) -> ScenarioResult {
+        if let Some((chart, template)) = common.file.strip_suffix("Chart.yaml").zip(self.template.as_ref()) {
+            (common.file, common.line) = (format!("{chart}{template}"), self.line.unwrap_or(1));
+        }
+        let known = self.known.map(|known| format!("{known}: ")).unwrap_or_default();
         let (verdict, class) = match self.status {
+            Status::Finding if self.known.is_some() => (Verdict::Skipped, self.class.clone()),
             Status::Finding => (Verdict::Failed, self.class.clone()),
             Status::Error => (Verdict::Error, self.class.clone()),
             Status::Warning => (Verdict::Passed, self.class.clone()),
@@ -238,6 +282,7 @@ impl ProbeResult {
             scenario: self.scenario.clone().filter(|_| self.suite.is_none()),
             impact: self.impact,
             cure: self.cure.clone(),
+            known: self.known,
             ..Tolerance::default()
         };
         ScenarioResult {
@@ -245,7 +290,7 @@ impl ProbeResult {
             verdict,
             class,
             message: match self.impact {
-                Some(impact) => format!("[{impact}] {}: {}", self.title, self.summary),
+                Some(impact) => format!("{known}[{impact}] {}: {}", self.title, self.summary),
                 None => format!("{}: {}", self.title, self.summary),
             },
             rerun: self.rerun.clone().unwrap_or_default(),

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 pub use bisect::{BisectResult, Outcome, Requirement};
 pub use class::ResultClass;
 pub use exit::Exit;
-pub use explore::{Coverage, ExploreResult, Family, Impact, ProbeResult, Status};
+pub use explore::{Coverage, ExploreResult, Family, Impact, Known, ProbeResult, Status};
 pub use samples::Sample;
 pub use search::{Effect, Purpose, Search, SearchBody, SearchHead, Setting, Tolerance};
 pub use stats::{Rate, percent};

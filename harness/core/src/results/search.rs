@@ -99,6 +99,11 @@ pub struct Tolerance {
     pub cure: Option<String>,
     pub notes: Vec<String>,
     pub images: Vec<crate::platform::ImageRow>,
+    pub known: Option<super::Known>,
+    /// Of an exploration's baseline, these three are those of its file.
+    pub since: Option<String>,
+    pub mended: Vec<String>,
+    pub no_longer_found: Vec<String>,
 }
 
 impl Search {

@@ -6,7 +6,7 @@ mod values;
 
 use std::rc::Rc;
 
-use futures::future::{LocalBoxFuture, Shared};
+use futures::future::{LocalBoxFuture, Shared, join_all};
 use tokio::sync::OnceCell;
 use unkind_core::explore::{CheapResult, ProbeSelection, Target};
 use unkind_core::render::Report;
@@ -38,4 +38,15 @@ pub struct Context {
 
 pub fn wanted(selection: &ProbeSelection) -> impl Iterator<Item = &'static CheapProbe> {
     PROBES.iter().filter(|probe| probe.names.iter().chain(probe.feeds).any(|name| selection.may_admit(name)))
+}
+
+/// `take` gets the result of each wanted probe as it ends.
+pub async fn run_all(context: &Context, take: impl Fn(CheapResult)) {
+    join_all(wanted(&context.selection).map(async |probe| take((probe.run)(context).await))).await;
+}
+
+/// The same of those that give rows.
+pub async fn run_named(context: &Context, take: impl Fn(CheapResult)) {
+    let named = wanted(&context.selection).filter(|probe| !probe.names.is_empty());
+    join_all(named.map(async |probe| take((probe.run)(context).await))).await;
 }

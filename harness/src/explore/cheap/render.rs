@@ -156,7 +156,7 @@ fn helm_command(flaw: &Flaw, release: &Release, folder: &Path) -> String {
 
 /// Plain Helm where that fails by itself. It prints the other flaws without a word, so `unkind recheck` looks for those.
 fn suite(name: &str, flaw: &Flaw, target: &Target, software: &Software) -> Option<String> {
-    let (release, folder) = (&software.current.release, &target.suite.folder);
+    let (release, folder) = (&software.current.release, &target.saved_folder);
     let script = match (flaw.symptom.id.check, &software.earlier) {
         (Check::Immutable, Some(earlier)) if flaw.trial.subject.is_none() => {
             let steps =

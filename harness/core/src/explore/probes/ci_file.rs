@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use crate::chart::objects;
 use crate::class::Class;
 use crate::explore::probe::{Probe, ProbeKind};
 use crate::explore::rating::{Failed, Rating, Sign};
@@ -23,10 +22,9 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let mut probes = Vec::new();
     for file in &software.ci_files {
         let name = format!("values-{}", slug(file.name().trim_end_matches("-values.yaml")));
-        let lacks = objects::supplied_by_user(&software.current.objects, &file.rendered.objects, &file.text);
         let steps = vec![PlannedStep::install(&file.rendered.release)];
         probes.push(Probe {
-            obstacle: lacks.map(|need| format!("needs what this cluster lacks: {need}")),
+            obstacle: software.obstacle_to(&file.rendered.objects, &file.text),
             urgency: if probes.len() < MOST { Urgency::Usual } else { Urgency::LongShot },
             // It may install far more than the baseline did.
             slack: Duration::from_secs(120),

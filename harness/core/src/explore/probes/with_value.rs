@@ -37,7 +37,9 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         if matches!(change.risk, Risk::Feature | Risk::Immutable) {
             probe.packing = Packing::Together { name: "values".into(), most: TOGETHER };
         }
-        if probes.len() >= MOST && change.risk == Risk::Feature {
+        if target.has_touched(change) {
+            probe.urgency = Urgency::Likely;
+        } else if probes.len() >= MOST && change.risk == Risk::Feature {
             probe.urgency = Urgency::LongShot;
         }
         probes.push(probe);
@@ -48,13 +50,12 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
 /// Names the probe for the change, and rates it by its risk.
 pub fn changing(change: &ValueChange, prefix: &str, doing: &str, software: &Software, probe: Probe) -> Probe {
     let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
-    let lacks = objects::supplied_by_user(&software.current.objects, &change.objects, &software.values.to_string());
     let known_images = objects::images(&software.current.objects);
     let must_pull = objects::images(&change.objects).keys().any(|image| !known_images.contains_key(image));
     Probe {
         name: format!("{prefix}-{}", change.key),
         title: format!("{doing} with {}", values.join(", ")),
-        obstacle: lacks.map(|need| format!("needs what this cluster lacks: {need}")),
+        obstacle: software.obstacle_to(&change.objects, &software.values.to_string()),
         urgency: if change.risk == Risk::Feature { Urgency::Usual } else { Urgency::Likely },
         slack: Duration::from_secs(if must_pull { 60 } else { 0 }),
         rate: match change.risk {

@@ -100,6 +100,13 @@ impl Merged {
         let verdicts = self.scenarios().map(|scenario| scenario.verdict.exit());
         Exit::worst(verdicts.chain(self.gaps.iter().map(|_| Exit::NoVerdict)))
     }
+
+    /// The same, where only what newly fails counts as a failure.
+    pub fn exit_for_new(&self) -> Exit {
+        let others = self.scenarios().map(|scenario| scenario.verdict.exit()).filter(|exit| *exit != Exit::Failed);
+        let new = self.changes.iter().flat_map(|changes| &changes.newly_failing).map(|_| Exit::Failed);
+        Exit::worst(others.chain(new).chain(self.gaps.iter().map(|_| Exit::NoVerdict)))
+    }
 }
 
 fn distinct<T: Ord>(values: impl Iterator<Item = T>) -> Vec<T> {

@@ -1,0 +1,175 @@
+//! From the paths and flags of `explore`, and each chart's own settings, to its targets.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use tempfile::TempDir;
+use unkind_core::chart::{ChartSettings, SETTINGS_FILE, relative};
+use unkind_core::explore::{ProbeSelection, Target};
+use unkind_core::suite::{Pattern, Suite, slug};
+
+use super::Args;
+use crate::chart::{self, HelmOptions, Reader, Request};
+use crate::cli::{Stop, output};
+use crate::explore::{self, Checked, SavedSuites, Subject};
+use crate::repository::Member;
+use crate::suite_files;
+
+/// What `--variant values=GLOB` knows a chart's defaults by.
+const NO_VALUES: &str = "/dev/null";
+
+pub struct Subjects<'a> {
+    pub args: &'a Args,
+    pub selection: &'a ProbeSelection,
+    pub out: &'a Path,
+    pub are_several: bool,
+    /// They hold the copies of charts, and must last as long as the run.
+    pub copies: Vec<TempDir>,
+    pub names: HashSet<String>,
+}
+
+impl Subjects<'_> {
+    pub async fn read(&mut self, member: &Member) -> Result<Subject, Stop> {
+        let name = self.are_several.then(|| self.free_name(&member.path));
+        let out = name.as_ref().map_or(self.out.into(), |name| self.out.join(name));
+        let saved = SavedSuites::new(&out);
+        let (mut target, mut base) = match is_suite(&member.path) {
+            true => (self.of_suite(&member.path)?, None),
+            false => self.with_base(member, &saved).await?,
+        };
+        let accepted_file = Subject::accepted_file_of(&member.path);
+        target.gate.accepted = Subject::read_accepted(&accepted_file).map_err(Stop::usage)?;
+        target.suite.name = name.unwrap_or(target.suite.name);
+        target.suite.platforms.extend(self.args.platform.iter().cloned());
+        base.iter_mut().for_each(|base| base.suite.platforms.clone_from(&target.suite.platforms));
+        let checked = |target| Checked::new(target, self.selection, self.args.session.node_image.as_deref());
+        Ok(Subject { current: checked(target), base: base.map(checked), out, saved, accepted_file })
+    }
+
+    /// That of its folder or file, with a number if that is taken.
+    fn free_name(&mut self, path: &Path) -> String {
+        let path = chart::real_path(path).unwrap_or(path.into());
+        let path = if path.ends_with("Chart.yaml") { path.with_file_name("") } else { path };
+        let stem = if path.is_dir() { path.file_name() } else { path.file_stem() };
+        let stem = slug(&stem.unwrap_or_default().to_string_lossy());
+        let numbered = (2..).map(|number| format!("{stem}-{number}"));
+        [stem.clone()].into_iter().chain(numbered).find(|name| self.names.insert(name.clone())).unwrap_or_default()
+    }
+
+    fn of_suite(&self, path: &Path) -> Result<Target, Stop> {
+        let Args { from, helm, setup, one, .. } = self.args;
+        if from.is_some() || !helm.is_empty() || !setup.is_empty() {
+            let flags = "--from, --values, --set, --setup and --namespace";
+            return Err(Stop::usage(anyhow!("{flags} are for a chart or manifests; a suite's steps say those")));
+        }
+        let suites = suite_files::load(&[path.into()], &one.overrides()).map_err(Stop::usage)?;
+        Ok(Target::new(one.choose(suites)?, None))
+    }
+
+    /// The target, and the same at `--since` if it was there and can be read.
+    async fn with_base(&mut self, member: &Member, saved: &SavedSuites) -> Result<(Target, Option<Target>), Stop> {
+        let (settings, flags) = (settings_of(&member.path).map_err(Stop::usage)?, self.args);
+        let helm = HelmOptions {
+            values: [settings.values.as_slice(), &flags.helm.values].concat(),
+            set: [settings.set.as_slice(), &flags.helm.set].concat(),
+            namespace: flags.helm.namespace.clone().or(settings.namespace.clone()),
+        };
+        let setup = [flags.setup.as_slice(), &settings.setup].concat();
+        let mut request = Request { path: member.path.clone(), from: flags.from.clone(), helm, setup };
+
+        let (mut base, mut notes) = (None, Vec::new());
+        if let Some(path) = &member.base {
+            match self.of_software(&request.at_base(path), saved).await {
+                Ok(target) if target.software.iter().all(|base| !base.current.objects.is_empty()) => {
+                    base = Some(target)
+                }
+                _ => notes.push("the chart did not render at the base, so all findings count".into()),
+            }
+        }
+        let base_path = member.base.as_ref().filter(|_| base.is_some() && request.from.is_none());
+        let mut target = None;
+        if let Some(path) = base_path {
+            // The base may refuse values that are new, which is no fault of the change.
+            request.from = Some(path.to_string_lossy().into_owned());
+            target = self.of_software(&request, saved).await.ok();
+            request.from = None;
+            notes.extend(
+                target.is_none().then(|| "the base does not render with today's values, so no upgrade is tried".into()),
+            );
+        }
+        let upgrades_from_base = target.is_some();
+        let mut target = match target {
+            Some(target) => target,
+            None => self.of_software(&request, saved).await?,
+        };
+        for warning in &target.notes {
+            output::err(format_args!("warning: {warning}"));
+        }
+        target.notes.extend(notes);
+        target.gate.since.clone_from(&flags.since);
+        target.gate.upgrades_from_base = upgrades_from_base;
+        target.base = base.as_ref().and_then(|base| base.software.clone());
+        target.suite.platforms = settings.platforms;
+        base.iter_mut().chain([&mut target]).for_each(|target| target.skips.clone_from(&settings.skip));
+        Ok((target, base))
+    }
+
+    async fn of_software(&mut self, request: &Request, saved: &SavedSuites) -> Result<Target, Stop> {
+        let (folder, overrides) = (chart::real_path(saved.folder()).map_err(Stop::usage)?, self.args.one.overrides());
+        let outline = "{version: 1, name: explore, steps: [{name: install, run: 'true'}]}";
+        let outline =
+            suite_files::parse(outline, &folder.join("unkind.yaml"), &overrides).map_err(Stop::usage)?.remove(0);
+        let (ci_files, wants_defaults) = self.chosen_variants(&outline, request.ci_files(), &folder)?;
+
+        let mut reader = Reader::new(request, &folder, true)?;
+        let named = |error: anyhow::Error| match self.are_several {
+            true => error.context(format!("{}, whose own flags go in its {SETTINGS_FILE}", request.path.display())),
+            false => error,
+        };
+        let software = reader.read(&ci_files, wants_defaults).await.map_err(named).map_err(Stop::usage)?;
+        std::fs::create_dir_all(&folder)
+            .with_context(|| format!("cannot write to {}: choose another --out", saved.folder().display()))?;
+        // Annotations point at the chart, as the suite is in no file.
+        let file = Some(request.path.join("Chart.yaml")).filter(|chart| chart.exists()).unwrap_or(request.path.clone());
+        // Suites share a cluster only if their `setup` runs in one folder.
+        let steps_folder = if self.are_several { chart::real_path(self.out)? } else { folder.clone() };
+        let suite = Suite { name: software.current.release.name.clone(), file, folder: steps_folder, ..outline };
+        let kind_config = overrides.kind_config.map(std::path::absolute).transpose()?;
+        let saved_config = kind_config.map_or(saved.workers_file.clone(), |path| path.to_string_lossy().into_owned());
+        let Reader { scratch, warnings, .. } = reader;
+        self.copies.push(scratch);
+        Ok(Target { saved_config, saved_folder: folder, notes: warnings, ..Target::new(suite, Some(software)) })
+    }
+
+    /// The ci files that `--variant` leaves, and whether it leaves the defaults.
+    fn chosen_variants(
+        &self,
+        outline: &Suite,
+        mut files: Vec<PathBuf>,
+        folder: &Path,
+    ) -> Result<(Vec<PathBuf>, bool), Stop> {
+        let names = files.iter().map(|file| relative(file, folder)).chain([NO_VALUES.into()]);
+        let variant =
+            |name: String| Suite { name: name.clone(), variant: [("values".into(), name)].into(), ..outline.clone() };
+        let chosen = self.args.one.filter(names.map(variant).collect())?;
+        let is_chosen = |name: &str| chosen.iter().any(|suite| suite.name == name);
+        files.retain(|file| is_chosen(&relative(file, folder)));
+        Ok((files, is_chosen(NO_VALUES)))
+    }
+}
+
+/// Any other file is a packed chart, a kustomization or a manifest.
+pub fn is_suite(path: &Path) -> bool {
+    path.is_file() && suite_files::is_suite(path, false)
+}
+
+fn settings_of(target: &Path) -> anyhow::Result<ChartSettings> {
+    let file =
+        if target.ends_with("Chart.yaml") { target.with_file_name(SETTINGS_FILE) } else { target.join(SETTINGS_FILE) };
+    let Some(text) = explore::text_of(&file)? else { return Ok(ChartSettings::default()) };
+    let check_skip = |skip: &Pattern| {
+        ProbeSelection { skips: vec![skip.clone()], ..ProbeSelection::default() }.check(&explore::kind_names())
+    };
+    Ok(ChartSettings::parse(&text, &file, &Path::exists, &check_skip)?)
+}
