@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::release::{Chart, Input, Manifests, Operation, Place, Release, Source};
 use super::values::Setting;
+use crate::evidence::without_url_passwords;
 use crate::span;
 use crate::suite::Step;
 
@@ -114,13 +115,14 @@ impl Shell<'_> {
     }
 
     fn place(&self, place: &Place) -> String {
-        match place {
-            Place::Path(path) => self.path(path),
-            Place::Remote { reference, version: None } => word(reference),
-            Place::Remote { reference, version: Some(version) } => {
-                format!("{} --version {}", word(reference), word(version))
-            }
-        }
+        let (reference, version) = match place {
+            Place::Path(path) => return self.path(path),
+            Place::Remote { reference, version } => (reference.as_str(), version),
+        };
+        // A script that does not run now is written to a file.
+        let reference = if self.uses_copies { reference.into() } else { without_url_passwords(reference) };
+        let version = version.as_ref().map(|version| format!(" --version {}", word(version))).unwrap_or_default();
+        format!("{}{version}", word(&reference))
     }
 
     fn path(&self, path: &Path) -> String {
@@ -175,4 +177,16 @@ pub fn relative(path: &Path, folder: &Path) -> String {
     }
     relative.extend(path.iter().skip(shared));
     relative.to_string_lossy().into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_password_of_a_remote_release_is_in_no_script_that_is_saved() {
+        let place = Place::Remote { reference: "https://me:hunter2@example.test/app.yaml".into(), version: None };
+        let shell = |uses_copies| Shell { folder: Path::new("/"), timeout: Duration::ZERO, uses_copies };
+        assert_eq!([true, false].map(|runs_now| shell(runs_now).place(&place).contains("hunter2")), [true, false]);
+    }
 }
