@@ -31,7 +31,7 @@ pub async fn helm(words: Vec<String>) -> Result<Ended> {
     let limits = format!(r#"ulimit -t {CPU_SECONDS}; ulimit -d {} 2>/dev/null; exec helm "$@""#, MEMORY_MIB << 10);
     // Helm lives for a moment, and would spend a third of it on collecting garbage.
     let program =
-        Program::new("sh").args(["-c", &limits, "sh"]).args(&words).env("GOGC", "400").env("GOMEMLIMIT", "1GiB");
+        Program::new("/bin/sh").args(["-c", &limits, "sh"]).args(&words).env("GOGC", "400").env("GOMEMLIMIT", "1GiB");
     let mut child = program.into_command().stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (output, errors) = (child.stdout.take().context("no pipe")?, child.stderr.take().context("no pipe")?);
     let whole = async { tokio::try_join!(read(output), read(errors), async { Ok(child.wait().await?) }) };
@@ -40,7 +40,10 @@ pub async fn helm(words: Vec<String>) -> Result<Ended> {
         bail!(PastLimit);
     }
     if status.code() == Some(127) {
-        bail!("helm is not installed, or not on PATH");
+        bail!(
+            "could not start `helm {}`: it is not installed, or not on PATH",
+            words.first().map_or("", String::as_str)
+        );
     }
     Ok(Ended { succeeded: status.success(), output, errors })
 }
