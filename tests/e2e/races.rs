@@ -45,6 +45,7 @@ fn twins(repeat: usize) -> Outcome {
 }
 
 #[test]
+#[ignore = "make test-races"]
 fn each_broken_twin_fails_under_its_fault_and_each_fixed_twin_passes() {
     let outcome = twins(1);
     let attempt = outcome.assert_verdict("version-call-fixed", "paths", "passed");
