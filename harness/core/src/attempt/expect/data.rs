@@ -163,7 +163,7 @@ fn out_of_reach(was: &Mount, then: &[Mount], now: &[Mount], existing: &[Object])
 
     // A sidecar may go, or stop reading. The main container is followed through a change of name.
     let has_namesake = heirs.iter().any(|is| containers(is.holder).iter().any(|other| other["name"] == *container));
-    if !was.is_main && !(has_namesake && was.writes) {
+    if !(was.is_main || (has_namesake && was.writes)) {
         return None;
     }
     let own: Vec<&Mount> =

@@ -29,7 +29,8 @@ fn on_an_empty_dir() -> Value {
 
 #[test]
 fn the_one_writer_of_a_volume_is_never_told_to_run_beside_another() {
-    let down = |volume| store(volume).established("store-service", Downtime, "was down").unhealthy().advice;
+    let finding = "was down while Pod shop/store-pod was stopping";
+    let down = |volume| store(volume).established("store-service", Downtime, finding).unhealthy().advice;
     assert_advises(&down(on_a_claim()), "ReadWriteOnce PVC orders", "maxUnavailable");
     assert_advises(&down(on_an_empty_dir()), "a second replica", "Recreate");
 
