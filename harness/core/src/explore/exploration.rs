@@ -17,7 +17,7 @@ use super::survey::{ClusterFacts, Survey};
 use super::target::{Nodes, Target, Trial};
 use crate::bisect::{Axis, NextAttempt};
 use crate::class::Class;
-use crate::evidence::{Evidence, Object};
+use crate::evidence::Evidence;
 use crate::gate::Accepted;
 use crate::results::{
     AttemptResult, Effect, Family, Impact, Known, Purpose, Results, Search, SearchBody, Status, Verdict,
@@ -133,12 +133,6 @@ impl Exploration {
 
     pub fn accept(&mut self, target: usize, findings: Vec<Accepted>) {
         self.studies[target].target.gate.accepted.extend(findings);
-    }
-
-    /// What the target's installs have made.
-    pub fn objects_seen(&self, target: usize) -> impl Iterator<Item = &Object> {
-        let all = self.studies[target].surveys.iter().flat_map(|survey| &survey.evidence.objects);
-        all.filter(|seen| seen.touched).map(|seen| &seen.object)
     }
 
     /// `None` when nothing can start until an attempt under way has ended. `spent` is the time since it began,
