@@ -1,9 +1,10 @@
 //! YAML as Helm and kubectl read it: libyaml's grammar, the scalars of YAML 1.1, and Helm's way to part documents.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
+use libyaml_safer::{Event, EventData, Parser, ScalarStyle, Scanner, Token, TokenData};
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -41,10 +42,22 @@ pub fn documents(text: &str) -> impl Iterator<Item = &str> {
 
 /// Reads the first document of `text`, which is null if there are only comments.
 pub fn parse(text: &str) -> Result<Parsed, SyntaxError> {
-    // The parser panics on a block scalar that no line break ends, and on a tag before a comma.
+    // The parser panics on a block scalar that no line break ends.
     let ended = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
-    std::panic::catch_unwind(|| Reader::new(&ended).document())
-        .unwrap_or_else(|_| Err(SyntaxError { line: 1, problem: "found a tag with no value".into() }))
+    Reader::new(&with_tags_apart(&ended)).document()
+}
+
+/// The parser also panics on a comma that touches a tag, as in `[!a, b]`. The same letters in a scalar must stay.
+fn with_tags_apart(text: &str) -> Cow<'_, str> {
+    static BEFORE_COMMA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\B![^\s,]*),").unwrap());
+    let Cow::Owned(apart) = BEFORE_COMMA.replace_all(text, "$1 ,") else { return text.into() };
+    let mut scanner = Scanner::new();
+    scanner.set_input(apart.as_bytes());
+    let is_before_comma = |token: Token| {
+        let rest = apart.get(token.end_mark.index as usize..).unwrap_or_default();
+        matches!(token.data, TokenData::Tag { .. }) && rest.starts_with(" ,")
+    };
+    if scanner.any(|token| token.map_or(true, is_before_comma)) { apart.into() } else { text.into() }
 }
 
 /// A key as one step of a JSON pointer.
@@ -258,7 +271,12 @@ mod tests {
     fn a_mistake_has_its_line_and_helms_words() {
         let error = parse("a: 1\nb: c: d\n").unwrap_err();
         assert_eq!(error.to_string(), "line 2: mapping values are not allowed in this context");
-        assert!(parse("[!a, b]").is_err());
+    }
+
+    #[test]
+    fn a_comma_may_touch_a_tag_and_text_that_looks_so_is_kept() {
+        assert_eq!(value("é: [!a, b]"), json!({"é": ["", "b"]}));
+        assert_eq!(value("a: ['[!a, b]', !!str 1, c !d, e]"), json!({"a": ["[!a, b]", "1", "c !d", "e"]}));
     }
 
     #[test]

@@ -1,7 +1,6 @@
 //! Asking the API server for its types, and what it would say to an object. Nothing is stored there.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{BuildHasher, RandomState};
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -12,7 +11,7 @@ use kube::Client;
 use serde_json::Value;
 use unkind_core::evidence::Object;
 use unkind_core::render::types::{self, Types};
-use unkind_core::render::{Check, Output};
+use unkind_core::render::{Check, Choice, Output, Symptom, may_show_more};
 
 const CALLS_AT_ONCE: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -24,9 +23,26 @@ pub struct Api {
     pub types: Types,
     client: Option<Client>,
     asked_for: HashSet<String>,
-    /// By a hash of what was sent: the `Status` of a refusal, or null.
-    answers: HashMap<u64, Value>,
-    hasher: RandomState,
+    /// By what was sent: the `Status` of a refusal, or null.
+    answers: BTreeMap<String, Value>,
+}
+
+/// An output that the types and the server have yet to see.
+pub struct Unexamined<'a> {
+    pub template: &'a str,
+    pub output: Output,
+    /// What the template printed in the trial's context.
+    pub earlier: Option<&'a Output>,
+    /// The value that makes the difference.
+    pub subject: Option<&'a Choice>,
+}
+
+/// Which objects get a dry run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum DryRuns {
+    All,
+    /// Only those whose refusal might be new, and the chart's.
+    Telling,
 }
 
 impl Api {
@@ -36,33 +52,42 @@ impl Api {
     }
 
     /// Adds to each output what the types and a strict dry run say against its objects.
-    pub async fn examine(&mut self, outputs: &mut [(&str, Output)]) -> Result<()> {
-        let objects: Vec<&Object> = outputs.iter().flat_map(|(_, output)| &output.objects).collect();
+    pub async fn examine(&mut self, outputs: &mut [Unexamined<'_>], dry_runs: DryRuns) -> Result<()> {
         self.learn("v1").await?;
-        for object in &objects {
+        for object in outputs.iter().flat_map(|one| &one.output.objects) {
             self.learn(object.text("/apiVersion")).await?;
         }
-        let hashes: Vec<u64> = objects.iter().map(|object| self.hasher.hash_one(&***object)).collect();
-        let mut new = HashMap::new();
-        for (object, hash) in objects.iter().zip(&hashes).filter(|(_, hash)| !self.answers.contains_key(hash)) {
-            new.extend(
-                self.types.collection(object, NAMESPACE).map(|collection| (*hash, (collection, (*object).clone()))),
-            );
+        let (mut checked, mut new) = (Vec::new(), BTreeMap::new());
+        for Unexamined { template, output, earlier, subject } in outputs.iter() {
+            let sound = earlier.filter(|earlier| earlier.symptoms.is_empty());
+            let selves = sound.map(|sound| output.earlier_selves(sound)).unwrap_or_default();
+            for (index, object) in output.objects.iter().enumerate() {
+                let sound =
+                    selves.get(index).copied().flatten().filter(|old| old["apiVersion"] == object["apiVersion"]);
+                let symptoms = self.types.check(template, object, sound.map_or(&Value::Null, |old| old));
+                let is_telling = || {
+                    !symptoms.iter().any(is_of_shape) && sound.is_none_or(|old| may_show_more(old, object, *subject))
+                };
+                let collection = self.types.collection(object, NAMESPACE);
+                let body = collection.filter(|_| dry_runs == DryRuns::All || is_telling()).map(|collection| {
+                    let body = body(object);
+                    new.extend((!self.answers.contains_key(&body)).then(|| (body.clone(), collection)));
+                    body
+                });
+                checked.push((symptoms, body));
+            }
         }
-        let calls: Vec<_> =
-            new.into_iter().map(|(hash, (collection, object))| self.dry_run(hash, collection, object)).collect();
+        let calls: Vec<_> = new.into_iter().map(|(body, collection)| self.dry_run(collection, body)).collect();
         let answers: Vec<_> = futures::stream::iter(calls).buffer_unordered(CALLS_AT_ONCE).try_collect().await?;
         self.answers.extend(answers);
 
-        let mut hashes = hashes.into_iter();
-        for (template, output) in outputs {
-            for (object, hash) in output.objects.iter().zip(&mut hashes) {
-                let mut symptoms = self.types.check(template, object);
-                let answer = self.answers.get(&hash);
-                let is_of_shape = |check: Check| matches!(check, Check::UnknownField | Check::WrongType);
+        let mut checked = checked.into_iter();
+        for Unexamined { template, output, .. } in outputs {
+            for (object, (mut symptoms, body)) in output.objects.iter().zip(&mut checked) {
+                let answer = body.and_then(|body| self.answers.get(&body));
                 // The server has the last word, and the types only say where.
-                symptoms.retain(|symptom| !is_of_shape(symptom.id.check) || !answer.is_some_and(Value::is_null));
-                if !symptoms.iter().any(|symptom| is_of_shape(symptom.id.check)) {
+                symptoms.retain(|symptom| !is_of_shape(symptom) || !answer.is_some_and(Value::is_null));
+                if !symptoms.iter().any(is_of_shape) {
                     symptoms.extend(answer.into_iter().flat_map(|status| types::refusals(template, object, status)));
                 }
                 output.symptoms.extend(symptoms);
@@ -94,16 +119,12 @@ impl Api {
         Ok(())
     }
 
-    async fn dry_run(&self, hash: u64, collection: String, object: Object) -> Result<(u64, Value)> {
-        let mut body = Value::clone(&object);
-        if let Some(metadata) = body["metadata"].as_object_mut() {
-            metadata.retain(|key, value| key != "namespace" || !value.is_string());
-        }
+    async fn dry_run(&self, collection: String, body: String) -> Result<(String, Value)> {
         let request = Request::post(format!("{collection}?dryRun=All&fieldValidation=Strict"));
-        let request = request.header("content-type", "application/json").body(serde_json::to_vec(&body)?)?;
+        let request = request.header("content-type", "application/json").body(body.clone().into_bytes())?;
         let (status, answer) = self.send(request).await?;
         let is_accepted = status.is_success() || status == StatusCode::CONFLICT;
-        Ok((hash, if is_accepted { Value::Null } else { serde_json::from_slice(&answer).unwrap_or_default() }))
+        Ok((body, if is_accepted { Value::Null } else { serde_json::from_slice(&answer).unwrap_or_default() }))
     }
 
     async fn send(&self, request: Request<Vec<u8>>) -> Result<(StatusCode, bytes::Bytes)> {
@@ -116,4 +137,18 @@ impl Api {
             tokio::time::timeout(TIMEOUT, exchange).await.context("the API server did not answer a dry run")?;
         answer.context("could not reach the API server")
     }
+}
+
+fn is_of_shape(symptom: &Symptom) -> bool {
+    matches!(symptom.id.check, Check::UnknownField | Check::WrongType)
+}
+
+/// The object as JSON, in the namespace of all dry runs.
+fn body(object: &Object) -> String {
+    if object.namespace().is_empty() || object.namespace() == NAMESPACE {
+        return object.to_string();
+    }
+    let mut moved = Value::clone(object);
+    moved["metadata"]["namespace"] = NAMESPACE.into();
+    moved.to_string()
 }

@@ -34,6 +34,7 @@ impl Confirmer<'_, '_> {
             (*blame != Blame::Chart, suspect.trial.case.choices().len(), suspect.symptom.id.check)
         });
 
+        let unread = self.unread_together(suspects.iter().map(|(_, suspect)| suspect).collect()).await?;
         let mut flaws: Vec<Flaw> = Vec::new();
         let mut tries = HashMap::<SymptomId, usize>::new();
         for (_, suspect) in suspects {
@@ -51,7 +52,11 @@ impl Confirmer<'_, '_> {
                 continue;
             }
             let blame = findings.verdict(plan, &suspect).min(self.with_companions(&suspect, batched_base).await?);
-            let seen = if blame == Blame::Ours { None } else { self.seen(&suspect.trial, &suspect.symptom.id).await? };
+            let seen = match blame {
+                Blame::Ours => None,
+                _ if unread.contains(&suspect.symptom.id) => Some(suspect.symptom.clone()),
+                _ => self.seen(&suspect.trial, &suspect.symptom.id).await?,
+            };
             let Some(seen) = seen else {
                 tracing::debug!(?blame, symptom = suspect.symptom.message, "not confirmed");
                 *tries += 1;
@@ -67,6 +72,16 @@ impl Confirmer<'_, '_> {
         }
         flaws.sort_by_key(|flaw| flaw.impact == Impact::Minor);
         Ok(flaws)
+    }
+
+    /// The unread values that one call of plain Helm confirms at once: all that need no context, or none.
+    async fn unread_together(&mut self, mut suspects: Vec<&Suspect>) -> Result<BTreeSet<SymptomId>> {
+        suspects
+            .retain(|suspect| suspect.symptom.id.check == Check::Unread && suspect.trial.context.choices().is_empty());
+        let [first, _, ..] = suspects.as_slice() else { return Ok(BTreeSet::new()) };
+        let all = Trial::whole(suspects.iter().filter_map(|suspect| suspect.trial.subject.clone()).collect());
+        let is_confirmed = self.seen(&all, &first.symptom.id).await?.is_some();
+        Ok(suspects.iter().filter(|_| is_confirmed).map(|suspect| suspect.symptom.id.clone()).collect())
     }
 
     /// None for all.

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use anyhow::Result;
-use unkind_core::render::driver::Job;
-use unkind_core::render::{Case, Outcome, Output, Plan, Rendering, TemplateId, Trial, by_template};
+use unkind_core::manifest;
+use unkind_core::render::{Outcome, Output, Pieces, Plan, Rendering, TemplateId, Trial, by_template};
 
-use super::api::Api;
+use super::api::{Api, DryRuns, Unexamined};
 use super::helm::{Helm, Printed};
 use crate::chart::bounded::Ended;
 
@@ -15,26 +15,39 @@ pub struct Examiner<'a> {
     pub plan: &'a Plan,
     pub helm: &'a Helm<'a>,
     pub api: Api,
+    /// Of batches. What plain Helm prints always gets a dry run.
+    pub dry_runs: DryRuns,
+    pieces: Pieces,
 }
 
-pub fn job(plan: &Plan, before: &Case, case: &Case) -> Job {
-    Job { case: case.clone(), templates: plan.affected(before, case) }
-}
+impl<'a> Examiner<'a> {
+    /// Knows the CRDs that the chart itself brings, in `crds/` or in what it `printed`.
+    pub fn new(plan: &'a Plan, helm: &'a Helm<'a>, printed: &str, client: Option<kube::Client>) -> Self {
+        let (mut api, mut pieces) = (Api::new(client), Pieces::default());
+        let texts = plan.chart.crds.iter().map(String::as_str).chain([printed]).flat_map(manifest::documents);
+        for text in texts.filter(|text| text.contains("CustomResourceDefinition")) {
+            Output::read_among(&mut pieces, "", text.into())
+                .objects
+                .iter()
+                .for_each(|crd| api.types.add_definition(crd));
+        }
+        Self { plan, helm, api, dry_runs: DryRuns::All, pieces }
+    }
 
-impl Examiner<'_> {
     /// Each trial comes with the outcome of its context. With `only`, other templates are left as they are there.
     pub async fn batch(
         &mut self,
         trials: &[(&Trial, &Outcome)],
         only: Option<&BTreeSet<TemplateId>>,
     ) -> Result<Vec<Outcome>> {
-        let mut jobs: Vec<_> = trials.iter().map(|(trial, _)| job(self.plan, &trial.context, &trial.case)).collect();
-        for (job, (_, context)) in jobs.iter_mut().zip(trials) {
-            if context.rendering.is_none() {
-                job.templates = self.plan.rendered();
-            }
-            job.templates.retain(|id| only.is_none_or(|only| only.contains(id)));
-        }
+        let job = |(trial, context): &(&Trial, &Outcome)| {
+            let is_rendered = context.rendering.is_some();
+            let mut templates =
+                if is_rendered { self.plan.affected(&trial.context, &trial.case) } else { self.plan.rendered() };
+            templates.retain(|id| only.is_none_or(|only| only.contains(id)));
+            self.plan.job_for(&trial.case, templates)
+        };
+        let jobs: Vec<_> = trials.iter().map(job).collect();
         let printed = self.helm.render(&jobs).await?;
         self.outcomes(trials, printed).await
     }
@@ -43,23 +56,24 @@ impl Examiner<'_> {
         let plan = self.plan;
         let path = |id: TemplateId| plan.chart.templates[id].path();
         let is_changed = |context: &Outcome, id: TemplateId, text: &Arc<str>| {
-            let old = context.rendering.as_ref().and_then(|rendering| rendering.0.get(path(id)));
-            old.map_or(!text.trim().is_empty(), |old| old.text != *text)
+            context.output(path(id)).map_or(!text.trim().is_empty(), |old| old.text != *text)
         };
         // Equal texts are one allocation, so each is read once.
         let key = |id: TemplateId, text: &Arc<str>| (id, text.as_ptr() as usize);
         let (mut places, mut outputs) = (HashMap::new(), Vec::new());
-        for ((_, context), printed) in trials.iter().zip(&printed) {
+        for ((trial, context), printed) in trials.iter().zip(&printed) {
             for (id, text) in printed.iter().flatten().filter(|(id, text)| is_changed(context, *id, text)) {
                 places.entry(key(*id, text)).or_insert_with(|| {
-                    outputs.push((path(*id), Output::read(path(*id), text.clone())));
+                    let (template, subject) = (path(*id), trial.subject.as_ref());
+                    let output = Output::read_among(&mut self.pieces, template, text.clone());
+                    outputs.push(Unexamined { template, output, earlier: context.output(template), subject });
                     outputs.len() - 1
                 });
             }
             tokio::task::yield_now().await;
         }
-        self.api.examine(&mut outputs).await?;
-        let outputs: Vec<_> = outputs.into_iter().map(|(_, output)| Arc::new(output)).collect();
+        self.api.examine(&mut outputs, self.dry_runs).await?;
+        let outputs: Vec<_> = outputs.into_iter().map(|one| Arc::new(one.output)).collect();
 
         let mut outcomes = Vec::new();
         for ((trial, context), printed) in trials.iter().zip(&printed) {
@@ -95,11 +109,14 @@ impl Examiner<'_> {
         for (template, text) in &texts {
             match context.rendering.as_ref().and_then(|old| old.0.get_key_value(template.as_str())) {
                 Some((template, old)) if *old.text == **text => drop(rendering.0.insert(template.clone(), old.clone())),
-                _ => outputs.push((template.as_str(), Output::read(template, text.as_str().into()))),
+                _ => {
+                    let output = Output::read_among(&mut self.pieces, template, text.as_str().into());
+                    outputs.push(Unexamined { template, output, earlier: context.output(template), subject: None });
+                }
             }
         }
-        self.api.examine(&mut outputs).await?;
-        rendering.0.extend(outputs.into_iter().map(|(template, output)| (template.into(), Arc::new(output))));
+        self.api.examine(&mut outputs, DryRuns::All).await?;
+        rendering.0.extend(outputs.into_iter().map(|one| (one.template.into(), Arc::new(one.output))));
         Ok(self.plan.outcome(trial, rendering, context, &self.api.types))
     }
 }

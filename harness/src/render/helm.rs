@@ -1,6 +1,6 @@
 //! Running Helm on copies of the chart: for many cases at once, or plainly for one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use tempfile::TempDir;
 use unkind_core::render::driver::{self, Answer, Job};
 use unkind_core::render::{Case, Files, Plan, TemplateId};
 
+use super::copy::ChartCopy;
 use super::files;
 use crate::chart::bounded::{self, Ended, PastLimit};
 
@@ -19,7 +20,7 @@ use crate::chart::bounded::{self, Ended, PastLimit};
 const BATCH_TEMPLATES: usize = 600;
 const BATCH_BYTES: usize = 4 << 20;
 
-/// The text of each template, or Helm's error.
+/// The text of each template, or Helm's error, which is empty for a `fail`.
 pub type Printed = Result<Vec<(TemplateId, Arc<str>)>, Arc<str>>;
 
 pub struct Helm<'a> {
@@ -30,27 +31,17 @@ pub struct Helm<'a> {
     flags: &'a [String],
     scratch: TempDir,
     /// One for each call that may run at a time.
-    copies: Vec<PathBuf>,
+    copies: Vec<ChartCopy<'a>>,
     printed: Mutex<HashMap<Job, Printed>>,
-    texts: Mutex<HashSet<Arc<str>>>,
+    texts: Mutex<BTreeSet<Arc<str>>>,
 }
 
 impl<'a> Helm<'a> {
     pub fn new(plan: &'a Plan, chart: &'a Path, files: &'a Files, flags: &'a [String]) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("unkind-render-").tempdir()?;
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        let copies: Vec<_> = (0..workers).map(|worker| scratch.path().join(worker.to_string())).collect();
-        // The schema would judge only the base values, and takes long. Plain Helm applies it to each finding.
-        // Other files are slow to load, and far slower for a template that calls `deepCopy` on its context.
-        let reads_files = plan.chart.templates.iter().any(|template| template.source.contains("Files"));
-        let is_needed = |(name, _): &(&String, &Vec<u8>)| match name.rsplit('/').next().unwrap_or_default() {
-            "values.schema.json" | ".helmignore" => false,
-            "Chart.yaml" | "values.yaml" | "requirements.yaml" => true,
-            _ => reads_files || name.starts_with("templates/") || name.contains("/templates/"),
-        };
-        for copy in &copies {
-            files::write(files.iter().filter(is_needed), copy)?;
-        }
+        let copy = |worker: usize| ChartCopy::new(plan, files, scratch.path().join(worker.to_string()));
+        let copies = (0..workers).map(copy).collect::<Result<_>>()?;
         Ok(Self { plan, chart, files, flags, scratch, copies, printed: Mutex::default(), texts: Mutex::default() })
     }
 
@@ -85,7 +76,7 @@ impl<'a> Helm<'a> {
     /// Renders those of the jobs that were not rendered before.
     pub async fn render(&self, jobs: &[Job]) -> Result<Vec<Printed>> {
         let queue = Mutex::new(self.batches(jobs));
-        let work = async |copy: &PathBuf| {
+        let work = async |copy: &ChartCopy<'_>| {
             loop {
                 let Some(batch) = queue.lock().pop() else { return anyhow::Ok(()) };
                 let again = self.call(copy, batch).await?;
@@ -126,15 +117,10 @@ impl<'a> Helm<'a> {
     }
 
     /// Gives the batches that are left to render.
-    async fn call<'j>(&self, copy: &Path, batch: Vec<&'j Job>) -> Result<Vec<Vec<&'j Job>>> {
+    async fn call<'j>(&self, copy: &ChartCopy<'_>, batch: Vec<&'j Job>) -> Result<Vec<Vec<&'j Job>>> {
         let outer = self.plan.outer_part(&batch[0].case);
-        let metadata =
-            self.plan.metadata_in(&outer).map_or_else(|| self.files["Chart.yaml"].clone(), String::into_bytes);
-        let added =
-            Files::from([(self.plan.driver_path(), self.plan.driver(&batch).into()), ("Chart.yaml".into(), metadata)]);
-        files::write(&added, copy)?;
         let parts = || batch.chunks(batch.len().div_ceil(8)).map(<[_]>::to_vec).collect();
-        let errors = match self.plain_of(copy, &outer).await {
+        let errors = match self.plain_of(copy.prepare(&batch)?, &outer).await {
             Ok(ended) => ended.errors,
             Err(error) if error.is::<PastLimit>() && batch.len() > 1 => return Ok(parts()),
             Err(error) => bail!("with {}: {error:#}", batch[0].case.flags(&self.plan.chart.values).join(" ")),
@@ -142,14 +128,16 @@ impl<'a> Helm<'a> {
         match driver::answer(&errors, &batch) {
             Answer::Rendered(rendered) => {
                 for (job, texts) in batch.iter().zip(rendered) {
-                    let texts = texts.into_iter().map(|(id, text)| (id, self.shared(text))).collect();
-                    self.printed.lock().insert((*job).clone(), Ok(texts));
+                    let texts =
+                        texts.map(|texts| texts.into_iter().map(|(id, text)| (id, self.shared(text))).collect());
+                    self.printed.lock().insert((*job).clone(), texts.ok_or_else(Arc::default));
                 }
                 Ok(Vec::new())
             }
             Answer::Failed(Some(failed)) => {
                 self.printed.lock().insert(batch[failed].clone(), Err(errors.into()));
-                Ok(vec![batch[..failed].to_vec(), batch[failed + 1..].to_vec()])
+                // Those that got through go last, so that the next error does not lose them again.
+                Ok(vec![[&batch[failed + 1..], &batch[..failed]].concat()])
             }
             // Helm stopped before the first job, for a reason that they all share.
             Answer::Failed(None) => {

@@ -2,6 +2,7 @@
 
 mod api;
 mod confirm;
+mod copy;
 mod examiner;
 mod files;
 mod helm;
@@ -10,10 +11,9 @@ mod survey;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use unkind_core::render::{Case, Chart, Check, Files, Findings, Outcome, Output, Plan, Report};
+use unkind_core::render::{Case, Chart, Check, Files, Findings, Outcome, Plan, Report};
 use unkind_core::render::{SavedFlaw, Suspect, Symptom, Trial};
 
-use api::Api;
 use confirm::Confirmer;
 use examiner::Examiner;
 use helm::Helm;
@@ -51,7 +51,7 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
     ahead?;
 
     let had_api = client.is_some();
-    let mut examiner = Examiner { plan: &plan, helm: &helm, api: api_for(&plan, &ended.output, client) };
+    let mut examiner = Examiner::new(&plan, &helm, &ended.output, client);
     let (no_trial, nothing) = (Trial::default(), Outcome::default());
     let base = examiner.read(&ended, &no_trial, &nothing).await?;
     let batched_base = examiner.batch(&[(&no_trial, &nothing)], None).await?.pop().context("no outcome")?;
@@ -85,7 +85,7 @@ pub async fn recheck(request: &Request, saved: &SavedFlaw, client: Option<kube::
     }
     let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
     let ended = helm.plain(&Case::default()).await?;
-    let mut examiner = Examiner { plan: &plan, helm: &helm, api: api_for(&plan, &ended.output, client) };
+    let mut examiner = Examiner::new(&plan, &helm, &ended.output, client);
     let base = examiner.read(&ended, &Trial::default(), &Outcome::default()).await?;
     Confirmer { examiner: &mut examiner, base, earlier: None }.seen(&saved.trial, &saved.symptom).await
 }
@@ -94,14 +94,4 @@ async fn read(request: &Request) -> Result<(Files, Plan)> {
     let files = files::read(&request.chart)?;
     let chart = Chart::read(&files, &helm::values_of(&request.flags).await?)?;
     Ok((files, Plan::new(chart, &request.release, &request.namespace)))
-}
-
-/// With the CRDs that the chart itself brings, in `crds/` or in what it `printed`.
-fn api_for(plan: &Plan, printed: &str, client: Option<kube::Client>) -> Api {
-    let mut api = Api::new(client);
-    let texts = plan.chart.crds.iter().map(String::as_str).chain([printed]).flat_map(unkind_core::manifest::documents);
-    for text in texts.filter(|text| text.contains("CustomResourceDefinition")) {
-        Output::read("", text.into()).objects.iter().for_each(|crd| api.types.add_definition(crd));
-    }
-    api
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use unkind_core::render::{Case, Findings, Outcome, Plan, Rendering, Trial};
 
-use super::examiner::{Examiner, job};
+use super::api::DryRuns;
+use super::examiner::Examiner;
 use super::helm::Helm;
 
 /// Their parsed objects are in memory together.
@@ -25,10 +26,10 @@ pub struct Survey<'a, 'e> {
 /// Has Helm render the first two rounds, which needs no cluster yet.
 pub async fn render_ahead(plan: &Plan, helm: &Helm<'_>, trials: &[Trial]) -> Result<()> {
     let base = Case::default();
-    let contexts: Vec<_> = trials.iter().map(|trial| job(plan, &base, &trial.context)).collect();
+    let contexts: Vec<_> = trials.iter().map(|trial| plan.job(&base, &trial.context)).collect();
     let printed = helm.render(&contexts).await?;
     let open = trials.iter().zip(printed).filter(|(_, context)| context.is_ok());
-    helm.render(&open.map(|(trial, _)| job(plan, &trial.context, &trial.case)).collect::<Vec<_>>()).await?;
+    helm.render(&open.map(|(trial, _)| plan.job(&trial.context, &trial.case)).collect::<Vec<_>>()).await?;
     Ok(())
 }
 
@@ -43,6 +44,7 @@ impl<'a, 'e> Survey<'a, 'e> {
 
     pub async fn run(mut self, mut trials: Vec<Trial>) -> Result<Findings> {
         let plan = self.examiner.plan;
+        self.examiner.dry_runs = DryRuns::Telling;
         while !trials.is_empty() {
             tracing::debug!(trials = trials.len(), "rendering a round of values");
             trials = self.round(trials).await?;
@@ -53,6 +55,7 @@ impl<'a, 'e> Survey<'a, 'e> {
         let wide = self.together(vec![additions]).await?;
         let modes = plan.modes(&self.findings.variants, &wide);
         self.round([plan.widely_read(&wide), modes, plan.surroundings(&wide)].concat()).await?;
+        self.examiner.dry_runs = DryRuns::All;
         Ok(self.findings)
     }
 

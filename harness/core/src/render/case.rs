@@ -116,18 +116,18 @@ impl Case {
         self.0.get(next).is_some_and(|choice| choice.path.starts_with(path))
     }
 
-    /// Takes in the other's choices, unless the two disagree or the result is not `allowed`.
-    pub fn join(&mut self, other: &Self, is_allowed: impl Fn(&Self) -> bool) {
-        let new: Vec<_> = other.0.iter().filter(|choice| !self.has(choice)).collect();
+    /// Takes in the other's choices, unless the two disagree or the result is not allowed with the new ones.
+    pub fn join(&mut self, other: &Self, is_allowed: impl Fn(&Self, &[Choice]) -> bool) {
+        let new: Vec<_> = other.0.iter().filter(|choice| !self.has(choice)).cloned().collect();
         if new.iter().any(|choice| self.around(&choice.path).is_some() || self.has_within(&choice.path)) {
             return;
         }
         for choice in &new {
             let (Ok(place) | Err(place)) = self.at(&choice.path.0);
-            self.0.insert(place, (*choice).clone());
+            self.0.insert(place, choice.clone());
         }
-        if !is_allowed(self) {
-            self.0.retain(|choice| !new.contains(&choice));
+        if !is_allowed(self, &new) {
+            self.0.retain(|choice| !new.contains(choice));
         }
     }
 

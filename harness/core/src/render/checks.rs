@@ -1,13 +1,11 @@
 //! What shows only in a whole rendering.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::case::{Case, Choice, Form, Origin, marker};
+use super::case::{Case, Choice, Form, MARKER, Origin, marker};
+use super::neighbours::Neighbourhood;
 use super::path::{ValuePath, is_listed, split, visit};
-use super::rendering::{Change, Rendering};
+use super::rendering::{Change, Output, Rendering};
 use super::symptom::{Check, Symptom, dotted, pointer};
 use super::types::Types;
 use super::{Plan, Trial};
@@ -40,6 +38,10 @@ impl Outcome {
         Self { symptoms: Symptom::of_failure(errors).into_iter().collect(), ..Self::default() }
     }
 
+    pub fn output(&self, template: &str) -> Option<&Output> {
+        self.rendering.as_ref()?.0.get(template).map(|output| &**output)
+    }
+
     pub fn new_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Symptom> {
         self.symptoms.iter().filter(|symptom| !earlier.symptoms.iter().any(|old| old.id == symptom.id))
     }
@@ -61,19 +63,12 @@ impl Outcome {
 
 impl Plan {
     pub fn outcome(&self, trial: &Trial, rendering: Rendering, context: &Outcome, types: &Types) -> Outcome {
-        static NAMES: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)name|label|select|port|kind|key|ref|data|volume|env|subject|rules").unwrap()
-        });
         let changes = rendering.changes_from(context.rendering.as_ref().unwrap_or(&Rendering::default()));
         let mut symptoms: Vec<_> = rendering.0.values().flat_map(|output| output.symptoms.iter().cloned()).collect();
         // An object that could not be read would seem to be missing.
         if !symptoms.iter().any(|symptom| symptom.id.check == Check::Yaml) {
-            if changes.iter().any(|change| change.pointer.matches('/').count() < 2 || NAMES.is_match(&change.pointer)) {
-                symptoms.extend(self.among_objects(&trial.case, &rendering, types));
-            } else {
-                let is_whole = |symptom: &&Symptom| !symptom.id.check.is_local() && !symptom.id.check.is_comparison();
-                symptoms.extend(context.symptoms.iter().filter(is_whole).cloned());
-            }
+            let nearby = self.among_neighbours(&trial.case, &rendering, &changes, context, types);
+            symptoms.extend(nearby.unwrap_or_else(|| self.among_objects(&trial.case, &rendering, types)));
         }
         let mut outcome = Outcome { rendering: Some(rendering), symptoms, changes };
         // Each map is also tried alone, so a crowd of values need not be searched.
@@ -89,6 +84,37 @@ impl Plan {
             outcome.symptoms.extend(compared);
         }
         outcome
+    }
+
+    /// What `among_objects` gives, from the context's symptoms and what is near the changes. None if that is too little.
+    fn among_neighbours(
+        &self,
+        case: &Case,
+        rendering: &Rendering,
+        changes: &[Change],
+        context: &Outcome,
+        types: &Types,
+    ) -> Option<Vec<Symptom>> {
+        let is_unreadable = context.symptoms.iter().any(|symptom| symptom.id.check == Check::Yaml);
+        let is_moved = case.choices().iter().any(|choice| moves_release(&choice.path))
+            || self.namespace_in(case) != self.namespace;
+        let before = context.rendering.as_ref().filter(|_| !is_unreadable && !is_moved)?;
+        let near = Neighbourhood::of(changes, before, rendering);
+        let mut symptoms = self.among_objects(case, &near.rendering, types);
+        symptoms.retain(|symptom| near.doubted.contains(symptom.id.template.as_str()));
+        // What is far away may still provide what seems to be missing, as a hook does that writes a Secret.
+        let is_settled = |symptom: &Symptom| {
+            let names_ours =
+                symptom.dangling.as_ref().is_some_and(|found| MARKER.is_match(&format!("{:?}", found.missing)));
+            names_ours || context.symptoms.iter().any(|old| old.id == symptom.id)
+        };
+        symptoms.iter().all(is_settled).then_some(())?;
+        let stays = |symptom: &&Symptom| {
+            let id = &symptom.id;
+            !id.check.is_local() && !id.check.is_comparison() && !near.doubted.contains(id.template.as_str())
+        };
+        symptoms.extend(context.symptoms.iter().filter(stays).cloned());
+        Some(symptoms)
     }
 
     fn among_objects(&self, case: &Case, rendering: &Rendering, types: &Types) -> Vec<Symptom> {

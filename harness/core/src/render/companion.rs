@@ -1,5 +1,7 @@
 //! Whether a switch fails only for want of a value that goes with it, as rules that are enabled with none given.
 
+use std::cmp::Reverse;
+
 use super::blame::{Blame, is_always_wrong};
 use super::checks::Outcome;
 use super::flaw::Suspect;
@@ -9,6 +11,8 @@ use super::template::Use;
 use super::{Plan, Trial};
 
 const MAX_COMPANIONS: usize = 40;
+/// For a template that fails, since each that does not help ends a call of Helm.
+const MAX_COMPANIONS_OF_ERROR: usize = 3;
 
 impl Plan {
     /// The suspect's case, with each of the empty values that its template reads and that might be what it lacks.
@@ -37,9 +41,12 @@ impl Plan {
             case.choices().iter().map(|choice| shared(&choice.path)).max()
         };
         let mut paths: Vec<_> = self.paths().into_iter().filter(|path| is_read(path) && is_empty(path)).collect();
-        paths.sort_by_key(|path| std::cmp::Reverse(nearness(path)));
+        paths.sort_by_cached_key(|path| {
+            (Reverse(symptom.message.contains(&path.to_string())), Reverse(nearness(path)), path.0.len())
+        });
+        let most = if symptom.id.check == Check::Render { MAX_COMPANIONS_OF_ERROR } else { MAX_COMPANIONS };
         let guesses = paths.iter().map(|path| self.guess(path)).filter(|guess| !guess.value.is_boolean());
-        guesses.take(MAX_COMPANIONS).map(|guess| Trial::of(case, guess)).collect()
+        guesses.take(most).map(|guess| Trial::of(case, guess)).collect()
     }
 
     /// How much blame is left, given the outcome of one of those trials.

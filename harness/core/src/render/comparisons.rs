@@ -85,10 +85,13 @@ fn lost_extra(extra: &Choice, switch: &Choice, changes: &[Change], now: &Renderi
 
 /// What an upgrade from one rendering to the other would be refused for.
 pub fn immutable(before: &Rendering, after: &Rendering) -> Vec<Symptom> {
-    let earlier: HashMap<_, _> = before.objects().map(|(_, object)| (object.reference(), object)).collect();
+    let earlier = before.beyond(after).flat_map(|(_, output)| &output.objects);
+    let earlier: HashMap<_, _> = earlier.map(|object| (object.reference(), object)).collect();
+    let changed =
+        after.beyond(before).flat_map(|(template, output)| output.objects.iter().map(move |object| (template, object)));
     let is_unset = |value: &Value| !is_truthy(value) || value.as_str().is_some_and(|text| is_listed(DEFAULTS, text));
     let mut symptoms = Vec::new();
-    for (template, object) in after.objects().filter(|(_, object)| {
+    for (template, object) in changed.filter(|(_, object)| {
         !is_hook(object) && (!object.group().contains('.') || object.group().ends_with(".k8s.io"))
     }) {
         let Some(old) = earlier.get(&object.reference()) else { continue };

@@ -85,6 +85,16 @@ impl Condition {
         Self::all(parts.into_iter().map(Self::negated)).negated()
     }
 
+    /// The values that it asks about.
+    pub fn paths(&self) -> Vec<&ValuePath> {
+        match self {
+            Self::Fixed(_) | Self::Unknown => Vec::new(),
+            Self::Is(path, _) => vec![path],
+            Self::Not(inner) => inner.paths(),
+            Self::All(parts, _) => parts.iter().flat_map(Self::paths).collect(),
+        }
+    }
+
     fn terms(&self) -> usize {
         match self {
             Self::Not(inner) => inner.terms(),

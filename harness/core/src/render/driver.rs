@@ -6,7 +6,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
+use std::sync::LazyLock;
 
+use regex::bytes::Regex;
 use serde_json::{Value, json};
 
 use super::Plan;
@@ -16,6 +18,7 @@ use super::template::TemplateId;
 
 const FILE: &str = "unkind-driver.yaml";
 const DONE: &str = "unkind-rendered:";
+const REFUSED: &str = "unkind-refused:";
 const HELPERS: &str = r#"{{- define "unkind.put" }}
   {{- $node := .root.Values }}{{ $undo := .undo }}
   {{- range $step := .parents }}
@@ -58,16 +61,39 @@ pub struct Job {
 
 #[derive(Debug, PartialEq)]
 pub enum Answer {
-    /// For each job, the text of each of its templates.
-    Rendered(Vec<Vec<(TemplateId, String)>>),
+    /// For each job, the text of each of its templates. None if the chart refuses its values.
+    Rendered(Vec<Option<Vec<(TemplateId, String)>>>),
     /// Helm stopped at this job, if it is known at which.
     Failed(Option<usize>),
 }
 
 impl Plan {
+    /// For the templates whose output may differ between the two cases.
+    pub fn job(&self, before: &Case, case: &Case) -> Job {
+        self.job_for(case, self.affected(before, case))
+    }
+
+    /// A crowd of values is left without those that the templates do not read, since each takes Helm time to set.
+    pub fn job_for(&self, case: &Case, templates: BTreeSet<TemplateId>) -> Job {
+        let is_whole = case.choices().len() < 10 || self.usage.is_partial;
+        let is_read = |choice: &Choice| !self.usage.templates_of(&choice.path.before_each()).is_disjoint(&templates);
+        Job { case: case.only(|choice| is_whole || self.is_outer(choice) || is_read(choice)), templates }
+    }
+
+    fn is_outer(&self, choice: &Choice) -> bool {
+        choice.path.surrounding().is_some() || self.chart.is_subchart_switch(&choice.path)
+    }
+
     /// The part of a case that Helm must know before it renders. Jobs share a call only if they agree in it.
     pub fn outer_part(&self, case: &Case) -> Case {
-        case.only(|choice: &Choice| choice.path.surrounding().is_some() || self.chart.is_subchart_switch(&choice.path))
+        case.only(|choice| self.is_outer(choice))
+    }
+
+    /// Whether no other template can need this one, so that a call which does not render it can do without it.
+    pub fn stands_alone(&self, id: TemplateId) -> bool {
+        let source = &self.chart.templates[id].source;
+        let is_included = self.usage.is_partial || self.usage.has_unknown_includes || self.usage.included.contains(&id);
+        self.is_own_template(id) && !is_included && !source.contains("define \"")
     }
 
     pub fn driver_path(&self) -> String {
@@ -127,6 +153,14 @@ impl Plan {
     }
 }
 
+/// A template for the copy, in which `fail` prints a mark. It would end the call, and lose the other jobs.
+///
+/// If a caller throws the mark away the values seem to be accepted, until plain Helm is asked to confirm a finding.
+pub fn without_fail(source: &[u8]) -> Vec<u8> {
+    static FAIL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\{\{-?\s*)fail(\s)|(\|\s*)fail(\s*-?\}\})").unwrap());
+    FAIL.replace_all(source, format!(r#"${{1}}${{3}}print "{REFUSED}"${{2}}${{4}}"#).as_bytes()).into_owned()
+}
+
 /// Reads what Helm wrote to its standard error.
 pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
     let texts = errors.split_once(DONE).and_then(|(_, rest)| {
@@ -142,7 +176,8 @@ pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
         let text = |id: &TemplateId| {
             (*id, texts.remove(&format!("{index} {id}")).unwrap_or_default().replace("<no value>", ""))
         };
-        job.templates.iter().map(text).collect()
+        let texts: Vec<_> = job.templates.iter().map(text).collect();
+        texts.iter().all(|(_, text)| !text.contains(REFUSED)).then_some(texts)
     });
     Answer::Rendered(rendered.collect())
 }

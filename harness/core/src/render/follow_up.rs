@@ -118,7 +118,9 @@ impl Plan {
     /// As many of the cases as agree, and as the chart does not refuse together.
     pub fn combined<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Case {
         let mut all = Case::default();
-        cases.into_iter().for_each(|case| all.join(case, |joined| self.refusal_of(joined).is_none()));
+        for case in cases {
+            all.join(case, |joined, new| self.refusals.reached(&self.usage, &self.chart.values, joined, new).is_none());
+        }
         all
     }
 

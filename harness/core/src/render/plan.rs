@@ -9,6 +9,7 @@ use super::case::{Case, Choice, Form, Origin};
 use super::chart::Chart;
 use super::condition::{Demand, Test, Way, spelling};
 use super::path::{Step, Surrounding, ValuePath, is_truthy, words};
+use super::refusals::Refusals;
 use super::template::{BranchId, TemplateId, Usage, Use};
 
 /// How many ways into one branch are tried.
@@ -23,8 +24,7 @@ pub struct Plan {
     pub usage: Usage,
     pub release: String,
     pub namespace: String,
-    /// Those of `usage.refusals` that the base values do not seem to reach, since they do render.
-    refusals: Vec<BranchId>,
+    pub(super) refusals: Refusals,
 }
 
 /// A case, and the one that it is compared with.
@@ -49,10 +49,7 @@ impl Trial {
 impl Plan {
     pub fn new(chart: Chart, release: &str, namespace: &str) -> Self {
         let usage = Usage::of(&chart);
-        let is_open = |id: &BranchId| {
-            !usage.ways[*id].is_empty() && usage.reaches(*id, &|path| path.find(&chart.values)) != Some(true)
-        };
-        let refusals = usage.refusals.iter().copied().filter(is_open).collect();
+        let refusals = Refusals::of(&usage, &chart.values);
         Self { chart, usage, release: release.into(), namespace: namespace.into(), refusals }
     }
 
@@ -286,8 +283,7 @@ impl Plan {
     }
 
     pub(super) fn refusal_of(&self, case: &Case) -> Option<BranchId> {
-        let value_at = |path: &ValuePath| case.value_at(path, &self.chart.values);
-        self.refusals.iter().copied().find(|id| self.usage.reaches(*id, &value_at) == Some(true))
+        self.refusals.reached(&self.usage, &self.chart.values, case, case.choices())
     }
 
     /// The templates whose output may differ between the two cases, in the order in which Helm renders them.

@@ -1,15 +1,17 @@
 //! What a chart rendered, as objects, and how two renderings differ.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::Regex;
 use serde_json::Value;
 
+use super::neighbours::Links;
 use super::path::{split, visit};
+use super::pieces::Pieces;
 use super::symptom::{Check, Symptom, dotted};
 use crate::evidence::{Object, ObjectRef};
-use crate::manifest;
+use crate::manifest::{self, Parsed, SyntaxError};
 
 /// By the template's path. Renderings share the outputs that they agree in.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +23,7 @@ pub struct Output {
     pub text: Arc<str>,
     pub objects: Vec<Object>,
     pub symptoms: Vec<Symptom>,
+    links: OnceLock<Links>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,6 +40,15 @@ pub struct Change {
 
 impl Output {
     pub fn read(template: &str, text: Arc<str>) -> Self {
+        Self::read_by(template, text, manifest::parse)
+    }
+
+    /// The same, and quicker for a text that is much like those before it.
+    pub fn read_among(pieces: &mut Pieces, template: &str, text: Arc<str>) -> Self {
+        Self::read_by(template, text, |document| pieces.parse(document))
+    }
+
+    fn read_by(template: &str, text: Arc<str>, mut parse: impl FnMut(&str) -> Result<Parsed, SyntaxError>) -> Self {
         static GLUED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^---[ \t]*[^\s#].*").unwrap());
         let mut output = Self { text: text.clone(), ..Self::default() };
         if template.ends_with("NOTES.txt") {
@@ -44,7 +56,7 @@ impl Output {
         }
         for document in manifest::documents(&text) {
             let line = |number: usize| document.lines().nth(number - 1).unwrap_or_default().to_owned();
-            match manifest::parse(document) {
+            match parse(document) {
                 Ok(parsed) => {
                     let object = Object::from(parsed.value);
                     for duplicate in parsed.duplicates {
@@ -66,6 +78,15 @@ impl Output {
             output.symptoms.push(Symptom { excerpt: glued.as_str()[3..].into(), ..symptom });
         }
         output
+    }
+
+    pub(super) fn links(&self) -> &Links {
+        self.links.get_or_init(|| Links::of(&self.objects))
+    }
+
+    /// For each object, what it was in the earlier output.
+    pub fn earlier_selves<'a>(&'a self, earlier: &'a Self) -> Vec<Option<&'a Object>> {
+        pairs(&earlier.objects, &self.objects).into_iter().take(self.objects.len()).map(|(old, _)| old).collect()
     }
 
     fn add(&mut self, template: &str, object: Object) {
@@ -119,7 +140,17 @@ impl Rendering {
 
     /// The outputs that `earlier` does not share.
     pub fn beyond<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = (&'a Arc<str>, &'a Arc<Output>)> {
-        self.0.iter().filter(|(template, output)| earlier.0.get(*template).is_none_or(|old| !Arc::ptr_eq(old, output)))
+        // Both are in order, so one pass over each is enough.
+        let mut old = earlier.0.iter().peekable();
+        self.0.iter().filter(move |(template, output)| {
+            let mut is_shared = false;
+            while !is_shared
+                && let Some((_, own)) = old.next_if(|(name, own)| Arc::ptr_eq(own, output) || name <= template)
+            {
+                is_shared = Arc::ptr_eq(own, output);
+            }
+            !is_shared
+        })
     }
 
     pub fn object(&self, change: &Change) -> Option<&Object> {
@@ -128,8 +159,8 @@ impl Rendering {
 
     pub fn changes_from(&self, earlier: &Self) -> Vec<Change> {
         let none = Arc::default();
-        let gone =
-            earlier.0.keys().filter(|template| !self.0.contains_key(*template)).map(|template| (template, &none));
+        let gone = earlier.beyond(self).filter(|(template, _)| !self.0.contains_key(*template));
+        let gone = gone.map(|(template, _)| (template, &none));
         let mut changes = Vec::new();
         for (template, output) in self.beyond(earlier).chain(gone) {
             let old = earlier.0.get(template).map_or(&[][..], |old| &old.objects);
@@ -169,17 +200,18 @@ fn pairs<'a>(old: &'a [Object], new: &'a [Object]) -> Vec<(Option<&'a Object>, O
 
 pub(super) fn differences(before: &Value, after: &Value, at: String, found: &mut impl FnMut(String, &Value, &Value)) {
     match (before, after) {
-        _ if before == after => {}
         (Value::Object(old), Value::Object(new)) => {
-            for key in new.keys().chain(old.keys().filter(|key| !new.contains_key(*key))) {
+            let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
+            for key in keys.filter(|key| before[key] != after[key]) {
                 differences(&before[key], &after[key], format!("{at}/{}", manifest::escape(key)), found);
             }
         }
         (Value::Array(old), Value::Array(new)) => {
-            for index in 0..old.len().max(new.len()) {
+            for index in (0..old.len().max(new.len())).filter(|index| before[index] != after[index]) {
                 differences(&before[index], &after[index], format!("{at}/{index}"), found);
             }
         }
+        _ if before == after => {}
         _ => found(at, before, after),
     }
 }

@@ -104,7 +104,7 @@ fn helpers_that_call_each_other_without_end_are_left_in_time() {
         format!(r#"{{{{ define "h{n}" }}}}{0}{0}{0}{{{{ end }}}}"#, format_args!(r#"{{{{ include "h{}" . }}}}"#, n + 1))
     });
     let plan = plan("a: 1", &(calls.collect::<String>() + r#"{{ include "h0" . }}"#));
-    assert!(plan.usage.is_partial && ignored(&plan).is_empty());
+    assert!(ignored(&plan).is_empty());
 }
 
 #[test]
@@ -135,6 +135,16 @@ fn an_error_of_the_driver_tells_which_job_failed() {
     let line = plan.driver(&jobs).lines().position(|line| line.contains(r#""value":true"#)).unwrap() + 1;
     let errors = format!("Error: execution error at (shop/{}:{line}:4): no", plan.driver_path());
     assert_eq!(driver::answer(&errors, &jobs), Answer::Failed(Some(1)));
+}
+
+#[test]
+fn in_the_copy_a_fail_refuses_one_job_and_not_the_whole_call() {
+    let copy = driver::without_fail(br#"{{- fail "no" }} {{ printf "no" | fail -}} {{ .Values.fail }} {{ failures }}"#);
+    let expected = r#"{{- print "unkind-refused:" "no" }} {{ printf "no" | print "unkind-refused:" -}} {{ .Values.fail }} {{ failures }}"#;
+    assert_eq!(String::from_utf8(copy).unwrap(), expected);
+    let job = Job { case: Case::default(), templates: [0].into() };
+    let answer = driver::answer(r#"unkind-rendered:{"0 0": "a\nunkind-refused:no", "1 0": "a"}"#, &[&job, &job]);
+    assert_eq!(answer, Answer::Rendered(vec![None, Some(vec![(0, "a".into())])]));
 }
 
 #[test]
@@ -177,7 +187,8 @@ fn a_charts_own_crd_gives_the_types_of_its_objects() {
         "spec": {"group": "example.test", "names": {"kind": "Gate"}, "scope": "Namespaced", "versions": [version]}})));
     let gate = Object::from(json!({"apiVersion": "example.test/v1", "kind": "Gate",
         "spec": {"free": {"any": 1}, "rules": [{"port": "80"}], "ruels": []}}));
-    let found: Vec<_> = types.check("", &gate).into_iter().map(|symptom| (symptom.id.check, symptom.field)).collect();
+    let found: Vec<_> =
+        types.check("", &gate, &Value::Null).into_iter().map(|symptom| (symptom.id.check, symptom.field)).collect();
     assert_eq!(found, [(Check::UnknownField, "/spec/ruels".into()), (Check::WrongType, "/spec/rules/0/port".into())]);
     assert_eq!(types.sample(&gate, "/spec/rules", ["a", "b"]), Some(json!([{"port": 1}, {"port": 1}])));
 }

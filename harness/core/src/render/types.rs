@@ -79,18 +79,23 @@ impl Types {
     }
 
     /// Unknown fields and wrong types, each with its place. The API server tells only of the first, and not where.
-    pub fn check(&self, template: &str, object: &Object) -> Vec<Symptom> {
+    ///
+    /// What the object shares with `sound`, which is known to have neither, is passed over.
+    pub fn check(&self, template: &str, object: &Object, sound: &Value) -> Vec<Symptom> {
         let mut symptoms = Vec::new();
         let mut found =
             |check, field: &str, problem: String| symptoms.push(Symptom::at(check, template, object, field, &problem));
         let kind = self.kind(object);
         for (key, value) in object.as_object().into_iter().flatten() {
             match (key.as_str(), kind) {
-                ("metadata", _) => {
-                    self.walk(value, self.schemas.get(METADATA).unwrap_or(&Value::Null), "/metadata", &mut found)
-                }
+                ("metadata", _) => self.walk(
+                    [value, &sound[key]],
+                    self.schemas.get(METADATA).unwrap_or(&Value::Null),
+                    "/metadata",
+                    &mut found,
+                ),
                 ("apiVersion" | "kind" | "status", _) | (_, None) => {}
-                (_, Some(kind)) => self.field(key, value, self.resolved(&kind.schema), "", &mut found),
+                (_, Some(kind)) => self.field(key, [value, &sound[key]], self.resolved(&kind.schema), "", &mut found),
             }
         }
         let is_built_in = !object.group().contains('.') || object.group() == "rbac.authorization.k8s.io";
@@ -105,24 +110,34 @@ impl Types {
         symptoms
     }
 
-    fn field(&self, key: &str, value: &Value, parent: &Value, at: &str, found: &mut impl FnMut(Check, &str, String)) {
+    fn field(
+        &self,
+        key: &str,
+        [value, sound]: [&Value; 2],
+        parent: &Value,
+        at: &str,
+        found: &mut impl FnMut(Check, &str, String),
+    ) {
+        if value == sound && !value.is_null() {
+            return;
+        }
         let at = format!("{at}/{}", manifest::escape(key));
         let is_open =
             parent["x-kubernetes-preserve-unknown-fields"] == true || parent["x-kubernetes-embedded-resource"] == true;
         match parent["properties"].get(key).or(parent.get("additionalProperties")) {
-            Some(schema) => self.walk(value, schema, &at, found),
+            Some(schema) => self.walk([value, sound], schema, &at, found),
             None if is_open || parent.get("properties").is_none() => {}
             None => found(Check::UnknownField, &at, format!("has the unknown field {}", dotted(&at))),
         }
     }
 
-    fn walk(&self, value: &Value, schema: &Value, at: &str, found: &mut impl FnMut(Check, &str, String)) {
+    fn walk(&self, [value, sound]: [&Value; 2], schema: &Value, at: &str, found: &mut impl FnMut(Check, &str, String)) {
         let (unresolved, schema) = (schema, self.resolved(schema));
         let is_scalar = schema["oneOf"][0].get("type").is_some() || schema["x-kubernetes-int-or-string"] == true;
         let wanted = schema["type"].as_str().unwrap_or(if is_scalar { "number or string" } else { "" });
         match (value, wanted) {
             (Value::Object(map), "object") => {
-                map.iter().for_each(|(key, entry)| self.field(key, entry, schema, at, found))
+                map.iter().for_each(|(key, entry)| self.field(key, [entry, &sound[key]], schema, at, found))
             }
             (Value::Array(items), "array") => {
                 let keys: Vec<_> =
@@ -130,7 +145,7 @@ impl Types {
                 let mut seen = BTreeSet::new();
                 for (index, item) in items.iter().enumerate() {
                     let at = format!("{at}/{index}");
-                    self.walk(item, &schema["items"], &at, found);
+                    self.walk([item, &sound[index]], &schema["items"], &at, found);
                     let defaults = &self.resolved(&schema["items"])["properties"];
                     let identity =
                         keys.iter().map(|key| item.get(key).unwrap_or(&defaults[key]["default"]).to_string());

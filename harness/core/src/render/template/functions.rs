@@ -255,6 +255,7 @@ impl Walker<'_> {
             ("include", [name, context]) => match name.text() {
                 Some(name) => self.include(name, context.clone()),
                 None => {
+                    self.usage.has_unknown_includes = true;
                     self.lose(name);
                     self.lose(context)
                 }

@@ -79,7 +79,11 @@ pub struct Usage {
     pub mutated: BTreeMap<ValuePath, BTreeSet<TemplateId>>,
     /// Those of them that surely are, which later templates then see.
     pub shared: BTreeSet<ValuePath>,
-    /// Whether some template could not be followed to its end.
+    /// The files that hold something which another template includes.
+    pub included: BTreeSet<TemplateId>,
+    /// Whether something is included whose name cannot be told.
+    pub has_unknown_includes: bool,
+    /// Whether some template could not be parsed.
     pub is_partial: bool,
 }
 
@@ -88,6 +92,9 @@ pub struct Usage {
 pub struct Reads {
     pub here: Vec<Read>,
     pub below: BTreeMap<Step, Reads>,
+    /// Those that read this path, and those that read it or any below it.
+    templates_here: BTreeSet<TemplateId>,
+    templates_within: BTreeSet<TemplateId>,
 }
 
 impl Reads {
@@ -119,7 +126,13 @@ impl Usage {
     }
 
     fn note(&mut self, path: &ValuePath, read: Read) {
-        let node = path.0.iter().fold(&mut self.root, |node, step| node.below.entry(step.clone()).or_default());
+        let mut node = &mut self.root;
+        node.templates_within.insert(read.template);
+        for step in &path.0 {
+            node = node.below.entry(step.clone()).or_default();
+            node.templates_within.insert(read.template);
+        }
+        node.templates_here.insert(read.template);
         if !node.here.iter().rev().take(4).any(|earlier| *earlier == read) {
             node.here.push(read);
         }
@@ -146,30 +159,37 @@ impl Usage {
 
     /// The reads that can see the value: of it, of what lies within it, and of a whole ancestor.
     pub fn touching(&self, path: &ValuePath) -> Vec<&Read> {
-        self.reaching(path, |read| read.how.takes_all())
-    }
-
-    /// The templates whose output may change with the value. An ancestor that was empty is so no longer.
-    pub fn templates_of(&self, path: &ValuePath) -> BTreeSet<TemplateId> {
-        self.reaching(path, |_| true).iter().map(|read| read.template).collect()
-    }
-
-    fn reaching(&self, path: &ValuePath, counts_above: impl Fn(&Read) -> bool) -> Vec<&Read> {
         let mut found = Vec::new();
         let mut nodes = vec![&self.root];
         for step in &path.0 {
-            if path.surrounding().is_none() {
-                found.extend(nodes.iter().flat_map(|node| &node.here).filter(|read| counts_above(read)));
-            }
+            let above = nodes.iter().filter(|_| path.surrounding().is_none());
+            found.extend(above.flat_map(|node| &node.here).filter(|read| read.how.takes_all()));
             nodes = nodes.iter().flat_map(|node| node.matching(step)).collect();
         }
         nodes.iter().for_each(|node| node.collect(&mut found));
         found
     }
 
+    /// The templates whose output may change with the value. An ancestor that was empty is so no longer.
+    pub fn templates_of(&self, path: &ValuePath) -> BTreeSet<TemplateId> {
+        let mut templates = BTreeSet::new();
+        let mut nodes = vec![&self.root];
+        for step in &path.0 {
+            let above = nodes.iter().filter(|_| path.surrounding().is_none());
+            templates.extend(above.flat_map(|node| &node.templates_here));
+            nodes = nodes.iter().flat_map(|node| node.matching(step)).collect();
+        }
+        templates.extend(nodes.iter().flat_map(|node| &node.templates_within));
+        templates
+    }
+
     /// Whether rendering gets to the branch. None if that cannot be told.
     pub fn reaches<'a>(&self, id: BranchId, value_at: &impl Fn(&ValuePath) -> Option<&'a Value>) -> Option<bool> {
-        let outwards = std::iter::successors(Some(id), |id| (*id != 0).then(|| self.branches[*id].parent));
-        all_hold(outwards.map(|id| self.branches[id].condition.holds(value_at)))
+        all_hold(self.outwards(id).map(|id| self.branches[id].condition.holds(value_at)))
+    }
+
+    /// The branch, and those that it lies in.
+    pub fn outwards(&self, id: BranchId) -> impl Iterator<Item = BranchId> {
+        std::iter::successors(Some(id), |id| (*id != 0).then(|| self.branches[*id].parent))
     }
 }

@@ -12,7 +12,7 @@ use crate::render::chart::Chart;
 use crate::render::condition::Condition;
 use crate::render::path::{Step, Surrounding, ValuePath, entries};
 
-/// For one template, with all that it includes.
+/// For one template, with all that it includes. Past that, it counts as reading every value.
 const MAX_STEPS: usize = 200_000;
 const MAX_CALL_DEPTH: usize = 20;
 /// How many options a symbol keeps, and how many items of a literal list are gone through one by one.
@@ -23,6 +23,10 @@ pub fn all(chart: &Chart) -> Usage {
     for (id, template) in chart.templates.iter().enumerate().filter(|(_, template)| template.is_rendered()) {
         (walker.template, walker.steps, walker.site) = (id, 0, Site { file: id, line: 1 });
         walker.include(&template.name, Symbol::Root(template.scope.clone()));
+        if walker.steps > MAX_STEPS {
+            (walker.steps, walker.usage.has_unknown_includes) = (0, true);
+            walker.lose(&Symbol::Root(template.scope.clone()));
+        }
     }
     walker.usage
 }
@@ -110,7 +114,6 @@ impl<'a> Walker<'a> {
 
     fn is_spent(&mut self) -> bool {
         self.steps += 1;
-        self.usage.is_partial |= self.steps > MAX_STEPS;
         self.steps > MAX_STEPS
     }
 
@@ -143,6 +146,7 @@ impl<'a> Walker<'a> {
         if self.calls.len() > MAX_CALL_DEPTH || self.calls.iter().any(|call| call == name) {
             return self.lose(&context);
         }
+        self.usage.included.extend((file != self.template).then_some(file));
         self.calls.push(name.into());
         let printed = self.run(&body, context, Some(file));
         self.calls.pop();
