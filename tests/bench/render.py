@@ -129,12 +129,16 @@ def render(folder: str) -> Rendering:
 
 
 def covered_by_hypothesis_helm(folder: str) -> float:
-    """How many values it gets to in a minute, by its own count."""
+    """How many values it gets to in a minute, by its own count, which includes those that it has only begun."""
     command = ["hypothesis-helm", "test", folder, "--chart-timeout", "60", "--no-cache", "--artifact-dir", "hypothesis"]
     began = time.monotonic()
-    subprocess.run(command, capture_output=True, check=False)
+    # It exits with 2 when its time is up.
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
     seconds = time.monotonic() - began
-    report = json.loads(next(Path("hypothesis").rglob("scan.json")).read_text())
+    written = next(Path("hypothesis").glob("*/scan.json"), None)
+    if written is None:
+        raise SystemExit(f"{command}\n{ended.stdout}{ended.stderr}")
+    report = json.loads(written.read_text())
     return 60 * int(report["charts"][0]["traversal"]["visited_paths"]) / seconds
 
 

@@ -115,6 +115,7 @@ impl Api {
                 serde_json::from_slice(&openapi).unwrap_or_default(),
             );
         }
+        self.types.unserved.extend((status == StatusCode::NOT_FOUND).then(|| api_version.into()));
         ensure!(status.is_success() || api_version != "v1", "the API server answered {status} for {path}");
         Ok(())
     }

@@ -14,6 +14,8 @@ use super::examiner::Examiner;
 
 /// How often one symptom is followed up in vain before it is left.
 const TRIES: usize = 3;
+/// Each takes several calls of Helm to shrink, and most turn out to be ours.
+const MAX_UNEXPLAINED: usize = 12;
 
 pub struct Confirmer<'a, 'e> {
     pub examiner: &'e mut Examiner<'a>,
@@ -34,12 +36,19 @@ impl Confirmer<'_, '_> {
             (*blame != Blame::Chart, suspect.trial.case.choices().len(), suspect.symptom.id.check)
         });
 
+        let unexplained = std::mem::take(&mut findings.unexplained).into_iter().take(MAX_UNEXPLAINED);
+        suspects.extend(unexplained.map(|suspect| (Blame::Ours, suspect)));
+
         let unread = self.unread_together(suspects.iter().map(|(_, suspect)| suspect).collect()).await?;
         let mut flaws: Vec<Flaw> = Vec::new();
         let mut tries = HashMap::<SymptomId, usize>::new();
         for (_, suspect) in suspects {
             let tries = tries.entry(suspect.symptom.id.clone()).or_default();
-            if *tries >= TRIES || flaws.iter().any(|flaw| flaw.explains(&suspect)) {
+            if let Some(flaw) = flaws.iter_mut().find(|flaw| flaw.explains(&suspect)) {
+                flaw.add_further(&suspect);
+                continue;
+            }
+            if *tries >= TRIES {
                 continue;
             }
             tracing::debug!(
@@ -51,7 +60,10 @@ impl Confirmer<'_, '_> {
             if flaws.iter().any(|flaw| flaw.explains(&suspect)) {
                 continue;
             }
-            let blame = findings.verdict(plan, &suspect).min(self.with_companions(&suspect, batched_base).await?);
+            let blame = match findings.verdict(plan, &suspect) {
+                Blame::Ours => Blame::Ours,
+                blame => blame.min(self.with_companions(&suspect, batched_base).await?),
+            };
             let seen = match blame {
                 Blame::Ours => None,
                 _ if unread.contains(&suspect.symptom.id) => Some(suspect.symptom.clone()),
@@ -84,24 +96,23 @@ impl Confirmer<'_, '_> {
         Ok(suspects.iter().filter(|_| is_confirmed).map(|suspect| suspect.symptom.id.clone()).collect())
     }
 
-    /// None for all.
-    fn templates_that_show(&self, id: &SymptomId) -> Option<BTreeSet<TemplateId>> {
+    fn templates_that_show(&self, id: &SymptomId) -> impl Fn(usize, TemplateId) -> bool + Copy + use<> {
         let plan = self.examiner.plan;
         let own = plan.chart.template(&id.template).filter(|_| id.check.is_local() && plan.usage.shared.is_empty());
-        own.map(|template| BTreeSet::from([template]))
+        move |_, template| own.is_none_or(|own| own == template)
     }
 
     /// The blame that is left if the values that may go with the suspect's are given too.
     async fn with_companions(&mut self, suspect: &Suspect, base: &Outcome) -> Result<Blame> {
         let plan = self.examiner.plan;
-        let (trials, only) = (plan.companions(suspect), self.templates_that_show(&suspect.symptom.id));
+        let (trials, shows_it) = (plan.companions(suspect), self.templates_that_show(&suspect.symptom.id));
         if trials.is_empty() {
             return Ok(Blame::Chart);
         }
         let alone = Trial::whole(suspect.trial.case.clone());
-        let alone = self.examiner.batch(&[(&alone, base)], only.as_ref()).await?.remove(0);
+        let alone = self.examiner.batch(&[(&alone, base)], shows_it).await?.remove(0);
         let paired: Vec<_> = trials.iter().map(|trial| (trial, &alone)).collect();
-        let outcomes = self.examiner.batch(&paired, only.as_ref()).await?;
+        let outcomes = self.examiner.batch(&paired, shows_it).await?;
         let blames = trials.iter().zip(&outcomes).map(|(trial, outcome)| plan.blame_beside(suspect, trial, outcome));
         Ok(blames.min().unwrap_or(Blame::Chart))
     }
@@ -112,7 +123,7 @@ impl Confirmer<'_, '_> {
         if id.check.is_comparison() {
             return Ok(suspect);
         }
-        let only = self.templates_that_show(&id);
+        let shows_it = self.templates_that_show(&id);
         let mut parts = 4;
         loop {
             let choices = suspect.trial.case.choices();
@@ -120,7 +131,7 @@ impl Confirmer<'_, '_> {
             let without = |part: &[_]| Trial::whole(suspect.trial.case.only(|choice| !part.contains(choice)));
             let smaller: Vec<_> = choices.chunks(size).filter(|_| choices.len() > 1).map(without).collect();
             let paired: Vec<_> = smaller.iter().map(|trial| (trial, base)).collect();
-            let outcomes = self.examiner.batch(&paired, only.as_ref()).await?;
+            let outcomes = self.examiner.batch(&paired, shows_it).await?;
             let mut still = smaller.into_iter().zip(outcomes).filter_map(|(trial, outcome)| {
                 Some((trial.case, outcome.symptoms.into_iter().find(|symptom| symptom.id == id)?))
             });

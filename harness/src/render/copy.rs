@@ -30,7 +30,7 @@ impl<'a> ChartCopy<'a> {
         let copied = |(name, bytes): (&String, &Vec<u8>)| {
             let bytes = match name.rsplit('/').next().unwrap_or_default() {
                 _ if left_out.contains(name.as_str()) => return None,
-                _ if name.starts_with("templates/") || name.contains("/templates/") => driver::without_fail(bytes),
+                _ if name.starts_with("templates/") || name.contains("/templates/") => driver::for_copy(bytes).into(),
                 "values.schema.json" | ".helmignore" => return None,
                 "Chart.yaml" | "values.yaml" | "requirements.yaml" => bytes.clone(),
                 _ => reads_files.then(|| bytes.clone())?,
@@ -50,7 +50,7 @@ impl<'a> ChartCopy<'a> {
         for id in present.difference(&needed) {
             std::fs::remove_file(self.folder.join(path(id)))?;
         }
-        let template = |id| (path(id).to_owned(), driver::without_fail(&self.files[path(id)]));
+        let template = |id| (path(id).to_owned(), driver::for_copy(&self.files[path(id)]).into());
         let mut added: Files = needed.difference(&present).map(template).collect();
         let metadata = self.plan.metadata_in(&jobs[0].case);
         added

@@ -1,6 +1,6 @@
 //! From a trial to its outcome: Helm renders it, and the API server and the checks look at it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -34,20 +34,22 @@ impl<'a> Examiner<'a> {
         Self { plan, helm, api, dry_runs: DryRuns::All, pieces }
     }
 
-    /// Each trial comes with the outcome of its context. With `only`, other templates are left as they are there.
+    /// Each trial comes with the outcome of its context.
+    ///
+    /// `is_wanted` is asked of each trial, by its index, and each template. Others are left as they are in the context.
     pub async fn batch(
         &mut self,
         trials: &[(&Trial, &Outcome)],
-        only: Option<&BTreeSet<TemplateId>>,
+        is_wanted: impl Fn(usize, TemplateId) -> bool,
     ) -> Result<Vec<Outcome>> {
-        let job = |(trial, context): &(&Trial, &Outcome)| {
+        let job = |(index, (trial, context)): (usize, &(&Trial, &Outcome))| {
             let is_rendered = context.rendering.is_some();
             let mut templates =
                 if is_rendered { self.plan.affected(&trial.context, &trial.case) } else { self.plan.rendered() };
-            templates.retain(|id| only.is_none_or(|only| only.contains(id)));
+            templates.retain(|id| is_wanted(index, *id));
             self.plan.job_for(&trial.case, templates)
         };
-        let jobs: Vec<_> = trials.iter().map(job).collect();
+        let jobs: Vec<_> = trials.iter().enumerate().map(job).collect();
         let printed = self.helm.render(&jobs).await?;
         self.outcomes(trials, printed).await
     }

@@ -54,7 +54,7 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
     let mut examiner = Examiner::new(&plan, &helm, &ended.output, client);
     let (no_trial, nothing) = (Trial::default(), Outcome::default());
     let base = examiner.read(&ended, &no_trial, &nothing).await?;
-    let batched_base = examiner.batch(&[(&no_trial, &nothing)], None).await?.pop().context("no outcome")?;
+    let batched_base = examiner.batch(&[(&no_trial, &nothing)], |_, _| true).await?.pop().context("no outcome")?;
     let mut findings = Findings::default();
     if ended.succeeded {
         let is_batchable = batched_base.rendering.is_some();
@@ -67,6 +67,10 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
     let mut of_base = confirmer.of_base().await?;
     of_base
         .extend(batched_base.symptoms.iter().filter(|symptom| symptom.id.check == Check::Yaml).cloned().chain(failure));
+    // The batches render CRDs without their schemas.
+    let is_of_crd =
+        |symptom: &&Symptom| symptom.object.as_ref().is_some_and(|object| object.kind() == "CustomResourceDefinition");
+    of_base.extend(confirmer.base.symptoms.iter().filter(is_of_crd).cloned());
     of_base.extend(Symptom::of_lint(&helm.lint(&Case::default()).await?.output));
     let suspects = of_base.into_iter().map(|symptom| Suspect { trial: Trial::default(), symptom, is_doubtful: false });
     findings.suspects.extend(suspects);

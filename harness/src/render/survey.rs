@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use unkind_core::render::{Case, Findings, Outcome, Plan, Rendering, Trial};
+use unkind_core::render::{Case, Findings, Meeting, Outcome, Plan, Rendering, Trial};
 
 use super::api::DryRuns;
 use super::examiner::Examiner;
@@ -49,35 +49,41 @@ impl<'a, 'e> Survey<'a, 'e> {
             tracing::debug!(trials = trials.len(), "rendering a round of values");
             trials = self.round(trials).await?;
         }
-        let (meetings, additions) = (plan.meetings(&self.findings.sound), self.findings.additions.clone());
         self.findings.is_trying_singly = false;
-        self.together(meetings).await?;
-        let wide = self.together(vec![additions]).await?;
+        let sound = std::mem::take(&mut self.findings.sound);
+        self.together(plan.meetings(&sound)).await?;
+        let wide = self.together(vec![Meeting::of_additions(&sound, false)]).await?;
+        let widest = self.together(vec![Meeting::of_additions(&sound, true)]).await?;
         let modes = plan.modes(&self.findings.variants, &wide);
-        self.round([plan.widely_read(&wide), modes, plan.surroundings(&wide)].concat()).await?;
+        self.round([plan.widely_read(&widest), modes, plan.surroundings(&wide)].concat()).await?;
         self.examiner.dry_runs = DryRuns::All;
         Ok(self.findings)
     }
 
-    /// Tries each group's cases at once, and gives the combinations that rendered.
-    async fn together(&mut self, mut groups: Vec<Vec<Case>>) -> Result<Vec<Case>> {
+    /// Tries each meeting's cases at once, and gives the combinations that rendered.
+    async fn together(&mut self, mut meetings: Vec<Meeting>) -> Result<Vec<Case>> {
+        let (plan, base) = (self.examiner.plan, self.contexts[&Case::default()].clone());
         let mut rendered = Vec::new();
         for _ in 0..=HALVINGS {
-            tracing::debug!(groups = groups.len(), "rendering values together");
-            let cases: Vec<_> = groups.iter().map(|group| self.examiner.plan.combined(group)).collect();
-            self.open(cases.iter()).await?;
+            meetings.retain(|meeting| !meeting.cases.is_empty());
+            tracing::debug!(meetings = meetings.len(), "rendering values together");
             let mut halves = Vec::new();
-            for (group, case) in groups.iter().zip(cases).filter(|(group, _)| !group.is_empty()) {
-                if self.contexts[&case].rendering.is_some() {
-                    rendered.push(case);
-                } else if group.len() > 2 {
-                    halves.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec));
+            for chunk in meetings.chunks(TRIALS_AT_ONCE) {
+                let trials: Vec<_> = chunk.iter().map(|meeting| Trial::whole(plan.combined(meeting))).collect();
+                let paired: Vec<_> = trials.iter().map(|trial| (trial, &*base)).collect();
+                let is_wanted = |index: usize, template| chunk[index].only.is_none_or(|only| only == template);
+                let outcomes = self.examiner.batch(&paired, is_wanted).await?;
+                for ((meeting, trial), mut outcome) in chunk.iter().zip(trials).zip(outcomes) {
+                    // The templates that were left out do not go with the one that was rendered.
+                    outcome.symptoms.retain(|symptom| meeting.only.is_none() || symptom.id.check.is_local());
+                    self.findings.add(plan, &trial, &outcome, &base, &self.base);
+                    match outcome.rendering {
+                        Some(_) => rendered.push(trial.case),
+                        None => halves.extend(meeting.halves()),
+                    }
                 }
             }
-            if halves.is_empty() {
-                break;
-            }
-            groups = halves;
+            meetings = halves;
         }
         Ok(rendered)
     }
@@ -114,7 +120,7 @@ impl<'a, 'e> Survey<'a, 'e> {
 
     async fn examine(&mut self, trials: &[Trial]) -> Result<Vec<(Outcome, bool)>> {
         let paired: Vec<_> = trials.iter().map(|trial| (trial, &*self.contexts[&trial.context])).collect();
-        let outcomes = self.examiner.batch(&paired, None).await?;
+        let outcomes = self.examiner.batch(&paired, |_, _| true).await?;
         let noted = paired.into_iter().zip(outcomes).map(|((trial, context), outcome)| {
             let works = self.findings.add(self.examiner.plan, trial, &outcome, context, &self.base);
             (outcome, works)

@@ -32,7 +32,7 @@ pub enum Origin {
     Flag,
     Example,
     MadeUp(Form),
-    /// Text that YAML reads as a number or a boolean unless it is quoted.
+    /// A good value that needs care, such as text that YAML reads as a number unless it is quoted.
     Awkward,
     /// A default that is taken away.
     Blank,
@@ -164,7 +164,8 @@ impl Case {
             let root = choice.path.before_each();
             let index = assignments.iter().rposition(|known| root.starts_with(&known.path)).unwrap_or_else(|| {
                 let start = root.find(base).filter(|_| choice.path.has_each()).cloned().unwrap_or_default();
-                assignments.push(Assignment { path: root, value: start, is_integer: choice.origin == Origin::Flag });
+                let is_integer = matches!(choice.origin, Origin::Flag | Origin::Awkward) && choice.value.is_i64();
+                assignments.push(Assignment { path: root, value: start, is_integer });
                 assignments.len() - 1
             });
             let assignment = &mut assignments[index];

@@ -2,15 +2,23 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::case::{Case, Choice, Form, MARKER, Origin, marker};
 use super::neighbours::Neighbourhood;
-use super::path::{ValuePath, is_listed, split, visit};
+use super::path::{ValuePath, entries, is_listed, split, visit};
 use super::rendering::{Change, Output, Rendering};
 use super::symptom::{Check, Symptom, dotted, pointer};
 use super::types::Types;
 use super::{Plan, Trial};
 use crate::evidence::Object;
 use crate::references::{self, Missing};
+
+/// The excerpt of a symptom about an object that names no namespace, which does no harm in an install by Helm.
+pub(super) const UNPLACED: &str = "unplaced";
+
+/// That of a selector which finds no pod, in a release that may change its pods' labels, as to mark a leader.
+pub(super) const LABELLED_LATER: &str = "labelled-later";
 
 /// What a case rendered, with all that is wrong with it.
 #[derive(Debug, Clone, Default)]
@@ -31,6 +39,14 @@ pub(super) fn moves_release(path: &ValuePath) -> bool {
 
 pub(super) fn is_hook(object: &Object) -> bool {
     !object["metadata"]["annotations"]["helm.sh/hook"].is_null()
+}
+
+fn may_label_pods(role: &Object) -> bool {
+    let has = |list: &Value, word: &str| entries(list).any(|entry| entry == word);
+    let allows = |rule: &Value| {
+        has(&rule["resources"], "pods") && ["patch", "update"].iter().any(|verb| has(&rule["verbs"], verb))
+    };
+    role.kind() == "Role" && role.list("/rules").iter().any(allows)
 }
 
 impl Outcome {
@@ -148,6 +164,9 @@ impl Plan {
             if let Missing::Object(missing) = &dangling.missing {
                 symptom.id.detail += &missing.kind;
             }
+            if matches!(dangling.missing, Missing::Pods(_)) && objects.iter().any(may_label_pods) {
+                symptom.excerpt = LABELLED_LATER.into();
+            }
             symptoms.push(Symptom { dangling: Some(Box::new(dangling)), ..symptom });
         }
         symptoms
@@ -170,24 +189,45 @@ impl Plan {
                 is_named_in_values |= value == release && at.to_lowercase().contains("namespace");
             });
         }
-        let is_written_in = |template: &str| {
-            self.chart
-                .template(template)
-                .is_some_and(|id| self.chart.templates[id].source.contains("\n  namespace: default"))
-        };
+        let source = |template: &str| self.chart.template(template).map_or("", |id| &self.chart.templates[id].source);
+        let names_default = |template: &str| source(template).contains("\n  namespace: default");
+        // If it is one of several, it was chosen for some case.
+        let is_written_in =
+            |template: &str| names_default(template) && source(template).matches("\n  namespace:").count() == 1;
+        let unplaced = own().filter(|(_, object)| object.namespace().is_empty()).count();
+        let is_exception = release != self.namespace && unplaced * 4 <= own().count();
         let symptom = |(template, object): (&str, &Object)| {
-            let problem = match (moved, object.namespace()) {
-                (Some(moved), own) if own.is_empty() || (own == release && !is_named_in_values) => {
-                    format!("stays in {release}, while others move to {moved}")
+            let is_placed_by_name = || {
+                is_named_in_values
+                    || self.has_own_namespace(template)
+                    || (names_default(template) && !is_written_in(template))
+            };
+            let (problem, excerpt) = match (moved, object.namespace()) {
+                (Some(moved), own) if own.is_empty() || (own == release && !is_placed_by_name()) => {
+                    (format!("stays in {release}, while others move to {moved}"), "")
                 }
                 (None, "default") if release != "default" && is_written_in(template) => {
-                    format!("is in default, not in {release}")
+                    (format!("is in default, not in {release}"), "")
                 }
+                (None, "") if is_exception && !is_hook(object) => (
+                    "names no namespace, unlike most others, so `helm template | kubectl apply` parts it from them"
+                        .into(),
+                    UNPLACED,
+                ),
                 _ => return None,
             };
-            Some(Symptom::at(Check::Namespace, template, object, "/metadata/namespace", &problem))
+            let symptom = Symptom::at(Check::Namespace, template, object, "/metadata/namespace", &problem);
+            Some(Symptom { excerpt: excerpt.into(), ..symptom })
         };
         own().filter_map(symptom).collect()
+    }
+
+    /// Whether the template reads a value that is there to send its objects, and not the whole release, elsewhere.
+    fn has_own_namespace(&self, template: &str) -> bool {
+        let is_read = |path: &&ValuePath| {
+            self.usage.at(path).iter().any(|read| self.chart.templates[read.template].path() == template)
+        };
+        self.namespace_values.iter().filter(|path| !moves_release(path)).any(|path| is_read(&path))
     }
 }
 

@@ -10,7 +10,7 @@ use super::symptom::Check;
 use super::template::Use;
 use super::{Plan, Trial};
 
-const MAX_COMPANIONS: usize = 40;
+const MAX_COMPANIONS: usize = 24;
 /// For a template that fails, since each that does not help ends a call of Helm.
 const MAX_COMPANIONS_OF_ERROR: usize = 3;
 
@@ -21,7 +21,7 @@ impl Plan {
         let may_lack = matches!(
             symptom.id.check,
             Check::Render | Check::Rejected | Check::WrongType | Check::Dangling | Check::Garbled
-        );
+        ) || (symptom.id.check == Check::Yaml && !case.is_guess());
         let has_other_cause =
             case.choices().iter().any(|choice| choice.path.surrounding().is_some() && choice.value.is_string());
         if !may_lack || has_other_cause || is_always_wrong(symptom) {
@@ -31,21 +31,29 @@ impl Plan {
             let mut templates = self.usage.at(path).iter().map(|read| self.chart.templates[read.template].path());
             symptom.id.check == Check::Dangling || templates.any(|template| template == symptom.id.template)
         };
+        // What a switch adds may refer to something that has a switch of its own.
+        let takes_switches = symptom.id.check == Check::Dangling && !case.choices().is_empty();
         let is_empty = |path: &ValuePath| {
             let value = case.value_at(path, &self.chart.values);
-            !value.is_some_and(|value| is_truthy(value) || value.is_boolean())
+            let is_chosen = || case.choices().iter().any(|choice| choice.path == *path);
+            !value.is_some_and(|value| is_truthy(value) || (value.is_boolean() && (!takes_switches || is_chosen())))
         };
         let nearness = |path: &ValuePath| {
             let shared =
                 |other: &ValuePath| path.0.iter().zip(&other.0).take_while(|(one, other)| one == other).count();
-            case.choices().iter().map(|choice| shared(&choice.path)).max()
+            let is_switch = usize::from(path.last_key() == "enabled");
+            case.choices().iter().map(|choice| shared(&choice.path) + is_switch).max()
         };
         let mut paths: Vec<_> = self.paths().into_iter().filter(|path| is_read(path) && is_empty(path)).collect();
         paths.sort_by_cached_key(|path| {
-            (Reverse(symptom.message.contains(&path.to_string())), Reverse(nearness(path)), path.0.len())
+            let is_named = symptom.message.contains(&path.to_string());
+            (Reverse(is_named), Reverse(nearness(path)), path.last_key() != "enabled", path.0.len())
         });
         let most = if symptom.id.check == Check::Render { MAX_COMPANIONS_OF_ERROR } else { MAX_COMPANIONS };
-        let guesses = paths.iter().map(|path| self.guess(path)).filter(|guess| !guess.value.is_boolean());
+        let guesses = paths.iter().map(|path| self.guess(path));
+        let guesses = guesses
+            .filter(|guess| !guess.value.is_boolean() || (takes_switches && *self.default_of(&guess.path) == false));
+        let guesses = guesses.filter(|guess| !self.chart.is_subchart_switch(&guess.path));
         guesses.take(most).map(|guess| Trial::of(case, guess)).collect()
     }
 
@@ -53,7 +61,7 @@ impl Plan {
     pub fn blame_beside(&self, suspect: &Suspect, trial: &Trial, outcome: &Outcome) -> Blame {
         let symptom = &suspect.symptom;
         let stays = outcome.symptoms.iter().any(|other| other.id == symptom.id || other.id.check == Check::Yaml);
-        let removes = outcome.changes.iter().any(|change| change.pointer.is_empty() && change.after.is_null());
+        let removes = outcome.changes.iter().any(|change| change.removes_object());
         // The API server does not validate what it cannot decode, so the field itself must have been filled.
         let parent = split(&symptom.field).0;
         let fills = outcome
@@ -63,12 +71,20 @@ impl Plan {
         let has_fallback = trial.subject.iter().flat_map(|subject| self.usage.at(&subject.path)).any(|read| {
             matches!(read.how, Use::Defaulted(_)) && self.chart.templates[read.site.file].path() == symptom.id.template
         });
-        if outcome.rendering.is_none() || stays || removes || !(fills || symptom.id.check == Check::Dangling) {
+        let is_switch = trial.subject.as_ref().is_some_and(|subject| subject.value.is_boolean());
+        let is_decoded =
+            !outcome.symptoms.iter().any(|other| matches!(other.id.check, Check::UnknownField | Check::WrongType));
+        let is_reference = symptom.id.check == Check::Dangling || (symptom.message.contains("Not found") && is_decoded);
+        if outcome.rendering.is_none() || stays || removes || !(fills || is_reference) {
             Blame::Chart
         } else if has_fallback && symptom.message.contains(r#"Invalid value: """#) {
             // The template lets it be empty in one place, and forgot that in another.
             Blame::Chart
-        } else if symptom.id.check == Check::Render || suspect.trial.case.choices().is_empty() {
+        } else if matches!(symptom.id.check, Check::Render | Check::Yaml)
+            || suspect.trial.case.choices().is_empty()
+            || is_switch
+            || (symptom.id.check == Check::Rejected && !fills)
+        {
             Blame::Doubtful
         } else {
             Blame::Ours

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::case::{Choice, MARKER, Origin, marker};
 use super::checks::{Outcome, is_hook};
 use super::condition::spelling;
-use super::path::{is_listed, is_truthy, split};
+use super::path::{entries, is_listed, is_truthy, split};
 use super::rendering::{Change, Rendering, differences};
 use super::symptom::{Check, Symptom, dotted};
 use super::{Plan, Trial};
@@ -17,6 +17,9 @@ pub(super) const MEANT_WHEN_ZERO: &str = "replicas revisionHistoryLimit backoffL
     ttlSecondsAfterFinished successfulJobsHistoryLimit failedJobsHistoryLimit maxUnavailable maxSurge runAsUser \
     runAsGroup fsGroup automountServiceAccountToken enableServiceLinks allowPrivilegeEscalation \
     allocateLoadBalancerNodePorts hostUsers";
+/// Fields that take a zero, which may be left out, but not be replaced with another number.
+pub(super) const OFTEN_ZERO: &str = "minAvailable minReplicas minReplicaCount terminationGracePeriodSeconds \
+    initialDelaySeconds minReadySeconds weight";
 const IMMUTABLE: [(&str, &str); 10] = [
     ("Deployment StatefulSet DaemonSet ReplicaSet", "/spec/selector"),
     ("StatefulSet", "/spec/volumeClaimTemplates"),
@@ -40,8 +43,12 @@ impl Plan {
         let old_value = trial.context.value_at(&subject.path, &self.chart.values);
         let mut symptoms: Vec<_> =
             outcome.changes.iter().filter_map(|change| lost(subject, old_value, change, now)).collect();
-        let extras =
-            trial.context.choices().iter().filter(|extra| self.unrelated_switches(&extra.path).contains(&subject.path));
+        let extras = trial
+            .context
+            .choices()
+            .iter()
+            .filter(|_| !is_truthy(&subject.value))
+            .filter(|extra| self.unrelated_switches(&extra.path).contains(subject));
         symptoms.extend(extras.filter_map(|extra| lost_extra(extra, subject, &outcome.changes, now)));
         let may_be_immutable = |change: &Change| IMMUTABLE.iter().any(|(_, field)| change.pointer.starts_with(field));
         if outcome.changes.iter().any(may_be_immutable) {
@@ -53,7 +60,13 @@ impl Plan {
 
 /// A field that had the value, and does not get its zero, its false, or the same number through `--set`.
 fn lost(subject: &Choice, old_value: Option<&Value>, change: &Change, now: &Rendering) -> Option<Symptom> {
-    let is_zero = (subject.value == 0 || subject.value == false) && is_listed(MEANT_WHEN_ZERO, change.key());
+    let is_meant =
+        is_listed(MEANT_WHEN_ZERO, change.key()) || (is_listed(OFTEN_ZERO, change.key()) && !change.after.is_null());
+    let is_zero = (subject.value == 0 || subject.value == false) && is_meant;
+    if subject.origin == Origin::Awkward && subject.value == "25%" && change.after == 0 {
+        let problem = format!("gets 0 for {}, where 25% was asked for", dotted(&change.pointer));
+        return Some(Symptom::at(Check::Lost, &change.template, now.object(change)?, &change.pointer, &problem));
+    }
     let asked = match subject.origin {
         Origin::Flag => format!("{} was given with --set, and not in a file", subject.value),
         _ if is_zero => format!("{} was asked for", subject.value),
@@ -68,19 +81,24 @@ fn lost(subject: &Choice, old_value: Option<&Value>, change: &Change, now: &Rend
     Some(Symptom { excerpt: if is_zero { "zero" } else { "" }.into(), ..symptom })
 }
 
-/// Extra entries that vanish from an object when a switch of another section is turned off.
+/// Extra entries that vanish from an object when something unrelated is turned off.
 fn lost_extra(extra: &Choice, switch: &Choice, changes: &[Change], now: &Rendering) -> Option<Symptom> {
     let text = marker(&extra.path, 0);
     let change =
         changes.iter().find(|change| !change.pointer.is_empty() && change.before.to_string().contains(&text))?;
     // If a whole container goes, its extras go with it.
-    if change.before.get("image").is_some() || now.0.values().any(|output| output.text.contains(&text)) {
+    if holds_container(&change.before) || now.0.values().any(|output| output.text.contains(&text)) {
         return None;
     }
-    let problem = format!("loses {} when {} is off", extra.path, switch.path);
+    let problem =
+        format!("loses {} when {} is {}", extra.path, switch.path, if switch.value == false { "off" } else { "empty" });
     let mut symptom = Symptom::at(Check::Lost, &change.template, now.object(change)?, "", &problem);
     symptom.id.detail = extra.path.to_string();
     Some(symptom)
+}
+
+fn holds_container(value: &Value) -> bool {
+    value.get("image").is_some() || entries(value).any(holds_container)
 }
 
 /// What an upgrade from one rendering to the other would be refused for.

@@ -21,7 +21,7 @@ pub enum Condition {
     All(Arc<[Condition]>, usize),
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Test {
     Truthy,
     Present,

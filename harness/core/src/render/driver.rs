@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Plan;
@@ -36,6 +36,7 @@ const HELPERS: &str = r#"{{- define "unkind.put" }}
 {{- end }}
 {{- define "unkind.case" }}
   {{- $root := index . 0 }}{{ $texts := index . 1 }}{{ $job := fromJson (index . 2) }}{{ $undo := dict "log" list }}
+  {{- $values := $root.Values }}
   {{- range $job.changes }}{{ include "unkind.put" (set (set . "root" $root) "undo" $undo) }}{{ end }}
   {{- range $job.templates }}
     {{- $context := $root }}
@@ -45,6 +46,7 @@ const HELPERS: &str = r#"{{- define "unkind.put" }}
       {{- $_ := set $texts .id (include .name $context) }}
     {{- end }}
   {{- end }}
+  {{- $_ := set $root "Values" $values }}
   {{- range $undo.log }}
     {{- if index . 2 }}{{ $_ := set (index . 0) (index . 1) (index . 3) }}
     {{- else }}{{ $_ := unset (index . 0) (index . 1) }}{{ end }}
@@ -75,7 +77,8 @@ impl Plan {
 
     /// A crowd of values is left without those that the templates do not read, since each takes Helm time to set.
     pub fn job_for(&self, case: &Case, templates: BTreeSet<TemplateId>) -> Job {
-        let is_whole = case.choices().len() < 10 || self.usage.is_partial;
+        let reads_all = self.usage.at(&ValuePath::default()).iter().any(|read| templates.contains(&read.template));
+        let is_whole = case.choices().len() < 10 || self.usage.is_partial || reads_all;
         let is_read = |choice: &Choice| !self.usage.templates_of(&choice.path.before_each()).is_disjoint(&templates);
         Job { case: case.only(|choice| is_whole || self.is_outer(choice) || is_read(choice)), templates }
     }
@@ -123,7 +126,8 @@ impl Plan {
             |path: &ValuePath| json!({"parents": path.parent().keys().collect::<Vec<_>>(), "key": path.last_key()});
         let mut changes = Vec::new();
         // What a template may change in place is first replaced by a copy.
-        let mutated = self.usage.mutated.iter().filter(|(_, templates)| !templates.is_disjoint(&job.templates));
+        let mutated =
+            self.usage.mutated.iter().filter(|(_, places)| places.iter().any(|(id, _)| job.templates.contains(id)));
         for (path, _) in mutated.filter(|(path, _)| path.surrounding().is_none()) {
             let is_whole = path.0.is_empty() || self.chart.is_scope(path);
             let keys = self.default_of(path).as_object().into_iter().flat_map(|map| map.keys());
@@ -153,12 +157,37 @@ impl Plan {
     }
 }
 
-/// A template for the copy, in which `fail` prints a mark. It would end the call, and lose the other jobs.
+/// A template as the driver's copy of the chart has it. Its lines keep their numbers.
+pub fn for_copy(source: &[u8]) -> String {
+    without_schemas(&without_fail(&String::from_utf8_lossy(source)))
+}
+
+/// A CRD's schema may be a megabyte that no value changes, and would be printed again with each label.
+fn without_schemas(source: &str) -> String {
+    static START: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^( +)openAPIV3Schema:$").unwrap());
+    let (mut text, mut rest) = (String::new(), source);
+    while let Some(start) = START.captures(rest) {
+        let (head, tail) = rest.split_at(start.get_match().end());
+        let outside = Regex::new(&format!(r"\n {{0,{}}}\S", start[1].len())).ok().and_then(|line| line.find(tail));
+        let (schema, after) = tail.split_at(outside.map_or(tail.len(), |line| line.start()));
+        text += head;
+        if schema.contains("{{") || after.trim_start().starts_with(['{', '#']) {
+            text += schema;
+        } else {
+            let lines = "\n".repeat(memchr::memchr_iter(b'\n', schema.as_bytes()).count());
+            let _ = write!(text, " {{type: object, x-kubernetes-preserve-unknown-fields: true}}{{{{/*{lines}*/}}}}");
+        }
+        rest = after;
+    }
+    text + rest
+}
+
+/// With `fail` printing a mark. It would end the call, and lose the other jobs.
 ///
 /// If a caller throws the mark away the values seem to be accepted, until plain Helm is asked to confirm a finding.
-pub fn without_fail(source: &[u8]) -> Vec<u8> {
+fn without_fail(source: &str) -> String {
     static FAIL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\{\{-?\s*)fail(\s)|(\|\s*)fail(\s*-?\}\})").unwrap());
-    FAIL.replace_all(source, format!(r#"${{1}}${{3}}print "{REFUSED}"${{2}}${{4}}"#).as_bytes()).into_owned()
+    FAIL.replace_all(source, format!(r#"${{1}}${{3}}print "{REFUSED}"${{2}}${{4}}"#)).into_owned()
 }
 
 /// Reads what Helm wrote to its standard error.

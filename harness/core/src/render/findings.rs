@@ -1,16 +1,18 @@
 //! What all the trials have shown so far.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::blame::Blame;
-use super::case::{Case, Choice, MARKER, Origin};
+use super::case::{Choice, Form, MARKER, Origin};
 use super::checks::Outcome;
 use super::flaw::Suspect;
+use super::meetings::Sound;
 use super::path::{ValuePath, split};
-use super::rendering::Rendering;
-use super::symptom::{Check, Symptom};
-use super::template::TemplateId;
+use super::rendering::{Change, Rendering};
+use super::symptom::{Check, Symptom, SymptomId};
 use super::variant::Variant;
 use super::{Plan, Trial};
 
@@ -22,10 +24,10 @@ pub struct Findings {
     pub is_trying_singly: bool,
     /// The values that Helm has rendered, or failed on, one by one.
     pub tried: HashSet<ValuePath>,
-    /// The trials that had an effect and no symptom of the chart's, each with the first template that it changed.
-    pub sound: Vec<(Trial, TemplateId)>,
-    /// Of those, the switches that add objects and take none away.
-    pub additions: Vec<Case>,
+    pub sound: Vec<Sound>,
+    /// What only a crowd of values showed, and may be ours. Whose it is can be told once the crowd is shrunk.
+    pub unexplained: Vec<Suspect>,
+    seen: HashSet<SymptomId>,
     /// The kinds of value that each path took, somewhere, and made objects of.
     working: HashMap<ValuePath, HashSet<Origin>>,
 }
@@ -35,7 +37,6 @@ impl Findings {
         self.add(plan, &Trial::default(), base, &Outcome::default(), rendering);
         self.variants = vec![Variant::base(rendering)];
         self.is_trying_singly = true;
-        self.additions.clear();
     }
 
     /// Gives whether the trial had an effect, and left the objects in shape.
@@ -50,19 +51,25 @@ impl Findings {
         let new: Vec<_> = outcome.new_since(context).collect();
         let works = !outcome.changes.is_empty() && !new.iter().any(|symptom| shows_wrong_shape(plan, trial, symptom));
         let suspects_before = self.suspects.len();
+        let is_flawless = new.is_empty();
         for symptom in new {
             let blame = match (&trial.subject, symptom.id.check) {
                 (Some(subject), Check::Immutable) => plan.blame_for_change(symptom, subject),
                 _ => plan.blame(symptom, &trial.case),
             };
-            if blame != Blame::Ours {
+            let is_novel =
+                self.seen.insert(symptom.id.clone()) && !self.is_trying_singly && !trial.case.choices().is_empty();
+            let may_be_the_charts = matches!(symptom.id.check, Check::Render | Check::Rejected | Check::Dangling);
+            if blame == Blame::Ours && is_novel && may_be_the_charts && !MARKER.is_match(&symptom.message) {
+                self.unexplained.push(Suspect { trial: trial.clone(), symptom: symptom.clone(), is_doubtful: false });
+            } else if blame != Blame::Ours {
                 let is_doubtful = symptom.id.check == Check::Immutable && blame == Blame::Doubtful;
                 self.suspects.push(Suspect { trial: trial.clone(), symptom: symptom.clone(), is_doubtful });
             }
         }
         if let Some(subject) = trial.subject.as_ref().filter(|subject| subject.path.surrounding().is_none()) {
             self.tried.extend(self.is_trying_singly.then(|| subject.path.clone()));
-            if works {
+            if works && self.is_trying_singly {
                 self.working.entry(subject.path.clone()).or_default().insert(subject.origin);
             }
         }
@@ -80,12 +87,18 @@ impl Findings {
             .choices()
             .iter()
             .any(|choice| matches!(choice.origin, Origin::Example | Origin::Awkward | Origin::Blank));
-        let removes = outcome.changes.iter().any(|change| change.pointer.is_empty() && change.after.is_null());
-        if is_clean && is_plain && is_usual && !removes {
-            let template = outcome.changes.iter().find_map(|change| plan.chart.template(&change.template));
-            self.sound.extend(template.filter(|id| plan.is_own_template(*id)).map(|id| (trial.clone(), id)));
-            let adds = outcome.changes.iter().any(|change| change.pointer.is_empty());
-            self.additions.extend((adds && !trial.case.is_guess()).then(|| trial.case.clone()));
+        if is_clean && is_plain && is_usual && self.is_trying_singly {
+            let (removed, kept): (Vec<&Change>, Vec<&Change>) =
+                outcome.changes.iter().partition(|change| change.removes_object());
+            let names: BTreeSet<&str> = kept.iter().map(|change| &*change.template).collect();
+            let templates = names.into_iter().filter_map(|name| plan.chart.template(name));
+            self.sound.push(Sound {
+                case: trial.case.clone(),
+                templates: templates.filter(|id| plan.is_own_template(*id)).collect(),
+                adds_objects: kept.iter().any(|change| change.pointer.is_empty()),
+                removes_objects: !removed.is_empty(),
+                is_flawless,
+            });
         }
         works
     }
@@ -104,12 +117,41 @@ impl Findings {
                 && !forms.iter().any(|form| works(Origin::MadeUp(*form))))
     }
 
+    /// Whether its entries are maps, where the chart takes plain ones.
+    fn is_too_deep(&self, choice: &Choice) -> bool {
+        let plain = match choice.origin {
+            Origin::MadeUp(Form::ListOfMaps) => Form::List,
+            Origin::MadeUp(Form::MapOfMaps) => Form::Map,
+            _ => return false,
+        };
+        self.working.get(&choice.path).is_some_and(|origins| origins.contains(&Origin::MadeUp(plain)))
+    }
+
+    /// Whether the value is declared as a list or a map, and the chart takes nothing but text for it.
+    fn takes_only_text(&self, plan: &Plan, choice: &Choice) -> bool {
+        let is_text =
+            |origin: &Origin| matches!(origin, Origin::MadeUp(Form::Word | Form::MapAsText | Form::ListAsText));
+        let default = plan.default_of(&choice.path);
+        let has_text_example = plan.chart.comments.examples.get(&choice.path).is_some_and(Value::is_string);
+        (default.is_array() || default.is_object())
+            && !has_text_example
+            && choice.origin == Origin::MadeUp(plan.forms(&choice.path)[0])
+            && self.working.get(&choice.path).is_some_and(|origins| origins.iter().all(is_text))
+    }
+
     /// The last word on a suspect: `Ours`, `Doubtful` or `Chart`.
     pub fn verdict(&self, plan: &Plan, suspect: &Suspect) -> Blame {
         let Suspect { trial, symptom, .. } = suspect;
         let is_well_formed = || trial.case.choices().iter().all(|choice| self.is_well_formed(plan, choice));
+        let is_misdeclared = || trial.subject.as_ref().is_some_and(|subject| self.takes_only_text(plan, subject));
         let blame = match plan.blame(symptom, &trial.case) {
+            _ if symptom.id.check == Check::Garbled && trial.case.choices().iter().any(|one| self.is_too_deep(one)) => {
+                Blame::Ours
+            }
             Blame::ChartIfWellFormed if is_well_formed() => Blame::Chart,
+            Blame::ChartIfWellFormed | Blame::Doubtful if symptom.id.check.is_structural() && is_misdeclared() => {
+                Blame::Doubtful
+            }
             Blame::ChartIfWellFormed => Blame::Ours,
             Blame::Doubtful if symptom.id.check.is_structural() && !is_well_formed() => Blame::Ours,
             other => other,

@@ -1,10 +1,12 @@
 //! A symptom that is the chart's: where it is, and what to tell the maintainer.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::blame::is_unusual;
 use super::case::{Case, Choice};
 use super::path::{Surrounding, split};
 use super::symptom::{Check, Symptom, SymptomId};
@@ -36,6 +38,8 @@ pub struct Flaw {
     /// Within the chart.
     pub template: String,
     pub line: Option<u32>,
+    /// Those with the same mistake.
+    pub further_templates: BTreeSet<String>,
     /// The same when lines move, and when the chart's version changes.
     pub identity: String,
     culprit: Option<Choice>,
@@ -112,12 +116,31 @@ impl Flaw {
         if own.check == Check::Unread || other.check == Check::Unread {
             return false;
         }
+        if self.is_same_habit(suspect) {
+            return true;
+        }
         let hides_others = own.template == other.template && !matches!(own.check, Check::Lint | Check::ClusterScoped);
         let is_same_check = own.check == other.check;
         (moves_all && has_culprit)
             || (is_same_check && matches!(own.check, Check::Unstable | Check::ClusterScoped))
             || (is_same_check && is_same_field && (is_reached || has_culprit))
             || (has_culprit && is_reached && (hides_others || is_same_check))
+    }
+
+    /// Whether a number breaks the same expression or field in another template, as it does wherever that was pasted.
+    fn is_same_habit(&self, suspect: &Suspect) -> bool {
+        let (own, other) = (&self.symptom.id, &suspect.symptom.id);
+        let are_unusual = [&self.trial, &suspect.trial].iter().all(|trial| trial.case.choices().iter().any(is_unusual));
+        are_unusual && !own.detail.is_empty() && (own.check, &own.detail) == (other.check, &other.detail)
+    }
+
+    /// Notes a suspect that this flaw explains, if that is in a further template which needs the same mending.
+    pub fn add_further(&mut self, suspect: &Suspect) {
+        let (own, other) = (&self.symptom.id, &suspect.symptom.id);
+        let is_of_namespace = own.check == other.check && matches!(own.check, Check::Namespace | Check::ClusterScoped);
+        let is_alike =
+            (is_of_namespace && self.symptom.excerpt == suspect.symptom.excerpt) || self.is_same_habit(suspect);
+        self.further_templates.extend((is_alike && own.template != other.template).then(|| other.template.clone()));
     }
 
     pub fn has_cause_of(&self, other: &Self) -> bool {
@@ -152,6 +175,7 @@ impl Plan {
             advice: id.check.advice(),
             template: place.as_ref().map_or(&id.template, |(file, _)| file).clone(),
             line: place.map(|(_, line)| line),
+            further_templates: BTreeSet::new(),
             flags: trial.case.flags(&self.chart.values),
             trial,
             symptom,

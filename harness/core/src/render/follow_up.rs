@@ -1,22 +1,13 @@
 //! What else is worth trying, once it is known where a value lands.
 
-use std::collections::BTreeMap;
-
-use serde_json::json;
-
-use super::case::{Case, Choice, Form, Origin, marker};
+use super::case::{Choice, Form, Origin, marker};
 use super::checks::Outcome;
-use super::comparisons::MEANT_WHEN_ZERO;
-use super::condition::Test;
-use super::path::{ValuePath, is_listed, is_truthy, split, words};
+use super::comparisons::{MEANT_WHEN_ZERO, OFTEN_ZERO};
+use super::path::{is_listed, is_truthy, split};
 use super::rendering::Change;
-use super::template::{TemplateId, Use};
+use super::template::Use;
 use super::types::Types;
-use super::{Plan, Trial, Variant};
-
-/// How many of a template's switches are each tried against all its values.
-const SWITCHES_PER_TEMPLATE: usize = 12;
-const MODES: usize = 20;
+use super::{Plan, Trial};
 
 impl Plan {
     /// `works` tells whether the trial's subject had an effect, and in the shape of objects.
@@ -28,7 +19,9 @@ impl Plan {
         let on_top = |choice: Choice| Trial::of(&trial.case, choice);
         let mut trials = Vec::new();
 
-        let arrives = |change: &Change| change.after == subject.value && is_listed(MEANT_WHEN_ZERO, change.key());
+        let has_fallback = self.usage.at(path).iter().any(|read| matches!(read.how, Use::Defaulted(_)));
+        let may_be_zero = |key: &str| is_listed(MEANT_WHEN_ZERO, key) || (has_fallback && is_listed(OFTEN_ZERO, key));
+        let arrives = |change: &Change| change.after == subject.value && may_be_zero(change.key());
         if is_truthy(&subject.value) && outcome.changes.iter().any(arrives) {
             trials.extend(subject.value.is_number().then(|| on_top(Choice::new(path, 0, Origin::Number))));
             trials.extend(subject.value.is_boolean().then(|| on_top(Choice::new(path, false, Origin::Chart))));
@@ -43,6 +36,9 @@ impl Plan {
             && !path.has_each()
         {
             trials.push(on_top(Choice { origin: Origin::Flag, ..subject.clone() }));
+        }
+        if works {
+            trials.extend(self.awkward_values(subject, outcome).into_iter().map(instead));
         }
         let Origin::MadeUp(form) = subject.origin else { return trials };
         if !works {
@@ -64,93 +60,7 @@ impl Plan {
         let sample = sample.filter(|_| self.is_dumped(path) && !is_truthy(self.default_of(path)));
         trials.extend(sample.map(|sample| instead(Choice::new(path, sample, Origin::MadeUp(Form::Typed)))));
 
-        let awkward = match form {
-            Form::Map => Some((marker(path, 2), json!({&names[0]: "true", &names[1]: "8080"}))),
-            Form::Word if !is_truthy(self.default_of(path)) || path.has_each() => {
-                Some((names[0].clone(), json!("8080")))
-            }
-            _ => None,
-        };
-        let is_free_text = |text: &String| {
-            outcome.places_of(text).iter().any(|(_, object, at)| {
-                let (parent, key) = split(at);
-                let is_whole = object.pointer(at).is_some_and(|value| value == text);
-                is_whole
-                    && (key == "value" || is_listed("annotations labels data stringData nodeSelector", split(parent).1))
-            })
-        };
-        let awkward = awkward.filter(|(text, _)| !self.is_dumped(path) && is_free_text(text));
-        trials.extend(awkward.map(|(_, value)| instead(Choice::new(path, value, Origin::Awkward))));
-        trials.extend(
-            self.unrelated_switches(path).iter().map(|switch| on_top(Choice::new(switch, false, Origin::Chart))),
-        );
+        trials.extend(self.unrelated_switches(path).into_iter().map(on_top));
         trials
-    }
-
-    /// For a list of extras: the switches of other sections, on by default, without which it is never printed.
-    pub(super) fn unrelated_switches(&self, path: &ValuePath) -> Vec<ValuePath> {
-        let own = words(path.last_key());
-        if !is_listed("extra additional", &own[0]) || path.has_each() {
-            return Vec::new();
-        }
-        let prints = self.usage.at(path).iter().filter(|read| !matches!(read.how, Use::Tested));
-        let ways: Vec<_> = prints.flat_map(|read| &self.usage.ways[read.branch]).collect();
-        let needed = ways.first().into_iter().flat_map(|way| way.iter()).filter(|demand| {
-            let section = demand.path.parent();
-            let shares_word = demand
-                .path
-                .0
-                .iter()
-                .zip(demand.path.keys())
-                .skip(path.0.len() - 1)
-                .any(|(_, key)| words(key).iter().any(|word| own.contains(word)));
-            demand.test == Test::Truthy
-                && *self.default_of(&demand.path) == true
-                && demand.must_hold
-                && section.parent() == path.parent()
-                && !path.starts_with(&section)
-                && !shares_word
-                && ways.iter().all(|way| way.contains(demand))
-        });
-        needed.map(|demand| demand.path.clone()).collect()
-    }
-
-    /// As many of the cases as agree, and as the chart does not refuse together.
-    pub fn combined<'a>(&self, cases: impl IntoIterator<Item = &'a Case>) -> Case {
-        let mut all = Case::default();
-        for case in cases {
-            all.join(case, |joined, new| self.refusals.reached(&self.usage, &self.chart.values, joined, new).is_none());
-        }
-        all
-    }
-
-    /// Each mode that the chart names, in each of these wide contexts. Their templates may be far apart.
-    pub fn modes(&self, variants: &[Variant], wide: &[Case]) -> Vec<Trial> {
-        let subjects =
-            variants.iter().filter(|variant| variant.is_sound).filter_map(|variant| variant.subject.as_ref());
-        let modes = subjects
-            .filter(|mode| mode.origin == Origin::Chart && self.is_compared(&mode.path) && mode.value.is_string());
-        modes.take(MODES).flat_map(|mode| wide.iter().map(|context| Trial::of(context, mode.clone()))).collect()
-    }
-
-    /// For each template: all the values that it prints at once, and that with each of its other switches.
-    pub fn meetings(&self, sound: &[(Trial, TemplateId)]) -> Vec<Vec<Case>> {
-        let mut by_template = BTreeMap::<TemplateId, Vec<&Case>>::new();
-        sound.iter().for_each(|(trial, template)| by_template.entry(*template).or_default().push(&trial.case));
-        let turns_off = |case: &&Case| {
-            let is_off = |choice: &Choice| {
-                !is_truthy(&choice.value) || (choice.origin == Origin::Chart && choice.value.is_string())
-            };
-            case.choices().iter().any(is_off)
-        };
-        let mut meetings = Vec::new();
-        for cases in by_template.into_values().filter(|cases| cases.len() > 1) {
-            let (switches, values): (Vec<&Case>, Vec<&Case>) = cases.into_iter().partition(turns_off);
-            let values: Vec<Case> = values.into_iter().cloned().collect();
-            let switches = switches.into_iter().filter(|case| !case.is_guess()).take(SWITCHES_PER_TEMPLATE);
-            meetings.extend(switches.map(|switch| [std::slice::from_ref(switch), &values].concat()));
-            meetings.push(values);
-        }
-        meetings
     }
 }

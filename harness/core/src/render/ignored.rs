@@ -24,7 +24,7 @@ impl Plan {
             };
             let suspect = match sections.find(is_unread) {
                 Some(section) => Some(self.unread(&section, leaf)),
-                None => self.always_true(leaf).or_else(|| self.only_tested(leaf)),
+                None => self.always_true(leaf).or_else(|| self.only_tested(leaf)).or_else(|| self.hidden(leaf)),
             };
             let is_new = |new: &Suspect| suspects.last().is_none_or(|last| last.symptom.id != new.symptom.id);
             suspects.extend(suspect.filter(is_new));
@@ -101,6 +101,15 @@ impl Plan {
         let context = self.contexts(path).into_iter().next()?.with(Choice::new(path, true, Origin::Chart));
         let message = format!("{path} cannot be turned off: `default true` replaces false");
         Some(self.at_read(self.suspect(path, &context, Choice::new(path, false, Origin::Chart), message), first))
+    }
+
+    fn hidden(&self, path: &ValuePath) -> Option<Suspect> {
+        let default = self.default_of(path);
+        let is_empty = !is_truthy(default) && (default.is_array() || default.is_object());
+        let [one, other] = is_empty.then(|| self.hidden_by_defaults(path))??;
+        let message = format!("{path} has no effect while both {one} and {other} are on, as they are by default");
+        let suspect = self.suspect(path, &Case::default(), self.guess(path), message);
+        Some(Suspect { is_doubtful: true, ..suspect })
     }
 
     /// Text, a list or a map, of which the templates only ask whether it is empty.

@@ -4,14 +4,14 @@ use serde_json::{Map, Value, json};
 
 use super::Plan;
 use super::case::{Choice, Form, Origin, marker};
-use super::path::{Step, ValuePath, entries, is_listed, is_truthy, words};
+use super::path::{Step, ValuePath, entries, find, is_listed, is_truthy, words};
 use super::template::{Reads, Use};
 
 const MAX_DEPTH: usize = 12;
 
 impl Plan {
     fn is_used(&self, path: &ValuePath, is_that: impl Fn(&Use) -> bool) -> bool {
-        self.usage.at(path).iter().any(|read| is_that(&read.how))
+        self.usage.as_entry_too(path).any(|read| is_that(&read.how))
     }
 
     pub(super) fn is_passed_to(&self, path: &ValuePath, functions: &[&str]) -> bool {
@@ -40,11 +40,17 @@ impl Plan {
         (takes_collection == (example.is_array() || example.is_object())).then_some(example)
     }
 
+    /// What the example of a list or a section shows for a value within it.
+    fn part_of_example(&self, path: &ValuePath) -> Option<&Value> {
+        let within = |length| find(&path.0[length..], self.chart.comments.examples.get(&path.prefix(length))?);
+        (1..path.0.len()).rev().find_map(within).filter(|part| is_truthy(part))
+    }
+
     /// The shapes that the value may have, the likeliest first.
     pub(super) fn forms(&self, path: &ValuePath) -> Vec<Form> {
         use Form::*;
         let default = path.find(&self.chart.values).unwrap_or(&Value::Null);
-        let example = self.example(path);
+        let example = self.example(path).or_else(|| self.part_of_example(path));
         let schema = &self.chart.schema_of(path)["type"];
         let stated = match schema.as_str().or(schema[0].as_str()) {
             Some("array") => json!([]),
@@ -63,7 +69,7 @@ impl Plan {
         let is_text = self.is_passed_to(path, &["indent"]) && !is_dumped;
         let entry = path.join(Step::Each);
         let holds_maps = match entries(model).next() {
-            Some(first) => first.is_object(),
+            Some(_) => entries(model).all(Value::is_object),
             None if is_ranged || self.has_fields(&entry) => self.has_fields(&entry) || self.is_dumped(&entry),
             None => model.is_array() && !self.is_passed_to(path, &["join"]),
         };

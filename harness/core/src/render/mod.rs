@@ -4,9 +4,10 @@
 //! chart, comments ──▶ template ──▶ plan, made_up ──▶ driver ──▶ rendering, types, checks ──▶ findings, blame ──▶ flaw
 //!  what it declares   what it reads   what to try     Helm        what is wrong               whose mistake
 //!                          │               ▲                              │                        │
-//!                       ignored            └────────── follow_up ◀────────┘                     variant
+//!                       ignored            └───── follow_up, meetings ◀───┘                     variant
 //! ```
 
+mod awkward;
 mod blame;
 mod case;
 mod chart;
@@ -22,7 +23,10 @@ mod flaw;
 mod follow_up;
 mod ignored;
 mod made_up;
+mod meetings;
+mod monitors;
 mod neighbours;
+mod nesting;
 mod path;
 mod pieces;
 mod plan;
@@ -43,6 +47,7 @@ pub use comparisons::{immutable, unstable};
 pub use dry_run::may_show_more;
 pub use findings::Findings;
 pub use flaw::{Flaw, SavedFlaw, Suspect};
+pub use meetings::Meeting;
 pub use path::{Surrounding, ValuePath, merge};
 pub use pieces::Pieces;
 pub use plan::{Plan, Trial};

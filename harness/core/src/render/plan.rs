@@ -1,21 +1,23 @@
 //! Which values to try, each with the switches that it needs.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::case::{Case, Choice, Form, Origin};
 use super::chart::Chart;
-use super::condition::{Demand, Test, Way, spelling};
+use super::condition::{Condition, Demand, Test, Way, spelling};
 use super::path::{Step, Surrounding, ValuePath, is_truthy, words};
 use super::refusals::Refusals;
-use super::template::{BranchId, TemplateId, Usage, Use};
+use super::template::{BranchId, Site, TemplateId, Usage, Use};
 
 /// How many ways into one branch are tried.
 const WAYS_PER_BRANCH: usize = 3;
 /// In how many contexts of its own a value is tried. It meets the others with many switches on at once.
 const CONTEXTS_PER_VALUE: usize = 3;
+/// With those that are needed to get to each line that prints it.
+const MAX_CONTEXTS: usize = 8;
 /// Helm allows 53 characters.
 const LONGEST_NAME: &str = "the-longest-name-that-helm-allows-a-release-to-have-x";
 
@@ -25,6 +27,8 @@ pub struct Plan {
     pub release: String,
     pub namespace: String,
     pub(super) refusals: Refusals,
+    /// The values that are read, and that by their keys name a namespace.
+    pub(super) namespace_values: Vec<ValuePath>,
 }
 
 /// A case, and the one that it is compared with.
@@ -50,7 +54,13 @@ impl Plan {
     pub fn new(chart: Chart, release: &str, namespace: &str) -> Self {
         let usage = Usage::of(&chart);
         let refusals = Refusals::of(&usage, &chart.values);
-        Self { chart, usage, release: release.into(), namespace: namespace.into(), refusals }
+        let names_namespace = |path: &ValuePath| {
+            let key = path.last_key().to_lowercase();
+            ["namespace", "namespaces", "namespaceoverride"].iter().any(|end| key.ends_with(end))
+                && !path.find(&chart.values).is_some_and(Value::is_boolean)
+        };
+        let namespace_values = usage.paths().into_iter().filter(names_namespace).collect();
+        Self { chart, usage, namespace_values, release: release.into(), namespace: namespace.into(), refusals }
     }
 
     pub(super) fn default_of(&self, path: &ValuePath) -> &Value {
@@ -110,7 +120,7 @@ impl Plan {
     pub fn values(&self) -> Vec<Trial> {
         let trials_of = |path: ValuePath| {
             let choices = self.choices(&path);
-            let contexts = self.contexts(&path).into_iter().take(CONTEXTS_PER_VALUE).enumerate();
+            let contexts = self.contexts(&path).into_iter().enumerate();
             let trials = contexts.flat_map(|(nth, context)| {
                 let choices = choices.iter().take(if nth == 0 { usize::MAX } else { 1 });
                 choices.map(move |choice| Trial::of(&context, choice.clone()))
@@ -123,7 +133,7 @@ impl Plan {
     /// The values that are read in more contexts than they were tried in, in each of these wide ones.
     pub fn widely_read(&self, wide: &[Case]) -> Vec<Trial> {
         let paths =
-            self.paths().into_iter().filter(|path| !path.has_each() && self.contexts(path).len() > CONTEXTS_PER_VALUE);
+            self.paths().into_iter().filter(|path| !path.has_each() && self.ways_to(path).len() > CONTEXTS_PER_VALUE);
         let choices = paths.filter_map(|path| self.choices(&path).into_iter().next()).filter(Choice::is_guess);
         choices.flat_map(|choice| wide.iter().map(move |context| Trial::of(context, choice.clone()))).collect()
     }
@@ -144,8 +154,23 @@ impl Plan {
         contexts.flat_map(|context| choices.iter().map(move |choice| Trial::of(&context, choice.clone()))).collect()
     }
 
-    /// The cases in which the value is read, those that print it and need the least first.
+    /// The cases in which the value is tried: the first few ways to it, and those that lead to another line.
     pub(super) fn contexts(&self, path: &ValuePath) -> Vec<Case> {
+        let (mut contexts, mut reached) = (Vec::<Case>::new(), BTreeSet::new());
+        for (way, sites) in self.ways_to(path) {
+            let most = if sites.is_subset(&reached) { CONTEXTS_PER_VALUE } else { MAX_CONTEXTS };
+            if contexts.len() < most
+                && let Some(context) = self.case_for(way, Some(path))
+            {
+                contexts.extend(Some(context).filter(|context| !contexts.contains(context)));
+                reached.extend(sites);
+            }
+        }
+        contexts
+    }
+
+    /// The ways in which the value is read, each with where. Those that print it and need the least come first.
+    fn ways_to(&self, path: &ValuePath) -> Vec<(&Way, BTreeSet<Site>)> {
         let is_direct = !self.usage.at(path).is_empty();
         let mut reads = if is_direct { self.usage.at(path).iter().collect() } else { self.usage.touching(path) };
         reads.retain(|read| !self.chart.templates[read.template].name.ends_with("NOTES.txt"));
@@ -153,20 +178,20 @@ impl Plan {
         reads.retain(|read| read.how.takes_all() || !is_printed);
         let is_own = |demand: &Demand| demand.path.starts_with(path);
         let cost = |way: &&Way| way.iter().filter(|demand| !demand.is_met && !is_own(demand)).count();
-        let mut ways: Vec<&Way> =
-            reads.iter().filter_map(|read| self.usage.ways[read.branch].iter().min_by_key(cost)).collect();
-        ways.sort_by_key(cost);
-        let mut seen = HashSet::new();
-        ways.retain(|way| {
-            seen.insert(way.iter().filter(|one| !one.is_met && !is_own(one)).map(|one| &one.path).collect::<Vec<_>>())
-        });
-        let mut contexts: Vec<Case> = Vec::new();
-        for context in ways.into_iter().filter_map(|way| self.case_for(way, Some(path))) {
-            if !contexts.contains(&context) {
-                contexts.push(context);
-            }
+        let mut ways: Vec<(&Way, Site)> = reads
+            .iter()
+            .filter_map(|read| Some((self.usage.ways[read.branch].iter().min_by_key(cost)?, read.site)))
+            .collect();
+        ways.sort_by_key(|(way, _)| cost(way));
+        let (mut places, mut distinct) = (HashMap::new(), Vec::new());
+        for (way, site) in ways {
+            let unmet: Vec<_> =
+                way.iter().filter(|one| !one.is_met && !is_own(one)).map(|one| (&one.path, &one.test)).collect();
+            let place = *places.entry(unmet).or_insert(distinct.len());
+            distinct.extend((place == distinct.len()).then(|| (way, BTreeSet::new())));
+            distinct[place].1.insert(site);
         }
-        contexts
+        distinct
     }
 
     /// What to set the value to, the most telling first.
@@ -301,14 +326,31 @@ impl Plan {
                 affected.extend(self.usage.templates_of(&choice.path.before_each()));
             }
         }
+        let is_reached = |branch: BranchId| self.may_reach(branch, before) || self.may_reach(branch, after);
+        let read_all =
+            self.usage.at(&ValuePath::default()).iter().filter(|read| before != after && is_reached(read.branch));
+        affected.extend(read_all.map(|read| read.template));
         for path in &self.usage.shared {
-            let mut entangled = self.usage.templates_of(path);
-            entangled.extend(&self.usage.mutated[path]);
+            let changing = self.usage.mutated[path].iter().filter(|(_, branch)| is_reached(*branch));
+            let mut entangled: BTreeSet<_> = changing.map(|(template, _)| *template).collect();
+            if !entangled.is_empty() {
+                entangled.extend(self.usage.templates_of(path));
+            }
             if !entangled.is_disjoint(&affected) {
                 affected.extend(entangled);
             }
         }
         affected
+    }
+
+    /// False only if a value that it asks for by name is empty, which is the one thing that is surely followed right.
+    fn may_reach(&self, branch: BranchId, case: &Case) -> bool {
+        !self.usage.outwards(branch).any(|id| match &self.usage.branches[id].condition {
+            Condition::Is(path, Test::Truthy) if !path.has_each() => {
+                !case.value_at(path, &self.chart.values).is_some_and(is_truthy)
+            }
+            _ => false,
+        })
     }
 
     pub fn rendered(&self) -> BTreeSet<TemplateId> {

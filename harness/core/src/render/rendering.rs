@@ -13,6 +13,8 @@ use super::symptom::{Check, Symptom, dotted};
 use crate::evidence::{Object, ObjectRef};
 use crate::manifest::{self, Parsed, SyntaxError};
 
+pub(super) const NOT_A_MAP: &str = "a document is not a map";
+
 /// By the template's path. Renderings share the outputs that they agree in.
 #[derive(Debug, Clone, Default)]
 pub struct Rendering(pub BTreeMap<Arc<str>, Arc<Output>>);
@@ -50,6 +52,8 @@ impl Output {
 
     fn read_by(template: &str, text: Arc<str>, mut parse: impl FnMut(&str) -> Result<Parsed, SyntaxError>) -> Self {
         static GLUED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^---[ \t]*[^\s#].*").unwrap());
+        static GO_LIST: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\[unkind[0-9a-f]{4}1 unkind[0-9a-f]{4}2\]").unwrap());
         let mut output = Self { text: text.clone(), ..Self::default() };
         if template.ends_with("NOTES.txt") {
             return output;
@@ -72,6 +76,12 @@ impl Output {
                     output.symptoms.push(Symptom { excerpt: line(error.line), ..symptom });
                 }
             }
+        }
+        if let Some(list) = GO_LIST.find(&text) {
+            let problem = format!("it prints a list as `{}`, which YAML reads as one item", list.as_str());
+            output
+                .symptoms
+                .push(Symptom { excerpt: list.as_str().into(), ..Symptom::new(Check::Garbled, template, "", problem) });
         }
         if let Some(glued) = GLUED.find(&text) {
             let symptom = Symptom::new(Check::Lint, template, "separator", "text is glued to a `---`".into());
@@ -100,7 +110,8 @@ impl Output {
             return object.list("/items").iter().for_each(|item| self.add(template, item.clone().into()));
         }
         if !object.is_object() {
-            return self.symptoms.push(Symptom::new(Check::Yaml, template, "", "a document is not a map".into()));
+            let symptom = Symptom::new(Check::Yaml, template, "", NOT_A_MAP.into());
+            return self.symptoms.push(Symptom { excerpt: object.as_str().unwrap_or_default().into(), ..symptom });
         }
         if let Some(missing) = ["kind", "apiVersion"].into_iter().find(|key| !object[key].is_string()) {
             let excerpt = object.as_object().and_then(|map| map.keys().next()).map(|key| format!("{key}:"));
@@ -178,6 +189,10 @@ impl Rendering {
 }
 
 impl Change {
+    pub fn removes_object(&self) -> bool {
+        self.pointer.is_empty() && self.after.is_null()
+    }
+
     /// The field's own name.
     pub fn key(&self) -> &str {
         split(&self.pointer).1

@@ -139,9 +139,9 @@ fn an_error_of_the_driver_tells_which_job_failed() {
 
 #[test]
 fn in_the_copy_a_fail_refuses_one_job_and_not_the_whole_call() {
-    let copy = driver::without_fail(br#"{{- fail "no" }} {{ printf "no" | fail -}} {{ .Values.fail }} {{ failures }}"#);
+    let copy = driver::for_copy(br#"{{- fail "no" }} {{ printf "no" | fail -}} {{ .Values.fail }} {{ failures }}"#);
     let expected = r#"{{- print "unkind-refused:" "no" }} {{ printf "no" | print "unkind-refused:" -}} {{ .Values.fail }} {{ failures }}"#;
-    assert_eq!(String::from_utf8(copy).unwrap(), expected);
+    assert_eq!(copy, expected);
     let job = Job { case: Case::default(), templates: [0].into() };
     let answer = driver::answer(r#"unkind-rendered:{"0 0": "a\nunkind-refused:no", "1 0": "a"}"#, &[&job, &job]);
     assert_eq!(answer, Answer::Rendered(vec![None, Some(vec![(0, "a".into())])]));
@@ -167,7 +167,7 @@ fn a_refused_value_that_was_passed_on_is_ours_and_a_field_that_the_chart_wrote_i
     let refusal = types::refusals("templates/a.yaml", &object, &status).remove(0);
     let case = |key, value: Value, origin| Case::from_iter([Choice::new(&ValuePath::dotted(key), value, origin)]);
     assert_eq!(plan.blame(&refusal, &case("type", json!("ExternalName"), Origin::Chart)), Blame::Ours);
-    assert_eq!(plan.blame(&refusal, &case("on", json!(true), Origin::Chart)), Blame::Chart);
+    assert_eq!(plan.blame(&refusal, &case("on", json!(true), Origin::Chart)), Blame::ChartIfWellFormed);
 
     let guess = Case::from_iter([plan.guess(&ValuePath::dotted("extra"))]);
     let unknown =
@@ -224,4 +224,151 @@ fn a_flaw_that_version_1_saved_is_read() {
     let saved: SavedFlaw = serde_json::from_str(&text).unwrap();
     assert_eq!(saved.trial.case.flags(&json!({})), ["--api-versions", "example.test/v1"]);
     assert_eq!(saved.symptom.check, Check::DuplicateKey);
+}
+
+fn case(choices: &[(&str, Value, Origin)]) -> Case {
+    choices.iter().map(|(key, value, origin)| Choice::new(&ValuePath::dotted(key), value.clone(), *origin)).collect()
+}
+
+/// One template for each text, named by its place.
+fn release(texts: &[&str]) -> Rendering {
+    let output = |(index, text): (usize, &&str)| {
+        let template = format!("templates/{index}.yaml");
+        (template.as_str().into(), Output::read(&template, (*text).into()).into())
+    };
+    Rendering(texts.iter().enumerate().map(output).collect())
+}
+
+fn pod(name: &str, label: &str) -> String {
+    format!("{{apiVersion: v1, kind: Pod, metadata: {{name: {name}, labels: {{app: {label}}}}}}}")
+}
+
+fn service(label: &str) -> String {
+    format!("{{apiVersion: v1, kind: Service, metadata: {{name: to-{label}}}, spec: {{selector: {{app: {label}}}}}}}")
+}
+
+#[test]
+fn a_change_breaks_and_mends_the_references_of_other_templates_and_only_those_near_it_are_looked_at() {
+    let (plan, types, trial) = (plan("", ""), Types::default(), Trial::default());
+    let whole = release(&[&pod("a", "a"), &service("a"), &pod("b", "b"), &service("b"), &service("none")]);
+    let mut relabelled = whole.clone();
+    relabelled.0.extend(release(&[&pod("a", "other")]).0);
+    let near = neighbours::Neighbourhood::of(&relabelled.changes_from(&whole), &whole, &relabelled);
+    assert_eq!(near.doubted, ["templates/0.yaml".into(), "templates/1.yaml".into()].into());
+
+    let dangling = |outcome: &Outcome| outcome.symptoms.iter().map(|one| one.id.template.clone()).collect::<Vec<_>>();
+    let base = plan.outcome(&trial, whole.clone(), &Outcome::default(), &types);
+    let broken = plan.outcome(&trial, relabelled, &base, &types);
+    assert_eq!(dangling(&broken), ["templates/1.yaml", "templates/4.yaml"]);
+    assert_eq!(dangling(&plan.outcome(&trial, whole, &broken, &types)), ["templates/4.yaml"]);
+}
+
+#[test]
+fn a_dry_run_is_spared_only_where_a_refusal_would_be_about_our_own_value() {
+    let with = |spec: Value| Object::from(json!({"kind": "Pod", "spec": spec}));
+    let before = with(json!({"image": "a", "port": 1}));
+    let word = case::marker(&ValuePath::dotted("a"), 0);
+    assert!(!may_show_more(&before, &with(json!({"image": word, "port": 2})), None));
+    assert!(may_show_more(&before, &with(json!({"image": "", "port": 1})), None));
+    assert!(may_show_more(&before, &with(json!({"image": "a", "port": 1, "volumeMounts": [{"name": "b"}]})), None));
+}
+
+#[test]
+fn the_copy_has_a_crd_without_its_schema_on_the_same_lines_unless_a_value_is_in_it() {
+    let crd = "- schema:\n    openAPIV3Schema:\n      type: object\n\n      required: [a]\n  served: true\n";
+    let copy = driver::for_copy(crd.as_bytes());
+    assert!(!copy.contains("required") && copy.ends_with("\n  served: true\n"), "{copy}");
+    assert_eq!(copy.lines().count(), crd.lines().count());
+    let templated = crd.replace("[a]", "{{ .Values.a }}");
+    assert_eq!(driver::for_copy(templated.as_bytes()), templated);
+}
+
+#[test]
+fn a_template_that_another_includes_is_never_left_out_of_the_copy() {
+    let mut files = files("", r#"{{ include (print $.Template.BasePath "/b.yaml") . }}"#);
+    files.insert("templates/b.yaml".into(), "b".into());
+    let plan = plan_of(&files);
+    let stands_alone = |name| plan.stands_alone(plan.chart.template(name).unwrap());
+    assert!(stands_alone("templates/a.yaml") && !stands_alone("templates/b.yaml"));
+}
+
+#[test]
+fn entries_that_either_of_two_switches_would_bring_back_are_ignored_and_an_alternative_to_one_is_not() {
+    let values = "reload: true\npresets: true\nscripts: {}";
+    let print = "{{ range .Values.scripts }}{{ . }}{{ end }}";
+    let alternative = ["{{ if not .Values.reload }}", print, "{{ end }}"].concat();
+    let forgetful = ["{{ if and .Values.reload (not .Values.presets) }}", print, "{{ end }}", &alternative].concat();
+    assert_eq!(ignored(&plan(values, &forgetful)), ["scripts"]);
+    assert_eq!(ignored(&plan(values, &alternative)), ["presets"]);
+}
+
+#[test]
+fn values_that_are_merged_into_a_copy_of_the_context_are_still_followed() {
+    let template =
+        r#"{{ $data := dict "Values" (deepCopy .Values) | mustMergeOverwrite (deepCopy .) }}{{ $data.Values.a }}"#;
+    assert_eq!(ignored(&plan("a: 1\nb: 2", template)), ["b"]);
+}
+
+#[test]
+fn extras_within_a_loop_over_their_neighbour_are_meant_to_need_it() {
+    let needed = |opening: &str| {
+        let template = [opening, "{{ toYaml $.Values.extraPaths }}{{ end }}"].concat();
+        plan("hosts: []\nextraPaths: []", &template).unrelated_switches(&ValuePath::dotted("extraPaths")).len()
+    };
+    assert_eq!((needed("{{ if .Values.hosts }}"), needed("{{ range .Values.hosts }}")), (1, 0));
+}
+
+#[test]
+fn a_value_is_tried_at_each_line_that_prints_it() {
+    let switches: String = (0..6).map(|nth| format!("on{nth}: false\n")).collect();
+    let line = |nth| format!("{{{{ if .Values.on{nth} }}}}{{{{ .Values.word }}}}{{{{ end }}}}\n");
+    assert_eq!(tried(&plan(&(switches + "word: ''"), &(0..6).map(line).collect::<String>()), "word").len(), 6);
+}
+
+#[test]
+fn a_field_of_a_made_up_entry_has_the_shape_that_the_example_shows() {
+    let plan = plan("files: []\n#  - text: hello\n", "{{ range .Values.files }}{{ toYaml .text }}{{ end }}");
+    assert_eq!(tried(&plan, "files")[0], json!({"files": [{"text": "*"}, {"text": "*"}]}));
+}
+
+#[test]
+fn a_reference_that_stays_behind_in_a_move_is_the_charts_and_a_selector_from_the_values_is_not() {
+    let plan = plan("namespaceOverride: ''\nupstream: {app: dns}", "");
+    let blame = |texts: &[&str], case: Case| {
+        let outcome = plan.outcome(&Trial::whole(case.clone()), release(texts), &Outcome::default(), &Types::default());
+        plan.blame(&outcome.symptoms[0], &case)
+    };
+    let moved = plan.guess(&ValuePath::dotted("namespaceOverride"));
+    let account =
+        format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: shop, namespace: {}}}}}", moved.value);
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: shop}, \
+        subjects: [{kind: ServiceAccount, name: shop, namespace: default}]}";
+    assert_eq!(blame(&[&account, binding], Case::from_iter([moved])), Blame::Chart);
+    assert_eq!(blame(&[&service("dns")], Case::default()), Blame::Ours);
+    assert_eq!(blame(&[&service("shop")], Case::default()), Blame::Chart);
+    let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: [{resources: [pods], verbs: [patch]}]}";
+    assert_eq!(blame(&[&service("shop"), role], Case::default()), Blame::Doubtful);
+}
+
+#[test]
+fn what_we_wrote_in_text_or_gave_beside_its_alternative_is_not_the_charts() {
+    let plan = plan("extra: ''\nskipVerify: true\nmode: a", "{{ .Values.skipVerify }}");
+    let object = Object::from(json!({"kind": "Thing", "spec": {"skipVerify": true}}));
+    let at = |check, field| Symptom::at(check, "templates/a.yaml", &object, field, "");
+    let text = Case::from_iter([plan.made_up(&ValuePath::dotted("extra"), Form::ListAsText)]);
+    assert_eq!(plan.blame(&at(Check::UnknownField, "/spec/list/0/name"), &text), Blame::Ours);
+    let word = Origin::MadeUp(Form::Word);
+    let both = case(&[("db.password", json!("a"), word), ("externalDb.password", json!("b"), word)]);
+    assert_eq!(plan.blame(&at(Check::DuplicateKey, "/data/PASSWORD"), &both), Blame::Ours);
+    let mode = case(&[("mode", json!("b"), Origin::Chart)]);
+    assert_eq!(plan.blame(&at(Check::Rejected, "/spec/skipVerify"), &mode), Blame::Doubtful);
+}
+
+#[test]
+fn a_monitor_without_its_crd_may_have_a_new_field_but_no_misplaced_one() {
+    let spec = json!({"relabelings": [], "fromTheFuture": 1, "endpoints": [{"jobLabel": "a", "port": 80}]});
+    let monitor =
+        Object::from(json!({"apiVersion": "monitoring.coreos.com/v1", "kind": "ServiceMonitor", "spec": spec}));
+    let fields: Vec<_> = Types::default().check("", &monitor, &Value::Null).into_iter().map(|one| one.field).collect();
+    assert_eq!(fields, ["/spec/endpoints/0/jobLabel", "/spec/endpoints/0/port", "/spec/relabelings"]);
 }

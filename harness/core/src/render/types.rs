@@ -4,18 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
-use super::path::entries;
+use super::monitors;
+use super::path::{entries, is_listed};
 use super::symptom::{Check, Symptom, dotted, pointer};
 use crate::evidence::Object;
 use crate::manifest;
 
 const METADATA: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
+const GROUPS_WITH_REMOVED_VERSIONS: &str = "apps autoscaling batch extensions policy networking.k8s.io \
+    rbac.authorization.k8s.io apiextensions.k8s.io apiregistration.k8s.io scheduling.k8s.io";
 
 #[derive(Debug, Default)]
 pub struct Types {
     schemas: Map<String, Value>,
     /// By `apiVersion`, then by kind.
     kinds: HashMap<String, HashMap<String, Kind>>,
+    /// Each `apiVersion` that the API server was asked for, and does not have.
+    pub unserved: BTreeSet<String>,
 }
 
 #[derive(Debug)]
@@ -86,8 +91,10 @@ impl Types {
         let mut found =
             |check, field: &str, problem: String| symptoms.push(Symptom::at(check, template, object, field, &problem));
         let kind = self.kind(object);
+        let monitor = if kind.is_none() { monitors::schema(object) } else { None };
+        let schema = kind.map(|kind| self.resolved(&kind.schema)).or(monitor.as_ref());
         for (key, value) in object.as_object().into_iter().flatten() {
-            match (key.as_str(), kind) {
+            match (key.as_str(), schema) {
                 ("metadata", _) => self.walk(
                     [value, &sound[key]],
                     self.schemas.get(METADATA).unwrap_or(&Value::Null),
@@ -95,7 +102,7 @@ impl Types {
                     &mut found,
                 ),
                 ("apiVersion" | "kind" | "status", _) | (_, None) => {}
-                (_, Some(kind)) => self.field(key, [value, &sound[key]], self.resolved(&kind.schema), "", &mut found),
+                (_, Some(schema)) => self.field(key, [value, &sound[key]], schema, "", &mut found),
             }
         }
         let is_built_in = !object.group().contains('.') || object.group() == "rbac.authorization.k8s.io";
@@ -103,6 +110,15 @@ impl Types {
         let is_misspelt = siblings.any(|known| known.eq_ignore_ascii_case(object.kind()));
         if kind.is_none() && (is_misspelt || (is_built_in && self.kinds.contains_key(object.text("/apiVersion")))) {
             found(Check::Rejected, "/kind", format!("is of no kind that {} has", object.text("/apiVersion")));
+        }
+        // A PodSecurityPolicy has no later version, and is there for old clusters alone.
+        let is_removed = self.unserved.contains(object.text("/apiVersion")) && object.kind() != "PodSecurityPolicy";
+        if is_removed && is_listed(GROUPS_WITH_REMOVED_VERSIONS, object.group()) {
+            found(
+                Check::Rejected,
+                "/apiVersion",
+                format!("is of {}, which the API server does not serve", object.text("/apiVersion")),
+            );
         }
         if kind.is_some_and(|kind| !kind.is_namespaced) && !object.namespace().is_empty() {
             found(Check::ClusterScoped, "/metadata/namespace", "names a namespace, though its kind is in none".into());
@@ -125,6 +141,9 @@ impl Types {
         let is_open =
             parent["x-kubernetes-preserve-unknown-fields"] == true || parent["x-kubernetes-embedded-resource"] == true;
         match parent["properties"].get(key).or(parent.get("additionalProperties")) {
+            Some(Value::Bool(false)) => {
+                found(Check::UnknownField, &at, format!("has the unknown field {}", dotted(&at)))
+            }
             Some(schema) => self.walk([value, sound], schema, &at, found),
             None if is_open || parent.get("properties").is_none() => {}
             None => found(Check::UnknownField, &at, format!("has the unknown field {}", dotted(&at))),

@@ -107,8 +107,15 @@ fn row(name: &str, flaw: &Flaw, target: &Target, software: &Software) -> ProbeRe
     let title = if keys.is_empty() { "render".into() } else { format!("render with {}", keys.join(", ")) };
     let place = flaw.line.map_or_else(|| flaw.template.clone(), |line| format!("{}:{line}", flaw.template));
     let here = std::env::current_dir().unwrap_or_default();
-    let summary =
-        format!("{place}: {}. To see it{}: {}", flaw.summary, versions(flaw), helm_command(flaw, release, &here));
+    let further: Vec<_> = flaw.further_templates.iter().map(String::as_str).collect();
+    let further =
+        if further.is_empty() { String::new() } else { format!(" The same holds for {}.", further.join(", ")) };
+    let summary = format!(
+        "{place}: {}.{further} To see it{}: {}",
+        flaw.summary,
+        versions(flaw),
+        helm_command(flaw, release, &here)
+    );
     let status = if flaw.impact == Impact::Minor { Status::Warning } else { Status::Finding };
     let class = ResultClass::from(flaw.class);
     ProbeResult {

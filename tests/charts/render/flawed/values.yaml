@@ -27,4 +27,15 @@ monitor:
   labels: {}
 backup:
   enabled: false
+gateway:
+  enabled: false
+  hosts: []
+  addresses: []
+  labels: {}
+  extraLabels: {}
+  relabelings: []
+reader:
+  serviceAccount:
+    create: true
+    name: ""
 namespaceOverride: ""

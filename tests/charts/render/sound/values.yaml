@@ -26,6 +26,17 @@ monitor:
   labels: {}
 backup:
   enabled: false
+gateway:
+  enabled: false
+  hosts: []
+  addresses: []
+  labels: {}
+  extraLabels: {}
+  relabelings: []
+reader:
+  serviceAccount:
+    create: true
+    name: ""
 namespaceOverride: ""
 
 # What follows is sound too, though each fails under some value that a careless check would give it.
@@ -47,6 +58,12 @@ traps:
     enabled: false
     hosts: []
   unsupported: false
+  # False stands for "not set".
+  minReadySeconds: false
+  # Plain words, though only a loop over the section shows that.
+  listeners:
+    web:
+      trusted: []
   # Only text reads this.
   greeting: hello
   banner: "{{ .Values.traps.greeting }}"

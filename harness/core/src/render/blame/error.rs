@@ -6,7 +6,8 @@ use regex::Regex;
 
 use super::Blame;
 use crate::render::Plan;
-use crate::render::case::{Case, Choice, MARKER};
+use crate::render::case::{Case, Choice, MARKER, Origin};
+use crate::render::path::ValuePath;
 use crate::render::symptom::Symptom;
 
 /// Whether no value could have caused it: a wrong scope, a wrong name, or a wrong call.
@@ -32,17 +33,34 @@ fn is_in_text(symptom: &Symptom) -> bool {
     symptom.excerpt == "tpl"
 }
 
+fn read_of_missing_section(symptom: &Symptom) -> Option<ValuePath> {
+    static NIL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"at <\$?\.Values\.([\w.]+)>: nil pointer").unwrap());
+    NIL.captures(&symptom.message).map(|found| ValuePath::dotted(&found[1]))
+}
+
 impl Plan {
     pub(super) fn blame_for_error(&self, symptom: &Symptom, case: &Case) -> Blame {
         let is_as_declared = |choice: &Choice| {
             let default = self.default_of(&choice.path);
-            (default.is_array() && choice.value.is_array()) || (default.is_object() && choice.value.is_object())
+            choice.origin == Origin::Awkward
+                || (default.is_array() && choice.value.is_array())
+                || (default.is_object() && choice.value.is_object())
         };
         let mut guesses = case.choices().iter().filter(|choice| choice.is_guess());
         if case.choices().iter().any(|choice| choice.value == 0) {
             Blame::Ours
         } else if !case.is_guess() {
-            if is_in_text(symptom) { Blame::Doubtful } else { Blame::Chart }
+            // A function was given nothing, most often for want of the values that go with a switch.
+            let lacks_value = symptom.message.ends_with("invalid value; expected string") && !case.choices().is_empty();
+            if is_in_text(symptom) || lacks_value { Blame::Doubtful } else { Blame::Chart }
+        } else if let Some(read) = read_of_missing_section(symptom) {
+            // What is beside a guess may have to be given with it, and what is within it is for us to give.
+            let blame = |guess: &Choice| match guess.path.before_each() {
+                own if read.starts_with(&own) => Blame::Ours,
+                own if is_in_text(symptom) || (own.0.len() > 1 && read.starts_with(&own.parent())) => Blame::Doubtful,
+                _ => Blame::Chart,
+            };
+            guesses.map(blame).min().unwrap_or(Blame::Chart)
         } else if symptom.message.contains("wrong type for value") && guesses.all(is_as_declared) {
             Blame::Doubtful
         } else {

@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::{Blame, holds, is_supplied};
 use crate::render::Plan;
+use crate::render::awkward::is_free_text;
 use crate::render::case::{Case, Choice, MARKER, Origin};
 use crate::render::condition::spelling;
-use crate::render::path::{is_listed, split, visit, words};
+use crate::render::path::{split, visit};
 use crate::render::symptom::Symptom;
 
 impl Plan {
@@ -35,8 +36,16 @@ impl Plan {
 pub fn blame_for_type(symptom: &Symptom, case: &Case) -> Blame {
     let Some(object) = &symptom.object else { return if case.is_guess() { Blame::Ours } else { Blame::Chart } };
     let value = object.pointer(&symptom.field).unwrap_or(&Value::Null);
+    let is_named_as_field = |choice: &Choice| {
+        choice.value == true && choice.path.last_key().to_lowercase().ends_with(&split(&symptom.field).1.to_lowercase())
+    };
     if let Some(awkward) = case.choices().iter().find(|choice| choice.origin == Origin::Awkward) {
-        return if *value == true || *value == 8080 { blame_for_unquoted(awkward) } else { Blame::Ours };
+        let is_retyped = *value == true || *value == 8080 || (value.is_object() && is_free_text(&symptom.field));
+        return if is_retyped { blame_for_unquoted(awkward) } else { Blame::Ours };
+    }
+    // `false` often stands for "not set", where the value is a number or a name.
+    if *value == true && !is_free_text(&symptom.field) && case.choices().iter().any(is_named_as_field) {
+        return Blame::Ours;
     }
     let is_placeholder = value.as_str().is_some_and(|text| text.starts_with('<') && text.ends_with('>'));
     let mut is_passed_on =
@@ -47,13 +56,8 @@ pub fn blame_for_type(symptom: &Symptom, case: &Case) -> Blame {
     if is_placeholder || is_passed_on { Blame::Ours } else { Blame::ChartIfWellFormed }
 }
 
-/// Users' own entries do hold numbers. A single value seldom does, unless it is of some kinds.
+/// Users' own labels and variables do hold numbers. An argument or a single value seldom is one.
 fn blame_for_unquoted(awkward: &Choice) -> Blame {
-    if awkward.value.is_object() || awkward.path.has_each() {
-        Blame::Chart
-    } else if words(awkward.path.last_key()).last().is_some_and(|word| is_listed("password id version", word)) {
-        Blame::Doubtful
-    } else {
-        Blame::Ours
-    }
+    let is_entry = awkward.value.is_object() || (awkward.path.has_each() && awkward.path.last_key() == "value");
+    if is_entry { Blame::Chart } else { Blame::Doubtful }
 }

@@ -11,7 +11,9 @@ use serde_json::Value;
 
 use super::Plan;
 use super::case::{Case, Choice, Form, MARKER, Origin};
-use super::path::{Surrounding, is_listed, is_truthy, split, words};
+use super::checks::{LABELLED_LATER, UNPLACED};
+use super::path::{Surrounding, ValuePath, entries, is_listed, is_truthy, split, words};
+use super::rendering::NOT_A_MAP;
 use super::symptom::{Check, Symptom};
 
 /// Nobody who sets these to zero or false would accept Kubernetes' default in its place.
@@ -33,27 +35,36 @@ impl Plan {
             Check::Unread => return Blame::Chart,
             Check::Render if is_always_wrong(symptom) => return Blame::Chart,
             Check::Render => self.blame_for_error(symptom, case),
-            Check::Garbled if symptom.excerpt.contains("%!") || symptom.excerpt.contains("map[") => {
+            Check::Garbled if ["%!", "map[", "[unkind"].iter().any(|mark| symptom.excerpt.contains(mark)) => {
                 Blame::ChartIfWellFormed
             }
-            Check::DuplicateKey if !MARKER.is_match(key) && is_supplied(case, key) => Blame::Ours,
+            Check::DuplicateKey | Check::DuplicateObject if has_alternatives(case) => Blame::Ours,
+            Check::DuplicateKey if !MARKER.is_match(key) && (is_supplied(case, key) || self.adds_key(case, key)) => {
+                Blame::Ours
+            }
+            // Entries that are each printed as a document are the user's own objects.
+            Check::Yaml if symptom.message == NOT_A_MAP && MARKER.is_match(&symptom.excerpt) => Blame::Ours,
             Check::Yaml | Check::Spilled | Check::Lint | Check::DuplicateKey => Blame::ChartIfWellFormed,
             Check::UnknownField => self.blame_for_field(symptom, case),
             Check::WrongType => field::blame_for_type(symptom, case),
             Check::Rejected => self.blame_for_refusal(symptom, case),
             Check::Dangling => {
-                symptom.dangling.as_ref().map_or(Blame::Ours, |found| self.blame_for_reference(found, case))
+                let blame =
+                    symptom.dangling.as_ref().map_or(Blame::Ours, |found| self.blame_for_reference(found, case));
+                if symptom.excerpt == LABELLED_LATER { blame.min(Blame::Doubtful) } else { blame }
             }
             Check::DuplicateObject | Check::ClusterScoped if self.replaces_entries(case) => Blame::Ours,
             Check::DuplicateObject if case.is_guess() => Blame::Doubtful,
             Check::Lost if symptom.excerpt == "zero" && !is_listed(SURELY_MEANT, key) => Blame::Doubtful,
+            Check::Namespace if symptom.excerpt == UNPLACED => Blame::Doubtful,
             Check::Garbled | Check::ClusterScoped | Check::Unstable => Blame::Doubtful,
             Check::DuplicateObject | Check::Namespace | Check::Immutable | Check::Lost => Blame::Chart,
         };
         let has_long_name = case.surrounding(&Surrounding::ReleaseName).is_some();
+        let is_unusual = case.choices().iter().any(is_unusual);
         if has(case, Origin::Blank) && blame != Blame::Chart {
             Blame::Ours
-        } else if has(case, Origin::Blank) || has(case, Origin::Example) || has_long_name {
+        } else if has(case, Origin::Blank) || has(case, Origin::Example) || has_long_name || is_unusual {
             blame.min(Blame::Doubtful)
         } else {
             blame
@@ -72,11 +83,31 @@ impl Plan {
         }
     }
 
+    /// Whether the case has a key of this name that the chart does not declare, in a map that is printed whole.
+    fn adds_key(&self, case: &Case, key: &str) -> bool {
+        let is_added = |path: &ValuePath| path.find(&self.chart.values).is_none() && self.is_dumped(&path.parent());
+        case.choices().iter().any(|choice| choice.path.last_key() == key && is_added(&choice.path))
+    }
+
     /// Whether the case brings whole entries, or replaces or repeats those that the chart came with.
     fn replaces_entries(&self, case: &Case) -> bool {
         let replaces = |choice: &Choice| choice.is_guess() && is_truthy(self.default_of(&choice.path));
         has(case, Origin::Example) || case.choices().iter().any(replaces)
     }
+}
+
+/// A number where text is declared, or a wildcard for a chart's only host.
+pub(super) fn is_unusual(choice: &Choice) -> bool {
+    let is_only_host = choice.value.as_str().is_some_and(|text| text.starts_with("*.")) && !choice.path.has_each();
+    choice.origin == Origin::Awkward
+        && (is_only_host || choice.value.is_number() || entries(&choice.value).any(Value::is_number))
+}
+
+/// Whether it gives both a thing of the chart's own and the user's replacement for it, as nobody would.
+fn has_alternatives(case: &Case) -> bool {
+    let guesses = case.choices().iter().filter(|choice| choice.is_guess());
+    let (outside, own): (Vec<_>, Vec<_>) = guesses.partition(|choice| key_has(choice, "existing external"));
+    !outside.is_empty() && !own.is_empty()
 }
 
 fn has(case: &Case, origin: Origin) -> bool {
@@ -94,7 +125,7 @@ fn holds(value: &Value, text: &str) -> bool {
     match value {
         Value::Object(map) => map.iter().any(|(key, entry)| key == text || holds(entry, text)),
         Value::Array(items) => items.iter().any(|item| holds(item, text)),
-        Value::String(own) => own == text,
+        Value::String(own) => own == text || (own.contains('\n') && own.contains(&format!("{text}:"))),
         other => *other.to_string() == *text,
     }
 }

@@ -1,9 +1,10 @@
 //! A name or a selector that leads nowhere. Often the object is the user's to make.
 
 use super::{Blame, holds, is_supplied, key_has};
-use crate::references::{Dangling, Missing};
+use crate::references::{Dangling, Missing, Target};
 use crate::render::Plan;
 use crate::render::case::{Case, Choice, MARKER, Origin};
+use crate::render::checks::moves_release;
 use crate::render::path::{is_listed, visit, words};
 
 impl Plan {
@@ -11,13 +12,21 @@ impl Plan {
         let (kind, name) = kind_and_name(&dangling.missing);
         let values = case.only(|choice| choice.path.surrounding().is_none());
         let renames_release = |choice: &Choice| is_listed("nameOverride fullnameOverride", choice.path.last_key());
-        let is_our_name = is_supplied(case, &name)
-            && !(case.is_guess() && values.choices().iter().filter(|choice| choice.is_guess()).all(renames_release));
+        let guesses: Vec<_> = values.choices().iter().filter(|choice| choice.is_guess()).collect();
+        match guesses.as_slice() {
+            [only] if moves_release(&only.path) && is_parted_by_move(dangling) => return Blame::Chart,
+            [only] if self.is_promised(only, kind, &name, case) => return Blame::Chart,
+            _ => {}
+        }
+        let is_our_name =
+            is_supplied(case, &name) && !(case.is_guess() && guesses.iter().all(|choice| renames_release(choice)));
         if is_our_name || self.is_in_section_that_is_off(&values) || values.choices().iter().any(leaves_it_to_the_user)
         {
             return Blame::Ours;
         }
-        if dangling.near.is_some() && !case.is_guess() {
+        // A ConfigMap often has the same name by chance, while a hook or the user makes the Secret.
+        let is_near_miss = dangling.near.as_ref().is_some_and(|near| kind != "Secret" || near.kind == kind);
+        if is_near_miss && !case.is_guess() {
             return Blame::Chart;
         }
         let turned_off: Vec<_> =
@@ -40,6 +49,18 @@ impl Plan {
         }
     }
 
+    /// Whether the choice is the `name` of an object of this kind, beside a `create` that is on.
+    fn is_promised(&self, choice: &Choice, kind: &str, name: &str, case: &Case) -> bool {
+        let section = choice.path.parent();
+        let is_created = case.value_at(&section.key("create"), &self.chart.values).is_some_and(|is_on| is_on == true);
+        choice.path.last_key() == "name"
+            && choice.value == name
+            && section.last_key().eq_ignore_ascii_case(kind)
+            && is_created
+            && !self.is_in_section_that_is_off(case)
+            && !case.choices().iter().any(|other| other.value == false)
+    }
+
     /// A part of something that is itself not enabled has nothing to refer to.
     fn is_in_section_that_is_off(&self, case: &Case) -> bool {
         case.choices().iter().any(|choice| {
@@ -50,12 +71,14 @@ impl Plan {
         })
     }
 
-    /// A name that stands in a value which we left alone is the user's to provide, or to keep in step.
+    /// A name or a selector that stands in a value which we left alone is the user's to provide, or to keep in step.
     fn is_named_in_values(&self, name: &str, case: &Case) -> bool {
         let pointer = |choice: &Choice| choice.path.keys().map(|key| format!("/{key}")).collect::<String>();
         let changed: Vec<_> = case.choices().iter().map(pointer).collect();
         let mut is_named = false;
         visit(&self.chart.values, &mut String::new(), &mut |at, value| {
+            let is_label = |pair: &str| pair.split_once('=').is_some_and(|(key, text)| value[key] == text);
+            is_named |= value.is_object() && name.split(',').all(is_label);
             is_named |=
                 (value.is_string() || value.is_number()) && holds(value, name) && !changed.iter().any(|own| own == at);
         });
@@ -63,10 +86,22 @@ impl Plan {
     }
 }
 
+/// Whether what it looks for is there, in the namespace that the release was moved to or from.
+fn is_parted_by_move(dangling: &Dangling) -> bool {
+    match (&dangling.missing, &dangling.near, &dangling.reference.target) {
+        (Missing::Object(absent), Some(near), _) => absent.kind == near.kind,
+        (Missing::Services(_) | Missing::Pods(_), _, Target::Selected { namespaces: Some(names), .. }) => {
+            MARKER.is_match(&dangling.from.namespace) && !names.contains(&dangling.from.namespace)
+        }
+        _ => false,
+    }
+}
+
 fn leaves_it_to_the_user(choice: &Choice) -> bool {
     key_has(choice, "existing external disable skip")
         || choice.origin == Origin::Blank
-        || (choice.is_guess() && (!choice.value.is_string() || key_has(choice, "namespace")))
+        || (choice.is_guess()
+            && (choice.value.as_str().is_none_or(|text| text.contains('\n')) || key_has(choice, "namespace")))
 }
 
 fn kind_and_name(missing: &Missing) -> (&str, String) {

@@ -7,8 +7,8 @@ use regex::Regex;
 use super::{Blame, has, is_supplied, key_has};
 use crate::evidence::Object;
 use crate::render::Plan;
-use crate::render::case::{Case, Choice, Origin};
-use crate::render::path::{split, visit};
+use crate::render::case::{Case, Choice, Form, MARKER, Origin};
+use crate::render::path::{is_truthy, split, visit};
 use crate::render::symptom::Symptom;
 
 impl Plan {
@@ -23,11 +23,46 @@ impl Plan {
         if let Some(named) = NAMED.captures(&symptom.message) {
             return self.blame_for_name(&named[1], case);
         }
-        // Any other rule may be about a value of ours, which cannot be told from outside.
-        let is_ours = |choice: &Choice| {
-            choice.origin != Origin::Chart || symptom.object.as_ref().is_some_and(|object| is_passed_on(choice, object))
+        let Some(object) = &symptom.object else { return Blame::Ours };
+        if symptom.field == "/apiVersion" {
+            // With no cluster, Helm does not tell a template all that one would.
+            let is_written_out = self.chart.template(&symptom.id.template).is_some_and(|id| {
+                let source = &self.chart.templates[id].source;
+                source.contains(object.text("/apiVersion"))
+                    && source.matches("apiVersion:").count() == source.matches("\nkind:").count()
+                    && !source.contains("Capabilities")
+            });
+            return if is_written_out { Blame::Doubtful } else { Blame::Ours };
+        }
+        // Any other rule may be about a value of ours. A made-up one that is nowhere near has only opened a branch.
+        let is_ours = |choice: &Choice| match choice.origin {
+            // Another word for one field of an entry may not go with its other fields.
+            _ if choice.path.has_each() && choice.value.is_string() => true,
+            Origin::Chart => is_passed_on(choice, object),
+            // A default may have a form, such as `host:port`, that the template takes apart.
+            _ if is_truthy(self.default_of(&choice.path)) || symptom.message.contains("Invalid value: 0") => true,
+            Origin::MadeUp(Form::Word | Form::Map | Form::List) => is_near_a_guess(symptom, object),
+            _ => true,
         };
-        if choices.any(is_ours) { Blame::Ours } else { Blame::Chart }
+        if choices.any(is_ours) {
+            Blame::Ours
+        } else if !case.choices().is_empty() && self.is_default_passed_on(symptom, object) {
+            Blame::Doubtful
+        } else {
+            Blame::ChartIfWellFormed
+        }
+    }
+
+    /// Whether the refused field holds the default of a value of its own name, which the user can change to match.
+    fn is_default_passed_on(&self, symptom: &Symptom, object: &Object) -> bool {
+        let Some(refused) = object.pointer(&symptom.field).filter(|value| is_truthy(value)) else { return false };
+        let is_read = |path| {
+            self.usage.at(path).iter().any(|read| self.chart.templates[read.template].path() == symptom.id.template)
+        };
+        let leaves = self.chart.declared_leaves();
+        leaves
+            .iter()
+            .any(|path| path.last_key() == split(&symptom.field).1 && self.default_of(path) == refused && is_read(path))
     }
 
     /// For a volume, a port or a variable that is missing, or is there twice.
@@ -37,6 +72,7 @@ impl Plan {
             || name.starts_with('{')
             || is_supplied(case, name)
             || moves_number
+            || case.choices().iter().any(|choice| choice.is_guess() && choice.value.get("name").is_some())
             || self.replaces_entries(case)
         {
             Blame::Ours
@@ -46,6 +82,13 @@ impl Plan {
             Blame::Chart
         }
     }
+}
+
+/// Whether anything made up is in the refused field, or beside it.
+fn is_near_a_guess(symptom: &Symptom, object: &Object) -> bool {
+    let mut outwards = std::iter::successors(Some(split(&symptom.field).0), |at| (!at.is_empty()).then(|| split(at).0));
+    let around = outwards.find_map(|at| object.pointer(at));
+    MARKER.is_match(&symptom.message) || around.is_none_or(|around| MARKER.is_match(&around.to_string()))
 }
 
 /// Whether a word or a switch arrives unchanged. If it does not go with what is beside it, that is the caller's choice.

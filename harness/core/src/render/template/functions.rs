@@ -206,9 +206,11 @@ impl Walker<'_> {
             ("merge" | "mergeOverwrite", [target, sources @ ..]) => {
                 self.mutate(target, None);
                 // Whoever else holds the target sees the sources too, which cannot be followed.
-                sources.iter().filter(|source| !matches!(source, Symbol::Root(_))).for_each(|source| {
-                    self.note(source, &Use::Passed("merge".into()));
-                });
+                let is_context = target.options().iter().all(|(_, option)| matches!(option, Symbol::Root(_)));
+                for source in sources.iter().filter(|source| !matches!(source, Symbol::Root(_))) {
+                    let seen = if is_context { source.without_all_values() } else { source.clone() };
+                    self.note(&seen, &Use::Passed("merge".into()));
+                }
                 all_of(arguments)
             }
             ("concat", _) => all_of(arguments),
@@ -244,7 +246,7 @@ impl Walker<'_> {
         for path in target.paths() {
             let path = key.map_or_else(|| path.clone(), |key| path.key(key)).before_each();
             self.usage.shared.extend(matches!(target, Symbol::Value(_)).then(|| path.clone()));
-            self.usage.mutated.entry(path).or_default().insert(self.template);
+            self.usage.mutated.entry(path).or_default().insert((self.template, self.branch));
         }
     }
 

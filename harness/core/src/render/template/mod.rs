@@ -75,8 +75,8 @@ pub struct Usage {
     pub ways: Vec<Vec<Way>>,
     /// Branches that end in `fail`, or in a `required` value that is missing.
     pub refusals: BTreeSet<BranchId>,
-    /// Values that may be changed in place, with the templates that do so.
-    pub mutated: BTreeMap<ValuePath, BTreeSet<TemplateId>>,
+    /// Values that may be changed in place, with the templates and branches that do so.
+    pub mutated: BTreeMap<ValuePath, BTreeSet<(TemplateId, BranchId)>>,
     /// Those of them that surely are, which later templates then see.
     pub shared: BTreeSet<ValuePath>,
     /// The files that hold something which another template includes.
@@ -157,6 +157,12 @@ impl Usage {
         self.node(path).map_or(&[], |node| &node.here)
     }
 
+    /// With those that get to it as one of the entries of a map.
+    pub fn as_entry_too(&self, path: &ValuePath) -> impl Iterator<Item = &Read> {
+        let below = |nodes: Vec<_>, step| nodes.into_iter().flat_map(|node| Reads::matching(node, step)).collect();
+        path.0.iter().fold(vec![&self.root], below).into_iter().flat_map(|node| &node.here)
+    }
+
     /// The reads that can see the value: of it, of what lies within it, and of a whole ancestor.
     pub fn touching(&self, path: &ValuePath) -> Vec<&Read> {
         let mut found = Vec::new();
@@ -171,11 +177,13 @@ impl Usage {
     }
 
     /// The templates whose output may change with the value. An ancestor that was empty is so no longer.
+    ///
+    /// Those that read all values at once are left out.
     pub fn templates_of(&self, path: &ValuePath) -> BTreeSet<TemplateId> {
         let mut templates = BTreeSet::new();
         let mut nodes = vec![&self.root];
-        for step in &path.0 {
-            let above = nodes.iter().filter(|_| path.surrounding().is_none());
+        for (depth, step) in path.0.iter().enumerate() {
+            let above = nodes.iter().filter(|_| depth > 0);
             templates.extend(above.flat_map(|node| &node.templates_here));
             nodes = nodes.iter().flat_map(|node| node.matching(step)).collect();
         }

@@ -66,6 +66,14 @@ impl Symbol {
         }
     }
 
+    /// A dict less a `Values` that is the chart's own, which a context has already.
+    pub fn without_all_values(&self) -> Self {
+        let Self::Dict(entries) = self else { return self.clone() };
+        let mut entries = entries.borrow().clone();
+        entries.retain(|key, entry| key != "Values" || entry.paths() != [ValuePath::default()]);
+        Self::Dict(Rc::new(entries.into()))
+    }
+
     /// Any one of its entries.
     pub fn entry(&self) -> Self {
         let any = |symbols: Vec<Self>| Self::choice(symbols.into_iter().map(|symbol| (Condition::Unknown, symbol)));

@@ -37,7 +37,7 @@ pub(super) struct Walker<'a> {
     pub template: TemplateId,
     named: HashMap<String, (TemplateId, Arc<Vec<Node>>)>,
     site: Site,
-    branch: BranchId,
+    pub branch: BranchId,
     calls: Vec<String>,
     frame: Frame,
     steps: usize,

@@ -5,6 +5,9 @@ apiVersion: apps/v1
 kind: DaemonSet
 metadata: {name: traps, namespace: {{ $namespace }}}
 spec:
+  {{- with .minReadySeconds }}
+  minReadySeconds: {{ . }}
+  {{- end }}
   selector:
     matchLabels: {app: traps}
   template:
@@ -20,6 +23,10 @@ spec:
         - name: traps
           image: busybox:1.37
           imagePullPolicy: {{ .pullPolicy }}
+          args:
+            {{- range .listeners }}
+            - --trusted={{ join "," .trusted }}
+            {{- end }}
           envFrom:
             - configMapRef: {name: {{ $.Release.Name }}-traps}
             {{- with .existingSecret }}
@@ -57,7 +64,7 @@ metadata: {name: traps, namespace: {{ $namespace }}}
 spec:
   rules:
     {{- range .ingress.hosts }}
-    - host: {{ . }}
+    - host: {{ quote . }}
     {{- end }}
 {{- end }}
 {{- range .extraObjects }}
