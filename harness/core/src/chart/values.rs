@@ -189,6 +189,8 @@ mod tests {
             ("auth.rootPassword=hunter2", Some("SET_AUTH_ROOT_PASSWORD hunter2")),
             ("db.url=postgres://app:hunter2@db/shop", Some("SET_DB_URL hunter2")),
             ("root.password.value=x", Some("SET_ROOT_PASSWORD_VALUE x")),
+            ("repo=https://x7Kp2mQz9w@git.example.test/a", Some("SET_REPO x7Kp2mQz9w")),
+            ("repo=https://deployer2@git.example.test/a", None),
             ("auth.mode=ldap", None),
             ("auth.existingSecret=login", None),
             ("tolerations[0].key=gpu", None),

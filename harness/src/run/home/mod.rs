@@ -14,7 +14,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use self::settings::{UsersHome, XDG};
-use self::tree::{Entry, Tree};
+use self::tree::Tree;
+
+/// Both are beside the home. kubectl checks its cache against the server, and is slower without it.
+const KEPT: &str = "home-after-setup";
+const CACHE: &str = "kube-cache";
 
 #[derive(Clone)]
 pub struct Home {
@@ -34,6 +38,7 @@ impl Home {
     /// What leads a step here, and to the user's tools.
     pub fn variables(&self) -> impl Iterator<Item = (String, OsString)> {
         let mut paths = vec![("HOME", self.folder.clone()), ("KUBECONFIG", self.kubeconfig())];
+        paths.push(("KUBECACHEDIR", self.folder.with_file_name(CACHE)));
         if let Some(users) = &self.users {
             let inherited = XDG.into_iter().filter(|(name, _)| (users.variable)(name).is_some());
             paths.extend(inherited.map(|(name, usual)| (name, self.folder.join(usual))));
@@ -45,19 +50,20 @@ impl Home {
     /// Saves what `setup` has made or changed, as part of every later start.
     pub fn keep_changes(&self) -> Result<()> {
         let (settings, mut changed) = (self.settings(), tree::read(&self.folder));
-        changed.retain(|name, _| !settings.get(name).is_some_and(|entry| entry.is_at(&self.folder.join(name))));
-        tree::write(&self.kept(), changed)
+        changed.retain(|name, path| !settings.get(name).is_some_and(|original| tree::is_copy(original, path)));
+        tree::write(&self.folder.with_file_name(KEPT), &changed)
     }
 
     /// Undoes what an earlier attempt did here, and replaces the kubeconfig.
     pub fn start_over(&self, kubeconfig: &str) -> Result<()> {
         let mut wanted = self.settings();
-        wanted.extend(tree::read(&self.kept()));
-        wanted.insert(".kube".into(), Entry::Folder);
+        wanted.extend(tree::read(&self.folder.with_file_name(KEPT)));
+        // Any folder will do as the original of an empty one.
+        wanted.insert(".kube".into(), "/".into());
         wanted.remove(Path::new(".kube/config"));
-        tree::write(&self.folder, wanted)?;
+        tree::write(&self.folder, &wanted)?;
         // The types that an earlier attempt's cluster served.
-        let _ = fs::remove_dir_all(self.folder.join(".kube/cache/discovery"));
+        let _ = fs::remove_dir_all(self.folder.with_file_name(CACHE).join("discovery"));
         let path = self.kubeconfig();
         let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
         file.and_then(|mut file| file.write_all(kubeconfig.as_bytes()))
@@ -67,11 +73,7 @@ impl Home {
     fn settings(&self) -> Tree {
         let mut settings = self.users.as_ref().map(UsersHome::settings).unwrap_or_default();
         // `XDG_STATE_HOME` may put this very folder among them.
-        settings.retain(|_, entry| !matches!(entry, Entry::CopyOf(path) if path.starts_with(&self.folder)));
+        settings.retain(|_, original| !original.starts_with(&self.folder));
         settings
-    }
-
-    fn kept(&self) -> PathBuf {
-        self.folder.with_file_name("home-after-setup")
     }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::tree::{Entry, Tree};
+use super::tree::Tree;
 
 /// Each variable, with where the folder is when it is not set.
 pub const XDG: [(&str, &str); 4] = [
@@ -16,36 +16,16 @@ pub const XDG: [(&str, &str); 4] = [
     ("XDG_STATE_HOME", ".local/state"),
 ];
 
-/// Where version managers keep the programs that they have installed, and Go its toolchains and caches.
-const TOOLS: [(&str, &str); 16] = [
-    ("AQUA_ROOT_DIR", ".local/share/aquaproj-aqua"),
-    ("ASDF_DATA_DIR", ".asdf"),
-    ("GOCACHE", if cfg!(target_os = "macos") { "Library/Caches/go-build" } else { ".cache/go-build" }),
-    ("GOENV_ROOT", ".goenv"),
-    ("GOMODCACHE", "go/pkg/mod"),
-    ("MISE_DATA_DIR", ".local/share/mise"),
-    ("MISE_STATE_DIR", ".local/state/mise"),
-    ("NODENV_ROOT", ".nodenv"),
-    ("NVM_DIR", ".nvm"),
-    ("PROTO_HOME", ".proto"),
-    ("PYENV_ROOT", ".pyenv"),
-    ("RBENV_ROOT", ".rbenv"),
-    ("RUSTUP_HOME", ".rustup"),
-    ("SDKMAN_DIR", ".sdkman"),
-    ("TENV_ROOT", ".tenv"),
-    ("VOLTA_HOME", ".volta"),
-];
-
-/// Helm needs its plugins and its repositories' indexes, however large.
-const HELMS: [&str; 5] = [
-    ".cache/helm/repository",
-    ".local/share/helm/plugins",
-    "Library/Caches/helm/repository",
-    "Library/Preferences/helm",
-    "Library/helm/plugins",
-];
-/// `docker build` needs one of these, and together they are too large to copy.
-const DOCKERS_PLUGINS: &str = ".docker/cli-plugins";
+/// Where version managers keep the programs that they have installed, and Go its toolchains.
+const TOOLS: &str =
+    "AQUA_ROOT_DIR=.local/share/aquaproj-aqua ASDF_DATA_DIR=.asdf GOENV_ROOT=.goenv GOMODCACHE=go/pkg/mod
+    GOCACHE=.cache/go-build GOCACHE=Library/Caches/go-build MISE_DATA_DIR=.local/share/mise NODENV_ROOT=.nodenv
+    MISE_STATE_DIR=.local/state/mise NVM_DIR=.nvm PROTO_HOME=.proto PYENV_ROOT=.pyenv RBENV_ROOT=.rbenv
+    RUSTUP_HOME=.rustup SDKMAN_DIR=.sdkman TENV_ROOT=.tenv VOLTA_HOME=.volta";
+/// Helm and Docker need these, however large.
+const NEEDED: &str =
+    ".cache/helm/repository .local/share/helm/plugins Library/Caches/helm/repository Library/helm/plugins
+    Library/Preferences/helm .docker/cli-plugins/docker-buildx .docker/cli-plugins/docker-compose";
 const NO_SETTINGS: [&str; 6] = [".cache", ".config", ".git", ".kube", ".local", ".Trash"];
 const MOST_ENTRIES: usize = 100;
 const MOST_BYTES: u64 = 1 << 20;
@@ -60,24 +40,22 @@ pub struct UsersHome {
 impl UsersHome {
     /// The variables of the tools that are installed, less those that the user has set.
     pub fn tools(&self) -> impl Iterator<Item = (&'static str, PathBuf)> {
-        let folders = TOOLS.into_iter().map(|(variable, name)| (variable, self.path(Path::new(name))));
+        let folders = tools().map(|(variable, name)| (variable, self.path(Path::new(name))));
         folders.filter(|(variable, folder)| (self.variable)(variable).is_none() && folder.is_dir())
     }
 
     /// Each hidden entry and each in `.config` if it is small, and otherwise those of its own entries that are.
     pub fn settings(&self) -> Tree {
-        let is_setting = |name: &PathBuf| {
-            let is_listed = NO_SETTINGS.into_iter().chain(TOOLS.map(|(_, name)| name)).any(|listed| name == listed);
-            name.to_string_lossy().starts_with('.') && !is_listed
-        };
+        let is_left_out =
+            |name: &PathBuf| NO_SETTINGS.into_iter().chain(tools().map(|tool| tool.1)).any(|out| name == out);
+        let is_setting = |name: &PathBuf| name.to_string_lossy().starts_with('.') && !is_left_out(name);
         let mut tree = Tree::new();
         for name in self.names_in("").filter(is_setting).chain(self.names_in(".config")) {
             let parts =
                 if self.is_small(&name) { vec![name] } else { self.names_in(name).take(MOST_ENTRIES).collect() };
             tree.extend(parts.iter().filter(|part| self.is_small(part)).flat_map(|part| self.copies(part)));
         }
-        tree.extend(HELMS.iter().flat_map(|name| self.copies(Path::new(name))));
-        tree.extend(self.names_in(DOCKERS_PLUGINS).map(|name| (name.clone(), Entry::ScriptThatRuns(self.path(&name)))));
+        tree.extend(NEEDED.split_whitespace().flat_map(|name| self.copies(Path::new(name))));
         tree
     }
 
@@ -89,12 +67,12 @@ impl UsersHome {
     }
 
     /// A link is followed, so that a write to its copy does not reach what it leads to.
-    fn copies(&self, name: &Path) -> impl Iterator<Item = (PathBuf, Entry)> {
+    fn copies(&self, name: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
         let root = self.path(name);
         let found = WalkDir::new(&root).follow_links(true).into_iter().flatten();
         found.filter(|file| file.file_type().is_file() && File::open(file.path()).is_ok()).filter_map(move |file| {
             let name = name.iter().chain(file.path().strip_prefix(&root).ok()?).collect();
-            Some((name, Entry::CopyOf(file.into_path())))
+            Some((name, file.path().canonicalize().ok()?))
         })
     }
 
@@ -111,4 +89,8 @@ impl UsersHome {
         });
         moved.unwrap_or_else(|| self.folder.join(name))
     }
+}
+
+fn tools() -> impl Iterator<Item = (&'static str, &'static str)> {
+    TOOLS.split_whitespace().filter_map(|tool| tool.split_once('='))
 }

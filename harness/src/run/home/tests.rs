@@ -9,7 +9,7 @@ const USERS_FILES: &str = "mkdir -p .kube .config/tool .aws .docker/{cli-plugins
     echo mine | tee .netrc .bashrc .config/tool/rc .aws/credentials .docker/config.json src/chart/values dotfiles/git
     chmod 600 .netrc .aws/credentials; ln -s dotfiles/git .gitconfig; ln -s $PWD/dotfiles .linked; ln -s gone .broken
     touch .docker/big/{1..101} .asdf/version; seq 300000 >.cache/helm/repository/index.yaml; seq 300000 >.large
-    printf '#!/bin/sh\necho $0 $*' >.docker/cli-plugins/docker-buildx; chmod +x .docker/cli-plugins/*";
+    printf '#!/bin/sh\necho buildx $*' >.docker/cli-plugins/docker-buildx; chmod +x .docker/cli-plugins/*";
 const LISTING: &str = "find . | sort; find . -type f | sort | xargs cksum";
 
 fn bash(home: &Path, script: &str) -> String {
@@ -30,14 +30,13 @@ fn homes() -> (TempDir, TempDir, Home) {
 
 #[test]
 fn steps_get_copies_of_the_small_settings_and_of_helms_indexes_and_no_link() {
-    let (users, _claim, home) = homes();
+    let (_users, _claim, home) = homes();
     let files = bash(&home.folder, "find . ! -type d -printf '%y %P\n' | LC_ALL=C sort");
     let copied = ".aws/credentials .bashrc .cache/helm/repository/index.yaml .config/tool/rc \
         .docker/cli-plugins/docker-buildx .docker/config.json .gitconfig .kube/config .linked/git .netrc";
     assert_eq!(files, copied.split(' ').map(|name| format!("f {name}\n")).collect::<String>());
     assert_eq!(bash(&home.folder, "cat .kube/config .gitconfig; find .netrc -perm 600"), "test\nmine\n.netrc\n");
-    let plugin = format!("{}/.docker/cli-plugins/docker-buildx version\n", users.path().display());
-    assert_eq!(bash(&home.folder, ".docker/cli-plugins/docker-buildx version"), plugin);
+    assert_eq!(bash(&home.folder, ".docker/cli-plugins/docker-buildx version"), "buildx version\n");
 }
 
 #[test]
@@ -86,4 +85,14 @@ fn a_later_run_sees_the_users_newer_files() {
     bash(users.path(), "echo edited >.bashrc; echo new >.config/new; rm .netrc");
     home.start_over("test\n").unwrap();
     assert_eq!(bash(&home.folder, "cat .bashrc .config/new; test ! -e .netrc"), "edited\nnew\n");
+}
+
+#[test]
+fn a_link_that_setup_made_to_the_users_files_is_never_written_through() {
+    let (users, _claim, home) = homes();
+    bash(&home.folder, &format!("rm -r .aws; ln -s {}/src .aws", users.path().display()));
+    let before = bash(users.path(), LISTING);
+    home.keep_changes().unwrap();
+    home.start_over("test\n").unwrap();
+    assert_eq!(bash(users.path(), LISTING), before);
 }

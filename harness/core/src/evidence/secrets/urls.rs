@@ -18,6 +18,8 @@ static LOGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([^/:@?\[]*)(?::([^@
 static NO_PASSWORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:[0-9]+[/,;?')]|\$[{(]|\$[A-Z_]+$|\{\{|\[masked|\*+$|%s$)"));
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z0-9_-]{32,}$|^glpat-"));
+/// With no password after it, a shorter one is a token too, if it has a digit in its midst.
+static LONE_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z0-9_-]*[0-9][_-]?[A-Za-z][A-Za-z0-9_-]*$"));
 static PARAMETER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[?&;]([A-Za-z_.-]+)=([^&;#',)]+)"));
 /// Go's MySQL driver has no scheme.
 static DATA_SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r#":([^\s"<>\\:]+)@(?:tcp|unix)\("#));
@@ -62,7 +64,8 @@ fn secret_parts(after_scheme: &str) -> Vec<&str> {
     // As against `docker://nginx:1.27@sha256:...`.
     if let Some(login) = LOGIN.captures(url).filter(|login| !url[login[0].len()..].starts_with("sha256:")) {
         let (user, password) = (login.get(1).map(|user| user.as_str()), login.get(2).map(|password| password.as_str()));
-        parts.extend(user.filter(|user| TOKEN.is_match(user)).into_iter().chain(password));
+        let is_lone_token = |user: &str| password.is_none() && user.len() >= 8 && LONE_TOKEN.is_match(user);
+        parts.extend(user.filter(|user| TOKEN.is_match(user) || is_lone_token(user)).into_iter().chain(password));
     }
     parts
 }
