@@ -45,7 +45,12 @@ bench: $(if $(filter explore,$(or $(PARTS),explore)),$(EARLIER_BIN))
 
 # `explore` on both twins of five incidents and of suites/charts, on a new chart and on manifests. Too slow for `test`.
 test-explore:
-	UNKIND_TEST_TARGET=explore tests/cluster-test
+	UNKIND_TEST_TARGET=explore tests/cluster-test --skip operators::
+
+# `explore` on suites/operator, sound and with each of its flaws.
+.PHONY: test-operators
+test-operators:
+	UNKIND_TEST_TARGET=explore tests/cluster-test operators::
 
 # Each twin of suites/upgrades ten times, and what the downtime probe measures of a known outage and of none.
 test-upgrades: build
@@ -91,7 +96,7 @@ test-helm-3: export UNKIND_HELM = 3
 test-helm-3: build
 	tests/with-cluster "$(UNKIND)" run suites/demo.yaml tests/suites/helm-3
 	tests/cluster-test incidents:: init::
-	UNKIND_TEST_TARGET=explore tests/cluster-test
+	$(MAKE) test-explore
 
 test-containerd-1.7:
 	UNKIND_CONTAINERD=1.7 tests/cluster-test images:: redirect:: reset::each_attempt

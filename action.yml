@@ -18,6 +18,8 @@ inputs:
       request the default is its base branch, and `none` takes every chart and finding.
   setup:
     description: For `explore`, manifests to apply once to each cluster, one path a line.
+  sample:
+    description: For `explore`, custom resources for the operator under test, one path a line.
   scenario:
     description: For `run`, globs of the scenarios, one a line. For `bisect`, the name of one.
   variant:
@@ -143,6 +145,7 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_SINCE: ${{ inputs.since }}
         INPUT_SETUP: ${{ inputs.setup }}
+        INPUT_SAMPLE: ${{ inputs.sample }}
         INPUT_SCENARIO: ${{ inputs.scenario }}
         INPUT_VARIANT: ${{ inputs.variant }}
         INPUT_REPEAT: ${{ inputs.repeat }}
@@ -209,6 +212,7 @@ runs:
         fi
         [[ $since == none ]] || each_line --since= "$since"
         each_line --setup= "$INPUT_SETUP"
+        each_line --sample= "$INPUT_SAMPLE"
         # An input of another command is passed on too, so that unkind refuses it by name.
         each_line --scenario= "$INPUT_SCENARIO"
         each_line --variant= "$INPUT_VARIANT"

@@ -31,7 +31,7 @@ impl Schedule for Bisecting {
         self.bisection.next_attempt().map(|next| (Order::from(&next), next))
     }
 
-    fn waiting(&self) -> Option<(Rc<Suite>, usize)> {
+    fn waiting(&self, _: usize) -> Option<(Rc<Suite>, usize)> {
         self.bisection.is_at_baseline().then(|| (self.bisection.suite.clone().into(), usize::MAX))
     }
 

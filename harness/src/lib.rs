@@ -25,3 +25,9 @@ pub mod repository;
 pub mod run;
 pub mod suite_files;
 pub mod tls;
+
+/// `STEM`, or else `STEM-2` and so on: the first that is free.
+fn numbered(stem: &str, mut is_free: impl FnMut(&str) -> bool) -> String {
+    let names = [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    names.into_iter().find(|name| is_free(name)).expect("the numbers never end")
+}

@@ -4,6 +4,8 @@
 #[path = "../e2e/project.rs"]
 mod project;
 
+mod operators;
+
 use std::sync::{Mutex, PoisonError};
 
 use project::{Project, repository};

@@ -6,6 +6,7 @@ pub mod helm;
 mod images;
 mod options;
 mod package;
+mod samples;
 pub mod yaml;
 
 use std::fs;
@@ -22,6 +23,9 @@ pub use options::HelmOptions;
 use package::Package;
 pub use package::real_path;
 
+const NO_SAMPLE: &str = "it installs CRDs, but no sample of them was found, so an operator has nothing to do: name a \
+    custom resource with --sample FILE, or keep one in config/samples or examples";
+
 /// What the user has named.
 #[derive(Debug, Clone, Default)]
 pub struct Request {
@@ -29,6 +33,7 @@ pub struct Request {
     pub from: Option<String>,
     pub helm: HelmOptions,
     pub setup: Vec<PathBuf>,
+    pub samples: Vec<PathBuf>,
 }
 
 /// Software that is being read.
@@ -51,7 +56,7 @@ impl Request {
             Some(base.join(real_path(file).ok()?.strip_prefix(&chart).ok()?)).filter(|old| old.exists())
         };
         let values = self.helm.values.iter().map(|file| in_base(file).unwrap_or(file.clone())).collect();
-        Self { path: base.into(), from: None, helm: HelmOptions { values, ..self.helm.clone() }, setup: Vec::new() }
+        Self { path: base.into(), helm: HelmOptions { values, ..self.helm.clone() }, ..Self::default() }
     }
 
     /// The values files that chart-testing would install a local chart with, unless the user has given others.
@@ -92,10 +97,20 @@ impl<'a> Reader<'a> {
             let setup = self.read_setup(path, &format!("setup-{number}"), &software.current.release).await;
             software.setup.push(setup.with_context(|| format!("--setup {}", path.display()))?);
         }
+        software.samples = samples::read(&self.request.samples, &self.request.path, &software)?;
+        let has_crds = software.current.objects.iter().any(|object| object.kind() == "CustomResourceDefinition");
+        if has_crds && software.samples.is_empty() {
+            self.warnings.push(NO_SAMPLE.into());
+        }
         let variants = software.ci_files.iter().map(|file| &file.rendered);
         let all = variants.chain([&software.current]).chain(&software.earlier).chain(&software.setup);
-        software.local_images =
-            local_images(all.flat_map(|rendered| rendered.objects.iter().chain(&rendered.tests))).await;
+        let all = all.chain(&software.samples).flat_map(|rendered| rendered.objects.iter().chain(&rendered.tests));
+        let objects: Vec<_> = all.collect();
+        let mut images = local_images(objects.iter().copied()).await;
+        if !software.samples.is_empty() {
+            images = images::with_mentioned(images, objects.into_iter()).await;
+        }
+        software.local_images = images;
         Ok(software)
     }
 

@@ -111,7 +111,7 @@ impl Package {
             (_, Place::Remote { .. }) => None,
         };
         let path = path.context("only a package that can be read names a suite")?;
-        let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let mut name = if self.is_chart() { stem(path) } else { project_name(path) };
         if self.is_chart() && path.is_dir() {
             let chart = yaml::read(&path.join("Chart.yaml"))?.pop().unwrap_or_default();
             ensure!(
@@ -192,6 +192,19 @@ impl Found {
     }
 }
 
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// kubebuilder keeps a project's manifests in `config/default`, and its name in the file `PROJECT`.
+fn project_name(path: &Path) -> String {
+    let in_config = path.ends_with("config/default") || path.ends_with("dist/install.yaml");
+    let Some(project) = path.ancestors().nth(2).filter(|_| in_config) else { return stem(path) };
+    let described = yaml::read(&project.join("PROJECT")).ok().and_then(|mut documents| documents.pop());
+    let name = described.as_ref().and_then(|project| project["projectName"].as_str());
+    name.map_or_else(|| project.file_name().unwrap_or_default().to_string_lossy().into_owned(), String::from)
+}
+
 fn kind_of(folder: &Path) -> Kind {
     if folder.join("Chart.yaml").exists() {
         Kind::Chart
@@ -202,7 +215,7 @@ fn kind_of(folder: &Path) -> Kind {
     }
 }
 
-fn is_yaml_or_json(path: &Path) -> bool {
+pub(super) fn is_yaml_or_json(path: &Path) -> bool {
     path.extension().is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension == *known))
 }
 

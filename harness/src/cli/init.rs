@@ -16,7 +16,8 @@ Examples:
 
 /// Write a suite for a Helm chart, a kustomization or a folder of manifests
 ///
-/// The suite installs, upgrades, restarts and uninstalls, and has a scenario for each fault that is sure to hit.
+/// The suite installs, upgrades, restarts and uninstalls, and has a scenario for each fault that is sure to hit. For
+/// an operator, it also creates and deletes the samples.
 ///
 /// It also writes `unkind.schema.json` for editors, and overwrites nothing. The suite lists the images that Docker has.
 /// For a chart, each `ci/*-values.yaml` is a variant unless you give `-f`, missing dependencies are fetched in `setup`,
@@ -32,6 +33,9 @@ pub struct Args {
     from: Option<String>,
     #[command(flatten)]
     helm: HelmOptions,
+    /// Custom resources for the operator, as a file or a folder; may be repeated. Default: those in the project's config/samples, bundle or examples
+    #[arg(long, value_name = "PATH")]
+    sample: Vec<PathBuf>,
     /// The suite to write, which must not exist yet
     #[arg(long, value_name = "FILE", default_value = "unkind.yaml")]
     out: PathBuf,
@@ -42,7 +46,8 @@ pub struct Args {
 
 impl Args {
     fn request(&self) -> Request {
-        Request { path: self.path.clone(), from: self.from.clone(), helm: self.helm.clone(), setup: Vec::new() }
+        let (path, from, helm) = (self.path.clone(), self.from.clone(), self.helm.clone());
+        Request { path, from, helm, setup: Vec::new(), samples: self.sample.clone() }
     }
 }
 

@@ -178,6 +178,7 @@ impl Schedule for Exploring {
     fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Asked)> {
         let asked = self.exploration.borrow_mut().next_attempt(self.began.elapsed(), idle.iter().map(Rc::as_ref))?;
         let mut order = Order { wants_facts: true, records_end_state: asked.is_reference, ..(&asked.attempt).into() };
+        order.ignores_scenario = self.subjects[asked.target].current.target.software.is_some();
         order.out = Some(self.subjects[asked.target].out.clone());
         if let Some(reference) = &asked.reference {
             order.compared_with = reference.clone().into();
@@ -185,8 +186,8 @@ impl Schedule for Exploring {
         Some((order, asked))
     }
 
-    fn waiting(&self) -> Option<(Rc<Suite>, usize)> {
-        Some((self.exploration.borrow().usual_suite()?.into(), self.left()))
+    fn waiting(&self, clusters: usize) -> Option<(Rc<Suite>, usize)> {
+        Some((self.exploration.borrow().suite_for_cluster(clusters)?.into(), self.left()))
     }
 
     fn left(&self) -> usize {

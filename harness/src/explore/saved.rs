@@ -60,13 +60,12 @@ impl SavedSuites {
 
 /// `STEM.yaml`, or else `STEM-2.yaml` and so on: the first that is not there, or holds this very text.
 fn free_name(folder: &Path, stem: &str, text: &str) -> String {
-    let is_free = |name: &String| {
-        let path = folder.join(name);
+    let is_free = |stem: &str| {
+        let path = folder.join(format!("{stem}.yaml"));
         path.symlink_metadata()
             .map_or(true, |file| file.is_file() && fs::read(path).is_ok_and(|held| held == text.as_bytes()))
     };
-    let numbered = (2..).map(|number| format!("{stem}-{number}.yaml"));
-    [format!("{stem}.yaml")].into_iter().chain(numbered).find(is_free).expect("the numbers never end")
+    crate::numbered(stem, is_free) + ".yaml"
 }
 
 #[cfg(test)]

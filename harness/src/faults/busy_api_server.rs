@@ -51,8 +51,7 @@ fn selects(fault: &BusyApiServer, call: &Call) -> bool {
     };
     would_affect
         && [Clients::All, side].contains(&fault.clients)
-        && Pattern::admits(&fault.paths, &[&call.path, call.path.trim_end_matches('/')])
-        && (fault.verbs.is_empty() || fault.verbs.iter().any(|verb| verb.to_string() == call.verb))
+        && call.is_among(&fault.verbs, &fault.paths)
         && Pattern::admits(&fault.resources, &call.resource)
         && faults::selects(&fault.workloads, &call.workload)
 }

@@ -32,7 +32,7 @@ pub fn arm(fault: &InterruptStep, stage: Stage) -> Undo {
             return None;
         }
         let (shared, step) = (shared.clone(), call.workload.path());
-        Some(Effect::AfterSuccess(Box::pin(async move {
+        Some(Effect::AfterChange(Box::pin(async move {
             let (writes, hit, running_step) = &*shared;
             // The second run's writes count on from the first's, so it is left alone.
             if *writes.lock().entry(step.clone()).and_modify(|count| *count += 1).or_insert(1) != after_writes {

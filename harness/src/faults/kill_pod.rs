@@ -1,5 +1,7 @@
 //! `kill-pod`: a pod goes as it does when its node is lost, with no signal that it could catch.
 
+mod after_writes;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -9,6 +11,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinSet;
 
 use super::{Stage, Undo};
+use crate::cluster::Cluster;
 use unkind_core::evidence::{Object, ObjectRef};
 use unkind_core::faults::KillPod;
 
@@ -25,7 +28,14 @@ struct Killer {
     killed: tokio::sync::Mutex<HashMap<ObjectRef, u32>>,
 }
 
-pub fn arm(fault: &KillPod, stage: Stage) -> Undo {
+pub async fn arm(fault: &KillPod, stage: Stage) -> Result<Undo> {
+    match fault.after_writes {
+        Some(writes) => after_writes::arm(fault, writes, stage).await,
+        None => Ok(arm_for_starts(fault, stage)),
+    }
+}
+
+fn arm_for_starts(fault: &KillPod, stage: Stage) -> Undo {
     let before = stage.cluster.scope.pods_under_test();
     let mut seen: HashSet<String> = before.iter().filter(|pod| fault.is_due(pod)).map(|pod| pod.uid().into()).collect();
     let killer = Arc::new(Killer { fault: fault.clone(), stage: stage.clone(), killed: Default::default() });
@@ -53,18 +63,24 @@ impl Killer {
         let count = killed.entry(workload.clone()).or_default();
         let is_there = cluster.store().get(pod.uid()).is_some_and(|now| !now.terminating());
         let is_wanted = *count < self.fault.times.unwrap_or(1) && self.fault.selects(&pod, &workload);
-        let node = cluster.nodes.iter().find(|node| node.name == pod.text("/spec/nodeName"));
-        let Some(node) = node.filter(|_| is_there && is_wanted && !lifted.is_cancelled()) else { return Ok(()) };
-
-        // Stopped first: the kubelet sends SIGTERM even to a pod with no grace, and restarts what dies before its pod.
-        if node.run(SIGNAL, &["STOP", pod.uid()]).await?.is_empty() {
-            return Ok(());
+        if is_there && is_wanted && !lifted.is_cancelled() && kill(cluster, &pod).await? {
+            *count += 1;
+            self.stage.hit(workload.path(), 1);
         }
-        let deleted = async { cluster.access.edit(cluster.store(), &pod)?.delete().await }.await;
-        node.run(SIGNAL, &["KILL", pod.uid()]).await?;
-        deleted?;
-        *count += 1;
-        self.stage.hit(workload.path(), 1);
         Ok(())
     }
+}
+
+/// False if nothing of it was running.
+async fn kill(cluster: &Cluster, pod: &Object) -> Result<bool> {
+    let Some(node) = cluster.nodes.iter().find(|node| node.name == pod.text("/spec/nodeName")) else {
+        return Ok(false);
+    };
+    // Stopped first: the kubelet sends SIGTERM even to a pod with no grace, and restarts what dies before its pod.
+    if node.run(SIGNAL, &["STOP", pod.uid()]).await?.is_empty() {
+        return Ok(false);
+    }
+    let deleted = async { cluster.access.edit(cluster.store(), pod)?.delete().await }.await;
+    node.run(SIGNAL, &["KILL", pod.uid()]).await?;
+    deleted.map(|()| true)
 }

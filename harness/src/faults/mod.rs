@@ -52,7 +52,7 @@ async fn arm(kind: &FaultKind, stage: Stage) -> Result<Undo> {
         FaultKind::SlowNode(fault) => slow_node::arm(fault, stage).await?,
         FaultKind::DnsOutage(fault) => dns_outage::arm(fault, stage).await?,
         FaultKind::InterruptStep(fault) => interrupt_step::arm(fault, stage),
-        FaultKind::KillPod(fault) => kill_pod::arm(fault, stage),
+        FaultKind::KillPod(fault) => kill_pod::arm(fault, stage).await?,
         FaultKind::LateCrd(fault) => late_crd::arm(fault, stage).await?,
         FaultKind::LateEndpoints(fault) => late_endpoints::arm(fault, stage).await?,
         FaultKind::SlowControllers(_) => slow_controllers::arm(stage),

@@ -78,7 +78,9 @@ impl Registry {
     }
 
     pub async fn alive(&self) -> bool {
-        self.store.answers(PROBE).await
+        // On a task of its own: while another job's evidence is written, the caller is not polled, and would time out.
+        let store = self.store.clone();
+        tokio::spawn(async move { store.answers(PROBE).await }).await.unwrap_or(false)
     }
 }
 

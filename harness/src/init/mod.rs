@@ -59,6 +59,7 @@ async fn draft(request: &Request, folder: &Path) -> Result<Draft> {
     let mut reader = Reader::new(request, &folder, false)?;
     // As in chart-testing, a suite for CI installs the defaults only where there is nothing else.
     let mut software = reader.read(&ci_files, ci_files.is_empty()).await?;
+    software.samples.retain(|sample| !sample.release.is_spare_sample());
     let mut warnings = std::mem::take(&mut reader.warnings);
     for file in software.ci_files.iter().filter(|file| file.rendered.objects.is_empty()) {
         warnings.push(format!("the chart renders nothing with ci/{}", file.name()));

@@ -170,3 +170,41 @@ async fn what_cannot_be_installed_is_refused_by_name() {
         assert!(error.contains(words), "{error}");
     }
 }
+
+const CRD: &str = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: ledgers.a.test}\n\
+    spec: {group: a.test, names: {kind: Ledger}, versions: [{name: v1}]}\n";
+const LEDGER: &str = r#"{"apiVersion": "a.test/v1", "kind": "Ledger", "metadata": {"name": "it's"}, "spec": {}}"#;
+
+#[tokio::test]
+async fn an_operators_suite_is_named_after_its_project_and_creates_its_samples() {
+    let examples = json!({"alm-examples": format!("[{LEDGER}]")});
+    let bundle = json!({"apiVersion": "o.test/v1", "kind": "ClusterServiceVersion", "metadata": {"name": "a", "annotations": examples}});
+    for (file, text, applied) in [
+        ("config/samples/ledger.yaml", LEDGER, "./config/samples/ledger.yaml"),
+        ("examples/basic/ledger.yml", LEDGER, "./examples/basic/ledger.yml"),
+        ("bundle/manifests/a.yaml", &bundle.to_string(), r#"\"kind\":\"Ledger\""#),
+    ] {
+        let template = ("config/samples/template.yaml", "apiVersion: {{ .Version }}: [");
+        let project = ("PROJECT", "projectName: ledger-operator\n");
+        let root = folder(&[project, ("config/default/crd.yaml", CRD), template, (file, text)]);
+        let suite = parsed(&drafted(root.path(), "config/default", None, ".").await.unwrap());
+        let create = suite.steps.last().unwrap();
+        assert_eq!((suite.name.as_str(), create.name.as_str()), ("ledger-operator", "create-ledger"));
+        assert!(create.run.contains(applied) && create.expect.children_follow, "{}", create.run);
+        assert_eq!(suite.teardown[0].name, "delete-ledger");
+        assert!(suite.scenarios.iter().any(|scenario| scenario.name == "killed-operator"));
+    }
+}
+
+#[tokio::test]
+async fn crds_with_no_sample_get_a_hint_and_a_wrong_sample_an_error() {
+    let root = folder(&[("deploy/crd.yaml", CRD), ("web.yaml", DEPLOYMENT)]);
+    let warnings = drafted(root.path(), "deploy", None, ".").await.unwrap().warnings;
+    assert!(warnings.iter().any(|warning| warning.contains("--sample FILE")), "{warnings:?}");
+    for (sample, words) in [("web.yaml", "holds no custom resource"), ("gone.yaml", "nothing at that path")] {
+        let request =
+            Request { path: root.path().join("deploy"), samples: vec![root.path().join(sample)], ..Request::default() };
+        let error = format!("{:#}", draft(&request, root.path()).await.err().unwrap());
+        assert!(error.contains(sample) && error.contains(words), "{error}");
+    }
+}

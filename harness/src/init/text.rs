@@ -40,7 +40,9 @@ impl Draft {
         }
         let expect = Expect { no_leftovers: true, ..Expect::default() };
         let uninstall = Step { expect, ..self.step("uninstall", Operation::Uninstall, release) };
-        text += &list("teardown", [suite_text::step(&uninstall)]);
+        let deletions =
+            self.software.samples.iter().rev().map(|sample| self.sample_step("delete", Operation::Uninstall, sample));
+        text += &list("teardown", deletions.chain([uninstall]).map(|step| suite_text::step(&step)));
         text + &list("scenarios", self.scenarios())
     }
 
@@ -50,6 +52,11 @@ impl Draft {
 
     fn step(&self, name: &str, operation: Operation, release: &Release) -> Step {
         Step { retry: None, ..self.shell().step(name, operation, release) }
+    }
+
+    fn sample_step(&self, verb: &str, operation: Operation, Rendered { release, .. }: &Rendered) -> Step {
+        let expect = Expect { children_follow: true, ..Expect::default() };
+        Step { expect, ..self.step(&format!("{verb}-{}", release.name), operation, release) }
     }
 
     fn in_every_variant(&self, holds: impl Fn(&[Object]) -> bool) -> bool {
@@ -91,13 +98,18 @@ impl Draft {
             let restart = suite_text::step(&Step { action, expect, ..Step::new("restart", "") });
             steps.push(restart + " # expect max_downtime: 0s, if you promise none");
         }
+        let creations =
+            self.software.samples.iter().map(|sample| self.sample_step("create", Operation::Install, sample));
+        steps.extend(creations.map(|step| suite_text::step(&step)));
         steps
     }
 
     /// Those whose fault is sure to hit.
-    fn scenarios(&self) -> impl Iterator<Item = String> {
+    fn scenarios(&self) -> Vec<String> {
         let has_balancer = self.in_every_variant(|objects| objects.iter().any(objects::is_load_balancer));
         let is_pulling = self.in_every_variant(|objects| objects::images(objects).values().any(|never| !never));
+        let first_sample = self.software.samples.first().map(|sample| &sample.release.name);
+        let crash = first_sample.map(|name| format!("{{type: kill-pod, after_writes: 1, during: create-{name}}}"));
         let scenarios = [
             (has_balancer, "slow-load-balancer", "{type: slow-load-balancer, delay: 30s}"),
             (
@@ -106,9 +118,10 @@ impl Draft {
                 "{type: slow-image-pull, delay: 10s}",
             ),
             (self.has_workload(), "killed-pod", "{type: kill-pod, during: restart}"),
+            (crash.is_some(), "killed-operator", crash.as_deref().unwrap_or_default()),
         ];
         let possible = scenarios.into_iter().filter(|(can_hit, ..)| *can_hit);
-        possible.map(|(_, name, fault)| format!("name: {name}\n    faults: [{fault}]"))
+        possible.map(|(_, name, fault)| format!("name: {name}\n    faults: [{fault}]")).collect()
     }
 }
 

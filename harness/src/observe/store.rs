@@ -66,6 +66,11 @@ impl Store {
         state.shelves.get(&(object.group().into(), object.kind().into())).map(|shelf| shelf.resource.clone())
     }
 
+    /// The highest resource version that any watch has delivered.
+    pub fn latest_version(&self) -> u64 {
+        self.state.lock().shelves.values().map(|shelf| shelf.version).max().unwrap_or_default()
+    }
+
     /// The object, its owner, that one's owner, and so on while they exist.
     pub fn lineage(&self, object: &Object) -> Vec<Object> {
         owners::lineage(object, |uid| self.get(uid))

@@ -39,6 +39,8 @@ pub struct Order {
     pub records_end_state: bool,
     /// The suite whose end state it must reach under its faults: its own, unless a search derived it from another.
     pub compared_with: Rc<Suite>,
+    /// We wrote its steps, so they do the same in every scenario.
+    pub ignores_scenario: bool,
     pub wants_facts: bool,
     /// Where its evidence goes, if not under `--out` itself.
     pub out: Option<PathBuf>,
@@ -59,6 +61,7 @@ impl Order {
             is_first: true,
             recovery: false,
             fail_early: false,
+            ignores_scenario: false,
             wants_facts: false,
             out: None,
         }
@@ -229,7 +232,7 @@ impl Ended {
         self,
         Shared { options, report, .. }: &Shared,
         order: &Order,
-        crowded: bool,
+        crowding: Option<f64>,
         run: &mut Results,
     ) -> Attempt {
         let Self { conclusion, journal, mask, facts, hopeless, platform, notes } = self;
@@ -240,7 +243,7 @@ impl Ended {
         journal.readings = unkind_core::diagnose::readings_before_masking(&conclusion.evidence, &mask);
         let mut shown = attempt::as_shown(conclusion, &journal, &mask);
         shown.result.notes.extend(notes);
-        if crowded && matches!(shown.result.verdict, Verdict::Failed | Verdict::Error) {
+        if crowding.is_some() && matches!(shown.result.verdict, Verdict::Failed | Verdict::Error) {
             shown.result.notes.push("the machine was busy, with other attempts beside this one".into());
         }
         let (suite, scenario) = (slug(&order.suite.name), slug(&order.scenario.name));
@@ -257,6 +260,6 @@ impl Ended {
             }
         }
         let result = AttemptResult { number: order.number, ..shown.result };
-        Attempt { result, evidence: shown.evidence, facts: ClusterFacts { was_crowded: crowded, ..facts }, hopeless }
+        Attempt { result, evidence: shown.evidence, facts: ClusterFacts { crowding, ..facts }, hopeless }
     }
 }

@@ -36,7 +36,8 @@ impl Job {
 
     /// A difference counts once the same steps, under the scenario's name and with no fault, have not shown it.
     async fn under_faults(&mut self, shared: &Shared, order: &Order) -> Ended {
-        let to_reach = || shared.baselines.lock().to_reach(&order.compared_with, &order.scenario.name);
+        let scenario = if order.ignores_scenario { "" } else { &order.scenario.name };
+        let to_reach = || shared.baselines.lock().to_reach(&order.compared_with, scenario);
         let task = || to_reach().map_or(EndStateTask::Nothing, EndStateTask::Reach);
         for _ in 0..MOST_FALSE_ALARMS {
             let mut ended = self.once(shared, order, task()).await;
@@ -44,6 +45,11 @@ impl Job {
                 EndStateTask::Reach(baseline) if has_diverged(&ended.conclusion) => baseline.clone(),
                 _ => return ended,
             };
+            // A search's pack of faults is split in any case, and each part is then compared again.
+            let is_a_pack = order.ignores_scenario && order.scenario.faults.len() > 1;
+            if is_a_pack && shared.baselines.lock().was_repeated(&order.compared_with, scenario) {
+                return ended;
+            }
             if shared.options.keep {
                 ended.notes.push("the cluster was reset after this attempt, to run its steps with no fault".into());
             }
@@ -51,7 +57,7 @@ impl Job {
                 ended.notes.push(UNCONFIRMED.into());
                 return ended;
             };
-            shared.baselines.lock().narrow(&order.compared_with, &order.scenario.name, &healthy);
+            shared.baselines.lock().narrow(&order.compared_with, scenario, &healthy);
             if to_reach() == Some(baseline) {
                 return ended;
             }

@@ -23,9 +23,13 @@ pub fn jobs_for(engine: &Engine) -> usize {
 }
 
 /// Linux's pressure figures. Other systems have none.
+#[derive(Clone, Copy)]
 pub struct Load {
     cpu: Option<f64>,
     pub is_short_of_memory: bool,
+    pub at: Instant,
+    /// The microseconds since boot in which some task waited for a CPU.
+    stalled: Option<f64>,
 }
 
 impl Load {
@@ -33,7 +37,14 @@ impl Load {
         let available = number_in("/proc/meminfo", "MemAvailable:").map(|kib| (kib as u64) << 10);
         let is_swapping = number_in("/proc/pressure/memory", "avg10=").is_some_and(|share| share >= MEMORY_SHORT);
         let is_short_of_memory = is_swapping || available.is_some_and(|bytes| bytes < GIB);
-        Self { cpu: number_in("/proc/pressure/cpu", "avg10="), is_short_of_memory }
+        let [cpu, stalled] = ["avg10=", "total="].map(|label| number_in("/proc/pressure/cpu", label));
+        Self { cpu, is_short_of_memory, at: Instant::now(), stalled }
+    }
+
+    /// The share of the time since then in which the machine held something up.
+    pub fn share_stalled_since(&self, then: &Self) -> f64 {
+        let stalled = self.stalled.zip(then.stalled).filter(|_| !self.is_short_of_memory);
+        stalled.map_or(1.0, |(now, before)| (now - before) / (self.at - then.at).as_micros().max(1) as f64)
     }
 
     /// Whether it may be slowing what runs.

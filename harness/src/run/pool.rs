@@ -28,11 +28,12 @@ pub trait Schedule {
     fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Self::Ticket)>;
 
     /// A suite with attempts that wait for those under way, and how many, so that clusters can be made meanwhile.
-    fn waiting(&self) -> Option<(Rc<Suite>, usize)>;
+    /// There are so many `clusters` already.
+    fn waiting(&self, clusters: usize) -> Option<(Rc<Suite>, usize)>;
 
     /// How many attempts have yet to start, as far as it knows.
     fn left(&self) -> usize {
-        self.waiting().map_or(0, |(_, attempts)| attempts)
+        self.waiting(0).map_or(0, |(_, attempts)| attempts)
     }
 
     fn record(&mut self, ticket: Self::Ticket, attempt: Attempt, results: &mut Results);
@@ -43,7 +44,7 @@ type Work<'a, T> = LocalBoxFuture<'a, (&'a mut Job, Done<T>)>;
 
 enum Done<T> {
     Cluster,
-    Attempt { order: Order, ticket: T, began: Instant, ended: Box<Ended> },
+    Attempt { order: Order, ticket: T, began: Box<Load>, ended: Box<Ended> },
 }
 
 impl Session {
@@ -64,7 +65,7 @@ impl Session {
         loop {
             let load = Load::now();
             if busy.len() > 1 && load.is_busy() {
-                last_crowded = Some(Instant::now());
+                last_crowded = Some(load.at);
             }
             while !idle.is_empty() && !has_the_machine && (attempts == 0 || !load.holds_back(last_start)) {
                 due =
@@ -76,14 +77,15 @@ impl Session {
                 job.turn_to(&order.suite);
                 let attempt = async move {
                     let ended = job.attempt(shared, &order).await.into();
-                    (job, Done::Attempt { order, ticket, began: last_start, ended })
+                    (job, Done::Attempt { order, ticket, began: load.into(), ended })
                 };
                 busy.push(attempt.boxed_local());
             }
             if attempts == 0 && due.is_none() {
                 return;
             }
-            while let Some((suite, wanted)) = schedule.waiting()
+            while let Some((suite, wanted)) =
+                schedule.waiting(shared.jobs - reserve.len() - idle.iter().filter(|job| job.is_unused()).count())
                 && due.is_none()
                 && !has_the_machine
                 && !load.is_short_of_memory
@@ -110,8 +112,9 @@ impl Session {
             let Ok(Some((job, done))) = tokio::time::timeout(LOOK_EVERY, busy.next()).await else { continue };
             if let Done::Attempt { order, ticket, began, ended } = done {
                 (attempts, has_the_machine) = (attempts - 1, false);
-                let was_crowded = last_crowded.is_some_and(|at| at > began);
-                let attempt = ended.stored(shared, &order, was_crowded, results);
+                let crowding =
+                    last_crowded.filter(|at| *at > began.at).map(|_| Load::now().share_stalled_since(&began));
+                let attempt = ended.stored(shared, &order, crowding, results);
                 job.report.on(Event::AttemptFinished(&attempt.result));
                 schedule.record(ticket, attempt, results);
             }

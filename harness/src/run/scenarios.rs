@@ -57,7 +57,7 @@ impl<'a> Schedule for Scenarios<'a> {
         Some((order, turn))
     }
 
-    fn waiting(&self) -> Option<(Rc<Suite>, usize)> {
+    fn waiting(&self, _: usize) -> Option<(Rc<Suite>, usize)> {
         self.queue.waiting().map(|(suite, attempts)| (self.suites[suite].clone(), attempts))
     }
 

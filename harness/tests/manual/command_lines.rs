@@ -8,7 +8,7 @@ use pulldown_cmark::{Event, Parser};
 use super::{captured, pages, root};
 
 /// Programs from elsewhere, which no test here can vouch for.
-const OTHERS: [&str; 7] = ["cargo", "cd", "gh", "git", "helm", "kubectl", "source"];
+const OTHERS: [&str; 8] = ["cargo", "cd", "docker", "gh", "git", "helm", "kubectl", "source"];
 
 /// `whole` is false for a mention in a sentence, which may leave out what the command requires.
 fn check(command: &str, whole: bool) -> Result<(), String> {

@@ -30,6 +30,8 @@ pub struct Goal {
     pub installed: bool,
     /// No later step is checked, so the software is to be in its end state.
     pub is_last: bool,
+    /// An operator's work is what is judged, so it must have come to rest.
+    pub awaits_rest: bool,
 }
 
 /// What a fault whose `for` is running does to the check.
@@ -119,7 +121,7 @@ impl<'a> Check<'a> {
             sync_at: None,
             run: if goal.installed && spec.healthy.run.is_some() { Run::Due } else { Run::NotAsked },
             closing: Closing::default(),
-            settling: goal.is_last.then(|| Settling::new(&spec.end_state, now + goal.within)),
+            settling: goal.is_last.then(|| Settling::new(&spec.end_state, now + goal.within, goal.awaits_rest)),
             watched: 0.0,
             killed: None,
         };
@@ -152,6 +154,11 @@ impl<'a> Check<'a> {
 
     pub fn deleted(&mut self, object: &Object) {
         self.tally.forget(object);
+    }
+
+    /// The software gets the whole of `within` from now on.
+    pub fn begin_anew(&mut self, now: f64) {
+        self.deadline = self.deadline.max(now + self.goal.within);
     }
 
     pub fn synced(&mut self, at: f64, unreadable: &[Problem]) {
@@ -243,7 +250,9 @@ impl<'a> Check<'a> {
         let counts = &|object: &Object| !is_ignored(self.spec, object, objects);
         let (tries, strict) = (&self.closing.tries, self.goal.installed && self.spec.healthy.strict);
         let (check_began, now, deadline, installed) = (self.began, self.now, self.deadline, self.goal.installed);
-        View { objects, counts, tries, check_began, healthy_since, now, deadline, installed, strict }.look()
+        let awaits_rest = self.goal.awaits_rest;
+        View { objects, counts, tries, check_began, healthy_since, now, deadline, installed, strict, awaits_rest }
+            .look()
     }
 
     fn close(&mut self, since: f64, overdue: bool, objects: &Objects, commands: &mut Vec<Command>) -> Option<Health> {

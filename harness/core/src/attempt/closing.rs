@@ -38,6 +38,8 @@ pub struct View<'a> {
     pub installed: bool,
     /// Whether what would warn is a problem.
     pub strict: bool,
+    /// See [`super::check::Goal::awaits_rest`].
+    pub awaits_rest: bool,
 }
 
 /// What a look finds.
@@ -98,6 +100,9 @@ impl<'a> View<'a> {
         }
         self.refusals(&mut look);
         self.dns(&mut look);
+        if self.awaits_rest {
+            self.rest(&mut look);
+        }
         let overlaps = self.objects.overlaps.iter().filter(|overlap| (self.counts)(&overlap.workload));
         look.warnings.extend(overlaps.map(health::Overlap::warning));
         look.warnings.sort_by(|a, b| (&a.object, a.class, &a.message).cmp(&(&b.object, b.class, &b.message)));

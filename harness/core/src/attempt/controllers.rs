@@ -1,9 +1,10 @@
 //! What the software's own controllers have done so far, and whether any has yet to act.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde_json::Value;
 
+use super::children;
 use super::objects::Objects;
 use crate::end_state::{Deed, EndState, Outcome, Past};
 use crate::evidence::{Object, Observed};
@@ -12,16 +13,36 @@ use crate::health;
 /// These come and go by the clock, or follow from other objects.
 const PASSING: [&str; 5] = ["Lease", "Event", "Endpoints", "EndpointSlice", "CertificateSigningRequest"];
 
-/// The uids of the objects that pods under test have written.
+/// So many of an object's latest writes are remembered.
+const REMEMBERED: usize = 32;
+
+/// By uid, the objects that pods under test have written.
 #[derive(Default)]
-pub struct PodWrites {
-    made: HashSet<String>,
-    changed: HashSet<String>,
+pub struct PodWrites(HashMap<String, Written>);
+
+pub struct Written {
+    pub was_made: bool,
+    pub first_at: f64,
+    /// The latest, oldest first.
+    pub times: VecDeque<f64>,
 }
 
 impl PodWrites {
-    pub fn add(&mut self, uid: &str, created: bool) {
-        if created { &mut self.made } else { &mut self.changed }.insert(uid.into());
+    pub fn add(&mut self, at: f64, uid: &str, created: bool) {
+        let new = || Written { was_made: created, first_at: at, times: VecDeque::new() };
+        let times = &mut self.0.entry(uid.into()).or_insert_with(new).times;
+        times.push_back(at);
+        if times.len() > REMEMBERED {
+            times.pop_front();
+        }
+    }
+
+    pub fn of(&self, object: &Object) -> Option<&Written> {
+        self.0.get(object.uid())
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Written> {
+        self.0.values()
     }
 }
 
@@ -32,31 +53,43 @@ pub fn end_state(objects: &Objects, counts: &dyn Fn(&Object) -> bool) -> EndStat
         let has_settled = !is_unsettled(&seen.object, objects);
         Some(Outcome::of(&seen.object, deed, Past { written_once: seen.changed_at.is_none(), has_settled }))
     };
-    objects.all().filter_map(outcome).collect()
+    let end_state: EndState = objects.all().filter_map(outcome).collect();
+    end_state.with_children(&children::existing(objects, counts))
+}
+
+/// Whether a controller made it, and not a step or Kubernetes.
+pub fn is_made_by_one(seen: &Observed, objects: &Objects) -> bool {
+    // An owner also shows the work of a controller that `setup` installed, or that goes around the API proxy.
+    let owner = seen.object.owner_uid().and_then(|uid| objects.index.by_uid(uid));
+    let has_custom_owner = owner.is_some_and(|owner| health::is_custom(owner) && objects.is_touched(owner));
+    let by_a_pod = objects.pod_writes.of(&seen.object).is_some_and(|written| written.was_made);
+    seen.created_at.is_some() && (by_a_pod || has_custom_owner)
+}
+
+/// A finished run may be cleared away at any time.
+pub fn is_a_run(object: &Object) -> bool {
+    object.is("batch", "Job") || (object.is("", "Pod") && object["spec"]["restartPolicy"] != "Always")
+}
+
+pub fn is_passing(object: &Object) -> bool {
+    PASSING.contains(&object.kind()) && !health::is_custom(object)
 }
 
 fn deed(seen: &Observed, objects: &Objects) -> Option<Deed> {
-    let (object, writes) = (&seen.object, &objects.pod_writes);
-    // An owner also shows the work of a controller that `setup` installed, or that goes around the API proxy.
-    let owner = object.owner_uid().and_then(|uid| objects.index.by_uid(uid));
-    let has_custom_owner = owner.is_some_and(|owner| health::is_custom(owner) && objects.is_touched(owner));
-    let was_made = seen.created_at.is_some() && (writes.made.contains(object.uid()) || has_custom_owner);
+    let object = &seen.object;
     let has_status = health::is_custom(object) && objects.is_touched(object) && object["status"].is_object();
     let is_gone = seen.deleted_at.is_some();
-    // A finished run may be cleared away at any time.
-    let is_a_run = object.is("batch", "Job") || (object.is("", "Pod") && object["spec"]["restartPolicy"] != "Always");
-    let is_passing = PASSING.contains(&object.kind()) && !health::is_custom(object);
-    match (was_made, is_gone) {
-        _ if is_passing || (object.terminating() && !is_gone) => None,
-        _ if is_a_run && (is_gone || object["spec"]["ttlSecondsAfterFinished"].is_number()) => None,
+    match (is_made_by_one(seen, objects), is_gone) {
+        _ if is_passing(object) || (object.terminating() && !is_gone) => None,
+        _ if is_a_run(object) && (is_gone || object["spec"]["ttlSecondsAfterFinished"].is_number()) => None,
         (true, true) => Some(Deed::Removed),
         (true, false) => Some(Deed::Made),
-        (false, false) if has_status || writes.changed.contains(object.uid()) => Some(Deed::ActedOn),
+        (false, false) if has_status || objects.pod_writes.of(object).is_some() => Some(Deed::ActedOn),
         (false, _) => None,
     }
 }
 
-fn is_unsettled(object: &Object, objects: &Objects) -> bool {
+pub fn is_unsettled(object: &Object, objects: &Objects) -> bool {
     health::is_custom(object) && health::assess(&objects.index, object).is_some()
 }
 

@@ -95,12 +95,17 @@ fn orphans(known: &Known) -> Vec<Problem> {
     let may_be_controller = |object: &Object| {
         let is_the_clusters =
             ["kube-system", "local-path-storage"].contains(&object.namespace()) && !objects.is_touched(object);
-        object.is("", "Pod") && !is_the_clusters && !["Succeeded", "Failed"].contains(&object.text("/status/phase"))
+        // What a resource runs is not that resource's controller.
+        let is_of_what_waits =
+            || objects.lineage(object).iter().any(|owner| health::is_custom(owner) && owner.terminating());
+        object.is("", "Pod")
+            && !is_the_clusters
+            && !is_of_what_waits()
+            && !["Succeeded", "Failed"].contains(&object.text("/status/phase"))
     };
-    let is_foreign = |name: &str| name.contains('.') && !name.contains("kubernetes.io/") && !name.contains("k8s.io");
     let is_held = |object: &&Object| {
         let mut finalizers = object.list("/metadata/finalizers").iter().filter_map(Value::as_str);
-        object.terminating() && finalizers.any(is_foreign) && !is_ignored(known.spec, object, objects)
+        object.terminating() && finalizers.any(health::is_foreign_finalizer) && !is_ignored(known.spec, object, objects)
     };
     if objects.existing().any(may_be_controller) {
         return Vec::new();

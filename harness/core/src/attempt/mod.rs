@@ -5,6 +5,7 @@
 
 mod blame;
 mod check;
+mod children;
 mod closing;
 mod command;
 mod controllers;
@@ -17,6 +18,7 @@ mod objects;
 mod outcome;
 mod recovery;
 mod replay;
+mod rest;
 mod settling;
 mod steps;
 #[cfg(test)]
@@ -38,6 +40,7 @@ use crate::health::Warning;
 use crate::health::probe::{Answer, Probe};
 use crate::journal::{AttemptSpec, Defect, Entry, Observation};
 use crate::results::Downtime;
+use crate::suite::Fault;
 
 pub struct StateMachine<'a> {
     known: Known<'a>,
@@ -147,7 +150,7 @@ impl<'a> StateMachine<'a> {
                 known.objects.delete(now, object);
                 check.iter_mut().for_each(|check| check.deleted(object));
             }
-            Observation::PodWrote { uid, created } => known.objects.pod_writes.add(uid, *created),
+            Observation::PodWrote { uid, created } => known.objects.pod_writes.add(now, uid, *created),
             Observation::Synced { unreadable } => {
                 known.objects.unreadable.clone_from(unreadable);
                 check.iter_mut().for_each(|check| check.synced(now, unreadable));
@@ -165,6 +168,10 @@ impl<'a> StateMachine<'a> {
             Observation::Allowed { workload, permission } => known.objects.denials.allowed(workload, permission),
             Observation::FaultArmed { fault } => known.with_fault(*fault, |it| it.armed(now)),
             Observation::FaultHit { fault, workload, times, ago } => {
+                // A search packs faults that strike one after another, and each must get as long as it would alone.
+                if known.spec.fail_early && known.faults.len() > 1 {
+                    check.iter_mut().for_each(|check| check.begin_anew(now));
+                }
                 known.with_fault(*fault, |it| it.hit(now - ago.unwrap_or_default(), workload, *times))
             }
             Observation::FaultHindered { fault, why, void } => known.with_fault(*fault, |it| it.hindered(why, *void)),
@@ -238,7 +245,11 @@ impl<'a> Known<'a> {
         let healthy = &self.spec.healthy;
         let installed = !self.spec.is_setup && self.spec.steps.get(step).is_some_and(|step| step.healthy);
         let is_last = installed && self.spec.steps.iter().rposition(|step| step.healthy) == Some(step);
-        Goal { within: healthy.within.as_secs_f64(), stable_for: healthy.stable_for.as_secs_f64(), installed, is_last }
+        let judges_children = |index| self.spec.step(index).is_some_and(|step| step.expect.children_follow);
+        let is_after_a_crash = is_last && self.spec.faults.iter().any(Fault::kills_after_writes);
+        let awaits_rest = judges_children(step) || judges_children(step + 1) || is_after_a_crash;
+        let (within, stable_for) = (healthy.within.as_secs_f64(), healthy.stable_for.as_secs_f64());
+        Goal { within, stable_for, installed, is_last, awaits_rest }
     }
 
     fn check(&self, goal: Goal) -> Check<'a> {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::closing::Look;
-use super::controllers;
 use super::objects::Objects;
+use super::{children, controllers};
 use crate::end_state::{Detail, EndState, EndStateTask};
 use crate::evidence::Object;
 
@@ -19,6 +19,8 @@ pub struct Settling<'a> {
     task: &'a EndStateTask,
     /// What comes later is not recorded, as an attempt under a fault would not be given that long.
     until: f64,
+    /// Whether more children than the baseline had are a difference too.
+    counts_children: bool,
     values: HashMap<Detail, HashSet<String>>,
     /// When the software last did something new, and what has held ever since.
     progress: Option<(f64, EndState)>,
@@ -28,16 +30,28 @@ pub struct Settling<'a> {
 }
 
 impl<'a> Settling<'a> {
-    pub fn new(task: &'a EndStateTask, until: f64) -> Self {
-        Self { task, until, values: HashMap::new(), progress: None, is_waiting: false, diverged_at: None }
+    pub fn new(task: &'a EndStateTask, until: f64, counts_children: bool) -> Self {
+        Self {
+            task,
+            until,
+            counts_children,
+            values: HashMap::new(),
+            progress: None,
+            is_waiting: false,
+            diverged_at: None,
+        }
     }
 
     /// Adds to a look at a healthy cluster.
     pub fn look(&mut self, now: f64, objects: &Objects, counts: &dyn Fn(&Object) -> bool, look: &mut Look) {
+        let differences = |baseline: &EndState| {
+            let children = if self.counts_children { children::existing(objects, counts) } else { Vec::new() };
+            [baseline.problems(&objects.index), baseline.extras(&children)].concat()
+        };
         let quiet = match self.task {
             EndStateTask::Nothing => return,
             EndStateTask::Reach(baseline) => {
-                let problems = baseline.problems(&objects.index);
+                let problems = differences(baseline);
                 self.diverged_at = if problems.is_empty() { self.diverged_at } else { Some(now) };
                 // What is broken says more than what has not come of it.
                 if look.problems.is_empty() {
@@ -45,7 +59,7 @@ impl<'a> Settling<'a> {
                 }
                 return;
             }
-            EndStateTask::Repeat(baseline) if baseline.problems(&objects.index).is_empty() => {
+            EndStateTask::Repeat(baseline) if differences(baseline).is_empty() => {
                 self.progress = Some((now, baseline.clone()));
                 0.0
             }

@@ -1,7 +1,7 @@
 //! The steps of an attempt, one after another, each under its faults and followed by its health check.
 
 use super::check::{Check, Goal, Health, Hold, is_ignored};
-use super::expect::{self, Expectations};
+use super::expect::Expectations;
 use super::hopeless::Hopeless;
 use super::{Command, Known, notes};
 use crate::evidence::{Failure, Moment, Object, Observed, Problem, Source, StepEnd, StepRecord};
@@ -32,7 +32,7 @@ enum Stage<'a> {
     Stopped(Vec<Problem>),
     Ended(StepEnd),
     Checking(Check<'a>),
-    /// The old pods have until then to go.
+    /// The old pods have until then to go, and children to follow their resources.
     AwaitingOldPods(f64),
     AwaitingDowntime,
     Judging,
@@ -170,7 +170,7 @@ impl<'a> Steps<'a> {
                         failed => return failed,
                     }
                 }
-                Stage::AwaitingOldPods(until) if now < *until && expect::is_anything_leaving(&known.objects) => {
+                Stage::AwaitingOldPods(until) if now < *until && self.expected.is_worth_waiting(step, known) => {
                     return None;
                 }
                 Stage::AwaitingOldPods(_) if step.expect.max_downtime.is_some() => {

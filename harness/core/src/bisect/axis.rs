@@ -55,7 +55,11 @@ impl Axis {
             return Err("the scenario has no fault to vary: name another".into());
         }
         let of_type = |fault: &Fault| vary.r#type.as_ref().is_none_or(|name| name == fault.kind.name());
-        let fits = |(_, fault): &(usize, &Fault)| of_type(fault) && key.set(fault, vary.high).is_some();
+        // That key would turn any other `kill-pod` into another fault.
+        let is_meant =
+            |fault: &Fault| key != Key::AfterWrites || fault.kind.name() != "kill-pod" || fault.kills_after_writes();
+        let fits =
+            |(_, fault): &(usize, &Fault)| of_type(fault) && is_meant(fault) && key.set(fault, vary.high).is_some();
         let listed = || faults.iter().map(Fault::to_string).collect::<Vec<_>>().join(", ");
         match faults.iter().enumerate().filter(fits).collect::<Vec<_>>()[..] {
             [(fault, _)] => Ok(Self { fault, key }),

@@ -7,13 +7,14 @@
 
 pub mod objects;
 mod release;
+pub mod samples;
 mod script;
 mod settings;
 mod software;
 pub mod suite_text;
 mod values;
 
-pub use release::{Chart, Input, Manifests, Operation, Place, Release, Source};
+pub use release::{Chart, Input, Manifests, Operation, Place, Release, Sample, Source};
 pub use script::{Shell, relative, word};
 pub use settings::{ChartSettings, SETTINGS_FILE};
 pub use software::{CiFile, Rendered, Software};

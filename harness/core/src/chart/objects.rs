@@ -8,7 +8,7 @@ use super::release::{Input, Manifests};
 use crate::evidence::Object;
 use crate::health;
 
-const BUILT_IN_NAMESPACES: [&str; 5] = ["", "default", "kube-system", "kube-public", "kube-node-lease"];
+pub(super) const BUILT_IN_NAMESPACES: [&str; 5] = ["", "default", "kube-system", "kube-public", "kube-node-lease"];
 
 /// Something that objects use and do not bring.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -105,7 +105,7 @@ fn add_images(value: &Value, images: &mut BTreeMap<String, bool>) {
     }
 }
 
-fn defines(crd: &Object, object: &Object) -> bool {
+pub fn defines(crd: &Object, object: &Object) -> bool {
     crd.kind() == "CustomResourceDefinition"
         && crd["spec"]["group"] == object.group()
         && crd["spec"]["names"]["kind"] == object.kind()

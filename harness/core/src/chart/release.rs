@@ -19,6 +19,7 @@ pub struct Release {
 pub enum Source {
     Chart(Chart),
     Manifests(Manifests),
+    Sample(Sample),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -42,11 +43,26 @@ pub struct Manifests {
     pub rollouts: Vec<(String, Option<String>)>,
 }
 
+/// Custom resources for an operator, and what they need.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sample {
+    /// In the order in which they are applied, each with the namespace to give its objects if they name none.
+    pub inputs: Vec<(Input, Option<String>)>,
+    /// Those that objects are in, and that the cluster may lack.
+    pub namespaces: Vec<String>,
+    /// Each custom resource to delete, as in `ledger.example.test/main`, with its namespace.
+    pub resources: Vec<(String, String)>,
+    /// It is tried only if the sample before it, which is of the same kind, does not settle.
+    pub is_spare: bool,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Input {
     Kustomization(Place),
     File(Place),
     Folder(PathBuf),
+    /// One object as JSON, which has no file of its own.
+    Text(String),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -59,12 +75,14 @@ pub enum Place {
     },
 }
 
-/// The last three are only for a chart.
+/// `Replace` is only for a sample, and the last three for a chart.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operation {
     Install,
     Upgrade,
     Uninstall,
+    /// Deletes it, and creates it again at once.
+    Replace,
     UpgradeReusingValues,
     Rollback,
     Test,
@@ -74,8 +92,12 @@ impl Release {
     pub fn chart(&self) -> Option<&Chart> {
         match &self.source {
             Source::Chart(chart) => Some(chart),
-            Source::Manifests(_) => None,
+            Source::Manifests(_) | Source::Sample(_) => None,
         }
+    }
+
+    pub fn is_spare_sample(&self) -> bool {
+        matches!(self.source, Source::Sample(Sample { is_spare: true, .. }))
     }
 
     /// With these after its own, less those that it has.

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::release::{Chart, Input, Manifests, Operation, Place, Release, Source};
+use super::release::{Chart, Input, Manifests, Operation, Place, Release, Sample, Source};
 use super::values::Setting;
 use crate::evidence::without_url_passwords;
 use crate::span;
@@ -31,6 +31,7 @@ impl Shell<'_> {
                 Step { retry: retry(operation, release, &run), ..Step::new(name, &run) }
             }
             Source::Manifests(manifests) => Step::new(name, &self.kubectl(operation, release, manifests)),
+            Source::Sample(sample) => Step::new(name, &self.sample(operation, sample)),
         }
     }
 
@@ -54,7 +55,7 @@ impl Shell<'_> {
     fn helm(&self, operation: Operation, release: &Release, chart: &Chart) -> String {
         let (name, namespace, timeout) = (&release.name, namespace_flag(release), self.timeout_flag());
         match operation {
-            Operation::Install | Operation::Upgrade => {
+            Operation::Install | Operation::Upgrade | Operation::Replace => {
                 let create = if release.namespace.is_some() { " --create-namespace" } else { "" };
                 let what = self.chart_and_values(release, chart);
                 format!("helm upgrade --install {name} {what}{create} --wait {timeout}")
@@ -79,11 +80,8 @@ impl Shell<'_> {
             // For the objects that name no namespace. kubectl's own flag would refuse all the others.
             lines.push(format!("kubectl config set-context --current{}", namespace_flag(release)));
         }
-        // kubectl applies files in the order of their names. Under its own field manager, this takes no label away.
-        for namespace in manifests.namespaces.iter().chain(&release.namespace) {
-            lines.push(format!("kubectl create namespace {} --dry-run=client -o yaml |", word(namespace)));
-            lines.push("  kubectl apply --server-side --field-manager unkind -f -".into());
-        }
+        // kubectl applies files in the order of their names.
+        lines.extend(manifests.namespaces.iter().chain(&release.namespace).map(|name| create_namespace(name)));
         let apply = format!("kubectl apply --server-side {inputs}");
         if !manifests.used_crds.is_empty() {
             let crds: Vec<_> = manifests.used_crds.iter().map(|crd| word(&format!("crd/{crd}"))).collect();
@@ -99,6 +97,24 @@ impl Shell<'_> {
         lines.join("\n")
     }
 
+    /// With plain `kubectl apply`, as an operator's users would, so that no field of the operator's is in conflict.
+    fn sample(&self, operation: Operation, sample: &Sample) -> String {
+        let delete = |(resource, namespace): &(String, String)| {
+            format!("kubectl delete --namespace {} {} {}", word(namespace), word(resource), self.timeout_flag())
+        };
+        let apply = |(input, namespace): &(Input, Option<String>)| {
+            let namespace = namespace.as_ref().map(|name| format!(" --namespace {}", word(name))).unwrap_or_default();
+            format!("kubectl apply{namespace} {}", self.input(input))
+        };
+        let (deletions, applies) = (sample.resources.iter().rev().map(delete), sample.inputs.iter().map(apply));
+        let lines: Vec<String> = match operation {
+            Operation::Uninstall => deletions.collect(),
+            Operation::Replace => deletions.chain(applies).collect(),
+            _ => sample.namespaces.iter().map(|name| create_namespace(name)).chain(applies).collect(),
+        };
+        lines.join("\n")
+    }
+
     fn chart(&self, chart: &Chart) -> String {
         match &chart.copy {
             Some(copy) if self.uses_copies => self.path(copy),
@@ -111,6 +127,7 @@ impl Shell<'_> {
             Input::Kustomization(place) => format!("-k {}", self.place(place)),
             Input::File(place) => format!("-f {}", self.place(place)),
             Input::Folder(path) => format!("--recursive -f {}", self.path(path)),
+            Input::Text(object) => format!("-f - <<<{}", word(object)),
         }
     }
 
@@ -144,6 +161,12 @@ fn retry(operation: Operation, release: &Release, run: &str) -> Option<String> {
     };
     let (name, namespace) = (&release.name, namespace_flag(release));
     Some(format!("kubectl delete secrets{namespace} -l 'owner=helm,name={name},status in ({statuses})'\n{run}"))
+}
+
+/// Under its own field manager, this takes no label away from one that is there.
+fn create_namespace(name: &str) -> String {
+    let create = format!("kubectl create namespace {} --dry-run=client -o yaml", word(name));
+    format!("{create} |\n  kubectl apply --server-side --field-manager unkind -f -")
 }
 
 fn namespace_flag(release: &Release) -> String {

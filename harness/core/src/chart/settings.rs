@@ -15,6 +15,7 @@ pub struct ChartSettings {
     pub set: Vec<String>,
     pub namespace: Option<String>,
     pub setup: Vec<PathBuf>,
+    pub samples: Vec<PathBuf>,
     pub platforms: Vec<Platform>,
     pub skip: Vec<Pattern>,
 }
@@ -36,12 +37,13 @@ impl ChartSettings {
             check_skip(&pattern).map(|()| pattern)
         };
         format::read_versioned(text, file, |top| {
-            top.allow(&["version", "values", "set", "namespace", "setup", "platform", "skip"]);
+            top.allow(&["version", "values", "set", "namespace", "setup", "sample", "platform", "skip"]);
             Self {
                 values: each(top.get("values"), path),
                 set: each(top.get("set"), |text| Setting::parse(text).map(|_| text.to_owned())),
                 namespace: top.has("namespace").then(|| top.get("namespace").text()).flatten(),
                 setup: each(top.get("setup"), path),
+                samples: each(top.get("sample"), path),
                 platforms: each(top.get("platform"), str::parse),
                 skip: each(top.get("skip"), skip),
             }

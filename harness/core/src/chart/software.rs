@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::objects;
 use super::release::Release;
 use crate::evidence::Object;
-use crate::suite::Image;
+use crate::suite::{Image, slug};
 
 #[derive(Debug, Clone)]
 pub struct Software {
@@ -18,6 +18,8 @@ pub struct Software {
     pub ci_files: Vec<CiFile>,
     /// `--setup`
     pub setup: Vec<Rendered>,
+    /// Custom resources to give it, if it is an operator.
+    pub samples: Vec<Rendered>,
     /// Those of their images that the local engine has.
     pub local_images: Vec<Image>,
 }
@@ -53,6 +55,11 @@ impl CiFile {
     pub fn name(&self) -> String {
         self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
+
+    /// `values-ha`
+    pub fn probe_name(&self) -> String {
+        format!("values-{}", slug(self.name().trim_end_matches("-values.yaml")))
+    }
 }
 
 impl Software {
@@ -64,6 +71,7 @@ impl Software {
             values: Default::default(),
             ci_files: Vec::new(),
             setup: Vec::new(),
+            samples: Vec::new(),
             local_images: Vec::new(),
         }
     }

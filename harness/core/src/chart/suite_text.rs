@@ -48,8 +48,12 @@ pub fn scenario(name: &str, faults: &[Fault]) -> String {
 }
 
 fn expect(expect: &Expect) -> Option<String> {
-    let switches =
-        [("no_changes", expect.no_changes), ("keeps_data", expect.keeps_data), ("no_leftovers", expect.no_leftovers)];
+    let switches = [
+        ("no_changes", expect.no_changes),
+        ("keeps_data", expect.keeps_data),
+        ("no_leftovers", expect.no_leftovers),
+        ("children_follow", expect.children_follow),
+    ];
     let switches = switches.into_iter().filter(|(_, is_on)| *is_on).map(|(key, _)| format!("{key}: true"));
     let downtime = expect.max_downtime.map(|limit| format!("max_downtime: {}", span::exact(limit)));
     let keys: Vec<_> = downtime.into_iter().chain(switches).collect();

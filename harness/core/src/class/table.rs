@@ -342,7 +342,7 @@ pub const fn entry(class: Class) -> Entry {
             ..CAUSE
         },
         NotIdempotent => Entry {
-            meaning: "A step with `no_changes` changed an object or replaced a pod.",
+            meaning: "A step or an operator changed what should have stayed the same, or an operator rewrites an object without end.",
             subject: "A step",
             summary: "changed what should have stayed the same",
             advice: "render the same manifests from the same values: keep generated passwords and certificates with `lookup`, and leave out timestamps.",

@@ -7,10 +7,30 @@ use crate::evidence::{Object, ObjectRef, Problem};
 use crate::health::Index;
 
 impl EndState {
-    /// One problem for each object that is missing or different. What the cluster has besides is none.
+    /// One problem for each object that is missing or different.
     pub fn problems(&self, cluster: &Index) -> Vec<Problem> {
-        let problems = self.0.iter().filter_map(|outcome| outcome.problem(cluster));
+        let problems = self.outcomes.iter().filter_map(|outcome| outcome.problem(cluster));
         problems.map(|problem| problem.classed(Class::StateDiverged)).collect()
+    }
+
+    /// One problem for each kind of which there are more children than the baseline had.
+    pub fn extras(&self, children: &[&Object]) -> Vec<Problem> {
+        let mut children = children.to_vec();
+        children.sort_by_key(|child| (child.kind(), child.text("/metadata/creationTimestamp")));
+        let is_expected = |child: &Object| {
+            let identity = Identity::of(child);
+            self.outcomes
+                .iter()
+                .any(|outcome| outcome.deed == Deed::Made && outcome.identity == identity && !identity.is_generated())
+        };
+        let extra = |alike: &[&Object]| {
+            let most = self.most_children(alike[0].kind()).filter(|most| alike.len() > *most)?;
+            let newest = alike.iter().rfind(|child| !is_expected(child)).or(alike.last())?;
+            let message =
+                format!("is extra: the operator has {} of this kind, where it had {most} in the baseline", alike.len());
+            Some(Problem::of(newest.reference(), message).classed(Class::StateDiverged))
+        };
+        children.chunk_by(|one, other| one.kind() == other.kind()).filter_map(extra).collect()
     }
 }
 

@@ -16,6 +16,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::generated::fixed_start;
+
 use self::fields::Fields;
 use crate::evidence::{Mask, Object};
 
@@ -34,8 +36,11 @@ pub enum EndStateTask {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct EndState(Vec<Outcome>);
+pub struct EndState {
+    outcomes: Vec<Outcome>,
+    /// By kind, how many children the steps' custom resources have. `None` where healthy runs differ in that.
+    children: BTreeMap<String, Option<usize>>,
+}
 
 /// What became of one object, or of all that share a generated name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -90,7 +95,7 @@ impl Outcome {
 }
 
 impl Identity {
-    fn of(object: &Object) -> Self {
+    pub fn of(object: &Object) -> Self {
         let name = match object.text("/metadata/generateName") {
             "" => generated::fixed_start(object.name()),
             start => generated::fixed_start(&format!("{start}*")),
@@ -129,21 +134,21 @@ impl FromIterator<Outcome> for EndState {
         let tells = |outcome: &&Outcome| {
             outcome.deed != Deed::Removed || !(outcome.identity.is_generated() || is_taken(&outcome.identity))
         };
-        Self(merged.values().filter(tells).cloned().collect())
+        Self { outcomes: merged.values().filter(tells).cloned().collect(), children: BTreeMap::new() }
     }
 }
 
 impl EndState {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.outcomes.is_empty()
     }
 
     /// What both hold. Whatever else either holds differs between healthy runs.
     pub fn shared_with(&self, other: &Self) -> Self {
         let (own, others) = (self.by_identity(), other.by_identity());
         let is_unpaired = |outcome: &&Outcome| !own.contains_key(&(&outcome.identity, outcome.deed));
-        let mut unpaired: Vec<&Outcome> = other.0.iter().filter(is_unpaired).collect();
-        let shared = self.0.iter().filter_map(|outcome| {
+        let mut unpaired: Vec<&Outcome> = other.outcomes.iter().filter(is_unpaired).collect();
+        let shared = self.outcomes.iter().filter_map(|outcome| {
             let (twin, name) = match others.get(&(&outcome.identity, outcome.deed)) {
                 Some(twin) => (*twin, outcome.identity.name.clone()),
                 None => take_namesake(outcome, &mut unpaired)?,
@@ -154,16 +159,30 @@ impl EndState {
             shared.fields.keep_shared(&twin.fields);
             Some(shared)
         });
-        shared.collect()
+        let kinds = self.children.keys().chain(other.children.keys());
+        let count = |kind: &String| self.most_children(kind).filter(|count| Some(*count) == other.most_children(kind));
+        Self { children: kinds.map(|kind| (kind.clone(), count(kind))).collect(), ..shared.collect() }
+    }
+
+    pub fn with_children(mut self, children: &[&Object]) -> Self {
+        for child in children {
+            let count = self.most_children(child.kind()).map(|count| count + 1);
+            self.children.insert(child.kind().into(), count);
+        }
+        self
+    }
+
+    fn most_children(&self, kind: &str) -> Option<usize> {
+        self.children.get(kind).copied().unwrap_or(Some(0))
     }
 
     fn by_identity(&self) -> BTreeMap<(&Identity, Deed), &Outcome> {
-        self.0.iter().map(|outcome| ((&outcome.identity, outcome.deed), outcome)).collect()
+        self.outcomes.iter().map(|outcome| ((&outcome.identity, outcome.deed), outcome)).collect()
     }
 
     /// Each detail, with the values that it has.
     pub fn details(&self) -> impl Iterator<Item = (Detail, String)> {
-        self.0.iter().flat_map(|outcome| {
+        self.outcomes.iter().flat_map(|outcome| {
             let detail = |path: Option<&String>| (outcome.identity.clone(), outcome.deed, path.cloned());
             let fields = outcome.fields.iter().map(move |(path, values)| (detail(Some(path)), format!("{values:?}")));
             fields.chain([(detail(None), outcome.count.to_string())])
@@ -172,7 +191,7 @@ impl EndState {
 
     /// Less the values that hold a secret. Another attempt stores it, whose mask does not know this one's secrets.
     pub fn without_secrets(mut self, mask: &Mask) -> Self {
-        for outcome in &mut self.0 {
+        for outcome in &mut self.outcomes {
             for source in std::mem::take(&mut outcome.sources) {
                 outcome.fields.keep_shared(&Fields::all(&mask.object(&source)));
             }
@@ -191,7 +210,7 @@ impl EndStateTask {
         match self {
             Self::Nothing | Self::Record => Vec::new(),
             Self::Reach(state) | Self::Repeat(state) => {
-                state.0.iter_mut().flat_map(|outcome| outcome.fields.values_mut()).collect()
+                state.outcomes.iter_mut().flat_map(|outcome| outcome.fields.values_mut()).collect()
             }
         }
     }

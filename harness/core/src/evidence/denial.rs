@@ -66,6 +66,11 @@ impl Permission {
         })
     }
 
+    /// Events are nobody's work.
+    pub fn is_write(&self) -> bool {
+        !["get", "list", "watch"].contains(&self.verb.as_str()) && self.resource != "events"
+    }
+
     fn is_of_a_path(&self) -> bool {
         self.resource.starts_with('/')
     }

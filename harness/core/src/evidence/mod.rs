@@ -202,12 +202,58 @@ pub struct ApiClient {
     /// Each once, in the order in which they were first made.
     #[serde(default)]
     pub calls: Vec<ApiCall>,
+    #[serde(default)]
+    pub in_last_step: StepTraffic,
+}
+
+/// What a caller has done since the latest step began.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct StepTraffic {
+    /// Each once, in the order in which they were first made.
+    pub calls: Vec<ApiCall>,
+    /// Those of a pod that changed something, less Leases and Events; in order.
+    pub writes: Vec<ApiWrite>,
+    /// The latest call that failed, unless it has been made again.
+    #[serde(default)]
+    pub unrepeated: Option<ApiCall>,
+    /// Those that had failed, and had not been made again when another failed.
+    #[serde(default)]
+    pub overtaken: Vec<ApiCall>,
+}
+
+impl StepTraffic {
+    /// Takes in the answer to a call.
+    pub fn follow_failures(&mut self, call: &ApiCall, has_failed: bool) {
+        self.unrepeated.take_if(|failed| failed == call);
+        if has_failed
+            && let Some(earlier) = self.unrepeated.replace(call.clone())
+            && !self.overtaken.contains(&earlier)
+        {
+            self.overtaken.push(earlier);
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ApiWrite {
+    #[serde(flatten)]
+    pub call: ApiCall,
+    /// Of the object.
+    pub name: String,
 }
 
 impl ApiClient {
+    pub fn new(caller: Caller, workload: String, first_at: f64) -> Self {
+        let (recent, calls, in_last_step) = (Vec::new(), Vec::new(), StepTraffic::default());
+        Self { caller, first_at, requests: 0, failed: 0, recent, workload, calls, in_last_step }
+    }
+
     /// All that could hold a secret.
     pub fn texts(&mut self) -> Vec<&mut String> {
-        let mut texts: Vec<_> = self.calls.iter_mut().map(|call| &mut call.path).collect();
+        let StepTraffic { calls, writes, unrepeated, overtaken } = &mut self.in_last_step;
+        let calls = self.calls.iter_mut().chain(calls).chain(unrepeated).chain(overtaken);
+        let mut texts: Vec<_> = calls.map(|call| &mut call.path).collect();
+        texts.extend(writes.iter_mut().flat_map(|write| [&mut write.call.path, &mut write.name]));
         for request in &mut self.recent {
             texts.push(&mut request.path);
             texts.extend(request.refusal.as_mut().map(|refusal| &mut refusal.message));
@@ -221,6 +267,27 @@ impl ApiClient {
 pub struct ApiCall {
     pub verb: String,
     pub path: String,
+}
+
+impl ApiCall {
+    /// The end of its path, from the resource on: `pods/web/log`. Empty for discovery and the like.
+    pub fn object(&self) -> &str {
+        let start = if self.path.starts_with("/apis/") {
+            4
+        } else if self.path.starts_with("/api/") {
+            3
+        } else {
+            return "";
+        };
+        let rest = self.path.splitn(start + 1, '/').nth(start).unwrap_or_default();
+        let in_namespace = rest.strip_prefix("namespaces/").and_then(|rest| rest.split_once('/'));
+        in_namespace.map(|(_, object)| object).filter(|object| !["status", "finalize"].contains(object)).unwrap_or(rest)
+    }
+
+    /// For a probe about it: `get-api-v1-pods`.
+    pub fn name(&self) -> String {
+        format!("{}{}", self.verb, self.path.replace('/', "-"))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

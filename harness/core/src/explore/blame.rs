@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use super::probe::{Packing, Probe};
 use super::rating::{Failed, Flaw, Rating, Sign};
-use super::survey::{ClusterFacts, Survey};
+use super::scheduler::Urgency;
+use super::survey::{ClusterFacts, Survey, Surveyed};
 use super::target::Target;
 use crate::class::Class;
-use crate::evidence::{Evidence, Failure, ObjectRef};
+use crate::evidence::{ApiCall, Evidence, Failure, ObjectRef};
+use crate::health::Warning;
 use crate::results::{AttemptResult, Impact, ResultClass, Verdict};
+use crate::suite::{Fault, FaultKind, Pattern};
 
 /// An attempt that has ended.
 pub struct Ended<'a> {
@@ -35,11 +38,54 @@ pub struct Member<'a> {
     pub fault: Option<usize>,
 }
 
+impl Member<'_> {
+    /// Where faults strike in turn: the work stopped after its own, or the call that it failed was passed over. After
+    /// a restart it is the first that hit, as they come in the order of their likelihood.
+    pub fn is_prime_suspect(&self, result: &AttemptResult, evidence: &Evidence) -> bool {
+        let Some(place) =
+            self.fault.filter(|_| self.probe.shared_row.is_some() && self.probe.urgency == Urgency::Likely)
+        else {
+            return false;
+        };
+        if evidence.failure == Some(Failure::Hopeless) {
+            return result.faults.iter().take(place).all(|earlier| earlier.hits == 0);
+        }
+        let mut unrepeated = evidence.api_clients.iter().flat_map(|client| &client.in_last_step.unrepeated);
+        result.faults.get(place + 1).is_some_and(|next| next.hits == 0) || unrepeated.any(|call| self.fails(call))
+    }
+
+    /// Whether the operator passed over its error, and then met another. The reconcile that followed that one may have
+    /// made up for both.
+    fn was_overtaken(&self, evidence: &Evidence) -> bool {
+        evidence.api_clients.iter().flat_map(|client| &client.in_last_step.overtaken).any(|call| self.fails(call))
+    }
+
+    fn fails(&self, call: &ApiCall) -> bool {
+        let Some(Fault { kind: FaultKind::BusyApiServer(busy), .. }) = &self.probe.fault else { return false };
+        busy.verbs.iter().any(|verb| verb.to_string() == call.verb) && Pattern::admits(&busy.paths, &[&call.path])
+    }
+}
+
 pub enum Blame {
     NotReached,
+    /// The attempt passed, but the others' faults may have hidden its flaw.
+    Hidden,
     /// With the flaw that it would be, were it this probe's.
     Suspect(Option<Flaw>),
     Shown(Rating),
+}
+
+impl Blame {
+    /// The nodes may be why a step failed, so that is only a suspicion.
+    pub fn on_other_nodes(self) -> Self {
+        match self {
+            Self::Shown(Rating::Flaw(flaw)) if flaw.impact != Impact::Minor || flaw.sign == Sign::Failure => {
+                Self::Suspect(Some(flaw))
+            }
+            Self::Shown(Rating::Error | Rating::NotTried(_)) => Self::Suspect(None),
+            other => other,
+        }
+    }
 }
 
 impl Ended<'_> {
@@ -52,6 +98,9 @@ impl Ended<'_> {
         if has_passed || self.last_step >= member.steps.end {
             return match self.of_pass(member, has_passed) {
                 _ if !was_hit => Blame::Shown(Rating::NotHit),
+                _ if is_packed && self.baseline.of.is_of_a_sample() && member.was_overtaken(self.evidence) => {
+                    Blame::Hidden
+                }
                 // No step is to blame for a warning.
                 Rating::Flaw(flaw) if is_packed => Blame::Suspect(Some(flaw)),
                 rating => Blame::Shown(rating),
@@ -69,6 +118,11 @@ impl Ended<'_> {
                 if flaw.sign == Sign::Unmet && self.last_step + 1 == self.steps && self.shown_by(flaw).is_some() =>
             {
                 Blame::Shown(self.nothing_new(flaw))
+            }
+            Rating::Flaw(flaw)
+                if member.is_prime_suspect(self.result, self.evidence) && self.shown_by(flaw).is_some() =>
+            {
+                Blame::Shown(rating)
             }
             _ => Blame::Suspect(rating.flaw().cloned()),
         }
@@ -88,30 +142,37 @@ impl Ended<'_> {
 
     /// Its own steps passed, though perhaps with warnings that the baseline did not have.
     fn of_pass(&self, member: &Member, has_passed: bool) -> Rating {
-        let is_old = |class, object: &ObjectRef| {
-            let is_baselines =
-                self.baseline.result.warnings.iter().any(|old| (old.class, &old.object) == (class, object));
-            is_baselines || (!has_passed && *self.result.class() == ResultClass::from(class))
+        let is_old = |new: &&Warning| {
+            // One workload can be refused many things.
+            let is_same = |old: &Warning| {
+                (old.class, &old.object) == (new.class, &new.object)
+                    && (new.class != Class::RbacDenied || old.message == new.message)
+            };
+            self.baseline.result.warnings.iter().any(is_same)
+                || (!has_passed && *self.result.class() == new.class.into())
         };
-        let warnings =
-            self.result.warnings.iter().filter(|new| member.fault.is_none() && !is_old(new.class, &new.object));
+        let warnings = self.result.warnings.iter().filter(|new| member.fault.is_none() && !is_old(new));
         let rated = warnings.map(|warning| {
             let summary = format!("{} {}", warning.object, warning.message);
             self.rate(member, warning.class, Some(&warning.object), summary, Sign::Warning)
         });
         let untested = self.result.message.as_ref().filter(|_| has_passed && self.probes == 1);
-        match self.newest(rated.filter(|rating| rating.flaw().is_some())) {
+        let is_of_a_sample = member.probe.surveys.is_some_and(Surveyed::is_of_a_sample);
+        let tells =
+            |rating: &Rating| rating.flaw().is_some() || (is_of_a_sample && matches!(rating, Rating::NotTried(_)));
+        match self.newest(rated.filter(tells)) {
+            Some(Rating::NotTried(why)) => Rating::NotTried(why),
             Some(Rating::Flaw(flaw)) if self.probes > 1 && self.shown_by(&flaw).is_some() => self.nothing_new(&flaw),
             // A minor warning is not worth splitting a pack for. The reports list it anyway.
             Some(Rating::Flaw(flaw)) if self.probes == 1 || flaw.impact != Impact::Minor => Rating::Flaw(flaw),
+            _ if is_of_a_sample && untested.is_some() => Rating::NotTried("no operator acted on it".into()),
             _ => Rating::Sound(untested.map_or("passes".into(), |why| format!("passes, though {why}"))),
         }
     }
 
     fn of_failure(&self, member: &Member, was_hit: bool) -> Rating {
         let Some(diagnosis) = self.result.diagnosis.as_ref().filter(|_| self.result.verdict == Verdict::Failed) else {
-            // Values of our own choice may not be installable at all.
-            let is_ours = *self.result.class() == ResultClass::Precondition && !member.probe.values.is_empty();
+            let is_ours = *self.result.class() == ResultClass::Precondition && member.probe.scene_may_fail;
             return if is_ours { Rating::NotTried(self.result.summary()) } else { Rating::Error };
         };
         if !was_hit {
@@ -149,7 +210,13 @@ impl Ended<'_> {
         {
             identity += &diagnosis.fingerprint;
         }
-        identity.extend(member.fault.map(|_| format!(" under {}", member.probe.name)));
+        // Kills at several points that all lose the same thing show one flaw.
+        let row = member
+            .probe
+            .shared_row
+            .as_ref()
+            .filter(|_| member.probe.fault.as_ref().is_some_and(Fault::kills_after_writes));
+        identity.extend(member.fault.map(|_| format!(" under {}", row.map_or(&member.probe.name, |(name, _)| name))));
         let of_object = diagnosis.filter(|its| its.object.as_ref() == object);
         let cure = of_object.map_or(class.entry().advice.to_owned(), |diagnosis| diagnosis.advice.clone());
         let flaw = Flaw {
@@ -164,6 +231,7 @@ impl Ended<'_> {
         (member.probe.rate)(&Failed {
             class,
             flaw,
+            title: &member.probe.title,
             result: self.result,
             evidence: self.evidence,
             agent: &self.facts.failed_agent,

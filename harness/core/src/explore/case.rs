@@ -4,7 +4,6 @@ use super::at_base::Shown;
 use super::probe::Probe;
 use super::rating::{Flaw, Rating, Sign, fingerprint};
 use crate::bisect::Bracket;
-use crate::class::Class;
 use crate::key::{Key, Unit};
 use crate::results::{AttemptResult, Family, Impact, Outcome, ProbeResult, Purpose, Recovery, Status};
 
@@ -80,8 +79,7 @@ impl Case {
 
     /// Whether a pass has shown the failures to come from our own load. Requests are dropped only now and then.
     fn is_cleared(&self) -> bool {
-        let is_ours =
-            |(sighting, flaw): (&Sighting, &Flaw)| sighting.is_doubtful && flaw.class != Class::Downtime.into();
+        let is_ours = |(sighting, flaw): (&Sighting, &Flaw)| sighting.is_doubtful && !flaw.is_downtime();
         self.has_passed() && self.flawed().all(is_ours)
     }
 
@@ -90,8 +88,12 @@ impl Case {
         self.has_passed() || self.flawed().any(|(_, flaw)| flaw.sign == Sign::Unmet || is_only_noted(flaw))
     }
 
+    /// The machine is often calm the second time, and a job that runs alone keeps all others idle.
     pub fn must_run_alone(&self) -> bool {
-        self.sightings.iter().any(|sighting| sighting.is_doubtful) && !self.is_confirmed()
+        let doubts = self.flawed().filter(|(sighting, _)| sighting.is_doubtful).count();
+        let has_one_chance = self.flaw().is_some_and(|flaw| flaw.is_downtime() || flaw.impact == Impact::Minor);
+        let most = if has_one_chance || self.bracket.is_some() { 0 } else { 1 };
+        doubts > most && !self.is_confirmed()
     }
 
     /// The size and the purpose of its next attempt, if it wants one.
@@ -171,7 +173,7 @@ impl Case {
             row.cure = Some(flaw.cure.clone());
             row.fingerprint = Some(fingerprint(&flaw.class, &flaw.identity));
             // A suite is saved only if it can be expected to fail again.
-            let may_be_chance = self.has_passed() || flaw.class == Class::Downtime.into() || sighting.is_doubtful;
+            let may_be_chance = self.has_passed() || flaw.is_downtime() || sighting.is_doubtful;
             row.suite = sighting.suite.clone().filter(|_| status == Status::Finding || !may_be_chance);
         } else if matches!(status, Status::Limit | Status::Error) {
             let class = self.deciding().map(|sighting| sighting.result.class().clone());

@@ -9,15 +9,16 @@ use super::case::{Case, Sighting};
 use super::packing::{self, Packed, RESET};
 use super::planning::{CheapResult, Study};
 use super::probe::{Packing, Probe, RecoveryTest};
+use super::probes::KINDS;
 use super::rating::{Flaw, Rating, Sign};
 use super::rows;
 use super::scheduler::{Again, Cost, Entry, Group, Pack, Scheduler, State, Turn, Urgency};
 use super::selection::ProbeSelection;
-use super::survey::{ClusterFacts, Survey};
+use super::survey::{ClusterFacts, Survey, Surveyed};
 use super::target::{Nodes, Target, Trial};
 use crate::bisect::{Axis, NextAttempt};
 use crate::class::Class;
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Failure};
 use crate::gate::Accepted;
 use crate::results::{
     AttemptResult, Effect, Family, Impact, Known, Purpose, Results, Search, SearchBody, Status, Verdict,
@@ -26,6 +27,8 @@ use crate::suite::{BASELINE, Pattern, Scenario, Suite};
 
 /// A guess at how many attempts a whole plan has, until its baseline has ended.
 const USUAL_ATTEMPTS: usize = 12;
+/// Software that has had the CPU for this long, and for twice what the baseline took, has not failed for want of it.
+const CALM: Duration = Duration::from_secs(10);
 
 pub struct Exploration {
     selection: ProbeSelection,
@@ -92,12 +95,20 @@ impl Exploration {
         self.scheduler.jobs = jobs;
     }
 
-    /// What a further cluster should be made for, unless there is no more to try.
-    pub fn usual_suite(&self) -> Option<Suite> {
-        self.studies.iter().find_map(|study| {
-            let trial = study.pending.as_ref().or(study.surveys.first().map(|survey| &survey.trial))?;
-            Some(study.target.suite_of(trial))
-        })
+    /// What a further cluster should be made for, after so many, unless there is no more to try.
+    pub fn suite_for_cluster(&self, clusters: usize) -> Option<Suite> {
+        let on_workers = |(number, case): &(usize, &Case)| {
+            case.probe.nodes == Nodes::TwoWorkers && self.scheduler.state(*number) == State::Waiting
+        };
+        // Two can keep up with the rest meanwhile.
+        let needs_workers = self.cases.iter().enumerate().find(on_workers).filter(|_| clusters == 2);
+        let study = match needs_workers {
+            Some((_, case)) => &self.studies[case.target],
+            None => self.studies.iter().find(|study| study.pending.is_some() || !study.surveys.is_empty())?,
+        };
+        let trial = study.pending.as_ref().or(study.surveys.first().map(|survey| &survey.trial))?;
+        let nodes = if needs_workers.is_some() { Nodes::TwoWorkers } else { trial.nodes };
+        Some(study.target.suite_of(&Trial { nodes, ..trial.clone() }))
     }
 
     /// It may come at any time.
@@ -167,7 +178,8 @@ impl Exploration {
             return self.record_at_base(recheck, asked.is_reference, &result);
         }
         let (target, took) = (asked.target, RESET + Duration::from_secs_f64(result.seconds));
-        let mut survey = Survey { title: String::new(), trial: asked.packed.trial.clone(), result, evidence, facts };
+        let (trial, of) = (asked.packed.trial.clone(), Surveyed::Baseline);
+        let mut survey = Survey { title: String::new(), of, trial, result, evidence, facts };
         let Some(pack) = &asked.pack else {
             if self.scheduler.cluster_cost.is_zero() {
                 self.scheduler.cluster_cost = spent.saturating_sub(took);
@@ -193,10 +205,21 @@ impl Exploration {
         let cases = || pack.members.iter().map(|member| &self.cases[*member]);
         let settled = cases().zip(&pack.members).filter(|(_, member)| self.scheduler.state(**member) == State::Settled);
         let lines = settled.filter_map(|(case, _)| rows::line(case)).collect();
-        if has_passed && cases().all(is_plain_install) {
+        let is_new =
+            |of: &Surveyed| !of.is_of_a_sample() || self.studies[target].surveys.iter().all(|old| old.of != *of);
+        let surveys = cases()
+            .map(|case| case.probe.surveys.filter(|_| case.status() != Status::NotTried))
+            .min_by_key(Option::is_some);
+        if let Some(of) = surveys.flatten().filter(is_new).filter(|_| has_passed) {
+            survey.of = of;
             survey.title = cases().map(|case| case.probe.title.as_str()).collect::<Vec<_>>().join(" and ");
             self.studies[target].surveys.push(survey);
             self.plan(target, self.studies[target].surveys.len() - 1);
+        }
+        let first = &self.cases[pack.members[0]];
+        if let (Some(Surveyed::Creation(sample)), Status::NotTried) = (first.probe.surveys, first.status()) {
+            self.studies[target].target.unsettled.push(sample);
+            self.plan(target, 0);
         }
         lines
     }
@@ -245,7 +268,9 @@ impl Exploration {
         let others = || self.cases.iter().enumerate().filter(|(_, case)| case.target == target);
         let group = match &probe.packing {
             Packing::Alone => None,
-            Packing::Chain => Some(Group { key: probe.scene[0].step.name.clone(), most: usize::MAX, is_chain: true }),
+            Packing::Chain => {
+                Some(Group { key: format!("{} {survey}", probe.scene[0].step.name), most: usize::MAX, is_chain: true })
+            }
             Packing::Together { name, most } => {
                 Some(Group { key: format!("{name} {survey}"), most: *most, is_chain: false })
             }
@@ -257,6 +282,9 @@ impl Exploration {
             account: (target, family),
             urgency: probe.urgency,
             nodes: probe.nodes,
+            may_move: probe.surveys.is_none()
+                && self.studies[target].target.software.is_some()
+                && self.studies[target].surveys[survey].is_alike_on_any_nodes(),
             group,
             clashes: clashing.map(|(number, _)| number).collect(),
             after: others()
@@ -264,7 +292,7 @@ impl Exploration {
                 .map(|(number, _)| number)
                 .collect(),
             cost: packing::cost(probe, harsh, &self.studies[target].surveys[survey]),
-            alone: self.scenario(target, "", probe.faults_at(harsh)).needs_the_machine(),
+            alone: false,
         }
     }
 
@@ -296,11 +324,14 @@ impl Exploration {
         let study = &self.studies[target];
         let trial = study.pending.clone()?;
         let attempt = NextAttempt::baseline(&study.target.suite_of(&trial));
+        // Recording how far it gets takes time, and only these are held to that.
+        let mut of_faults = KINDS.iter().filter(|kind| matches!(kind.family, Family::Faults | Family::ApiCalls));
+        let is_reference = of_faults.any(|kind| self.selection.of(&study.target).may_admit(kind.name));
         self.at_baseline.push(target);
         let packed = Packed { trial, parts: Vec::new() };
         Some(Asked {
             attempt,
-            is_reference: true,
+            is_reference,
             reference: None,
             target,
             recheck: None,
@@ -360,6 +391,7 @@ impl Exploration {
         let survey = &study.surveys[first.survey];
         let probes: Vec<_> = cases.iter().zip(&wishes).map(|(case, (size, _))| (&case.probe, *size)).collect();
         let mut packed = packing::pack(&probes, &study.target, survey);
+        packed.trial.nodes = pack.nodes;
         if is_solo && study.target.software.is_some() {
             sharpen(&mut packed.trial, first, survey);
         }
@@ -384,10 +416,10 @@ impl Exploration {
             RecoveryTest::Always => is_solo && !first.is_confirmed(),
         };
         let is_like_survey =
-            first.probe.fault.is_some() && first.probe.scene.is_empty() && first.probe.nodes == survey.trial.nodes;
+            first.probe.fault.is_some() && first.probe.scene.is_empty() && pack.nodes == survey.trial.nodes;
         Asked {
             attempt,
-            is_reference: first.family == Family::CiFiles,
+            is_reference: first.family == Family::CiFiles || first.probe.surveys.is_some_and(Surveyed::is_of_a_sample),
             reference: is_like_survey.then(|| study.target.suite_of(&survey.trial)),
             target: first.target,
             recheck: None,
@@ -431,13 +463,20 @@ impl Exploration {
             let fault = (place < seen.trial.faults.len()).then_some(place);
             let member = Member { probe: &case.probe, size, steps: asked.packed.parts[place].clone(), fault };
             let baseline = &self.studies[case.target].surveys[case.survey];
-            turns.push(match self.ended(case, seen, baseline, pack.members.len()).blame(&member) {
+            let is_prime = member.is_prime_suspect(&seen.result, &seen.evidence);
+            let blame = self.ended(case, seen, baseline, pack.members.len()).blame(&member);
+            turns.push(match if pack.nodes == case.probe.nodes { blame } else { blame.on_other_nodes() } {
                 Blame::NotReached => Turn::NotReached,
+                Blame::Hidden => Turn::Suspect { urgency: Urgency::Likely, is_prime: true },
                 Blame::Suspect(flaw) => {
-                    let is_minor =
-                        case.probe.fault.is_none() && flaw.as_ref().is_some_and(|flaw| flaw.impact == Impact::Minor);
+                    // A restart ends a pack of errors, and is seldom a flaw.
+                    let has_restarted =
+                        case.probe.shared_row.is_some() && seen.evidence.failure == Some(Failure::Hopeless);
+                    let is_minor = has_restarted
+                        || (case.probe.fault.is_none()
+                            && flaw.as_ref().is_some_and(|flaw| flaw.impact == Impact::Minor));
                     self.cases[number].suspicion = flaw;
-                    Turn::Suspect(if is_minor { Urgency::Usual } else { Urgency::FollowUp })
+                    Turn::Suspect { urgency: if is_minor { Urgency::Usual } else { Urgency::FollowUp }, is_prime }
                 }
                 Blame::Shown(rating) => {
                     self.add_sighting(number, place, rating, asked, seen);
@@ -469,7 +508,16 @@ impl Exploration {
         if rating.flaw().is_none() && result.verdict == Verdict::Inconclusive && case.probe.fault.is_none() {
             result.setting.iter_mut().for_each(|setting| setting.effect = Effect::Survived);
         }
-        let is_doubtful = seen.facts.was_crowded && rating.flaw().is_some() && result.may_be_from_load();
+        let needed = self.studies[case.target].surveys[case.survey].time_to_ready() * 2
+            + CALM
+            + case.probe.delay(asked.sizes[place]);
+        let was_starved = |share: f64| result.seconds * (1.0 - share) < needed.as_secs_f64();
+        let is_doubtful = result.may_be_from_load()
+            && seen
+                .facts
+                .crowding
+                .zip(rating.flaw())
+                .is_some_and(|(share, flaw)| flaw.is_downtime() || was_starved(share));
         if !is_doubtful || case.is_confirmed() {
             case.bracket.iter_mut().for_each(|bracket| bracket.samples.extend(attempt.sample(&result)));
         }
@@ -499,14 +547,10 @@ impl Exploration {
         let quickest =
             failures.map(|sighting| Duration::from_secs_f64(sighting.result.seconds)).min().unwrap_or_default();
         let cost = Cost { wait: usual.wait.max(quickest.saturating_sub(usual.install + usual.steps)), ..usual };
+        // A slow node that has passed beside other work needs no more proof, but its limit is found alone.
         let needs_the_machine = self.scenario(case.target, "", case.probe.faults_at(size)).needs_the_machine();
         Some(Again { urgency, cost, alone: case.must_run_alone() || needs_the_machine })
     }
-}
-
-/// Whether it only installs with other values, so that faults can be tried on the same steps.
-fn is_plain_install(case: &Case) -> bool {
-    matches!(case.family, Family::Values | Family::CiFiles) && case.probe.all_steps().count() == 1
 }
 
 /// Fits a probe's own attempt to what has been seen of it.
@@ -518,7 +562,10 @@ fn sharpen(trial: &mut Trial, case: &Case, baseline: &Survey) {
         // Only a strict suite fails on a warning, and it must not fail on the baseline's.
         let others = baseline.result.warnings.iter().filter(|old| Some(&old.object) != flaw.object.as_ref());
         trial.healthy.ignore = others.filter_map(|old| Pattern::escape(&old.object.path()).parse().ok()).collect();
-        trial.healthy.within -= Duration::from_secs(20);
+        // The check waits for as long as it may, in case the warning goes.
+        let took =
+            case.sightings.first().map_or(Duration::MAX, |first| Duration::from_secs(first.result.seconds as u64 + 10));
+        trial.healthy.within = took.min(trial.healthy.within - Duration::from_secs(20));
         trial.healthy.strict = true;
     } else if trial.faults.is_empty()
         && [Class::RolloutStalled, Class::ImagePullSlow, Class::Unknown].map(Into::into).contains(&flaw.class)

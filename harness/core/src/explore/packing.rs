@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::probe::{Packing, Probe};
 use super::scheduler::Cost;
-use super::survey::Survey;
-use super::target::{PlannedStep, Target, Trial};
+use super::survey::{Survey, Surveyed};
+use super::target::{PlannedStep, STABLE_FOR, Target, Trial};
 use crate::chart::Setting;
-use crate::suite::HealthSpec;
+use crate::suite::{Fault, HealthSpec};
 
 /// A guess at a reset, and at what a step takes besides waiting for pods.
 pub const RESET: Duration = Duration::from_secs(4);
@@ -17,8 +17,6 @@ const STEP: Duration = Duration::from_secs(2);
 const LEAST: Duration = Duration::from_secs(30);
 /// Under a fault, a crashed pod's back-off must fit as well, or a program's retry after a minute.
 const LEAST_UNDER_A_FAULT: Duration = Duration::from_secs(90);
-/// `stays-up` shows that health lasts, so the others need not show it for long.
-const STABLE_FOR: Duration = Duration::from_secs(2);
 
 /// A trial, and which of its steps are each probe's.
 pub struct Packed {
@@ -35,18 +33,22 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
     for (probe, _) in &probes[1..] {
         let start = if is_chain { steps.len() } else { 0 };
         match is_chain {
-            true => append(&mut steps, probe),
+            true => append(&mut steps, probe, &first.scene),
             false => steps.iter_mut().zip(probe.all_steps()).for_each(|(step, more)| add_values(step, more)),
         }
         parts.push(start..steps.len());
     }
     let faults: Vec<_> = probes.iter().flat_map(|(probe, size)| probe.faults_at(*size)).collect();
 
-    let stopping = if steps.len() > 1 { baseline.time_to_stop() } else { Duration::ZERO };
+    let stopping = if steps.len() > 1 && !matches!(first.surveys, Some(Surveyed::Creation(_))) {
+        baseline.time_to_stop()
+    } else {
+        Duration::ZERO
+    };
     let least = if faults.is_empty() { LEAST } else { LEAST_UNDER_A_FAULT };
     let delay: Duration = probes.iter().map(|(probe, size)| probe.delay(*size)).sum();
     let slack = probes.iter().map(|(probe, _)| probe.slack).max().unwrap_or_default();
-    let timeout = Duration::from_secs((least + baseline.time_to_ready() * 3 + stopping + delay + slack).as_secs());
+    let timeout = whole(least + baseline.time_to_ready() * 3 + stopping + delay + slack);
     // The user's own suite keeps the times that it states.
     let mut healthy = match target.software {
         Some(_) => {
@@ -54,8 +56,11 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
         }
         None => target.suite.healthy.clone(),
     };
-    if first.shared_row.is_some() && probes.len() > 1 {
-        // A restart undoes what the faults before it did, and hides those behind it.
+    if let Some(patience) = first.patience {
+        healthy.within = whole((if probes.len() > 1 { patience } else { least }) + baseline.time_to_settle());
+    }
+    if first.shared_row.is_some() && probes.len() > 1 && !faults.iter().any(Fault::kills_after_writes) {
+        // A restart undoes what the errors before it did, and hides those behind it.
         healthy.max_restarts = Some(0);
     }
     Packed { trial: Trial { steps, faults, nodes: first.nodes, healthy, timeout }, parts }
@@ -81,6 +86,10 @@ pub fn clash(one: &Probe, other: &Probe) -> bool {
     one.packing != Packing::Chain && one.all_steps().zip(other.all_steps()).any(contradict)
 }
 
+fn whole(seconds: Duration) -> Duration {
+    Duration::from_secs(seconds.as_secs())
+}
+
 fn settings(step: &PlannedStep) -> &[Setting] {
     step.operation.as_ref().map_or(&[], |(_, release)| &release.values.settings)
 }
@@ -90,11 +99,12 @@ fn as_precondition(mut planned: PlannedStep) -> PlannedStep {
     planned
 }
 
-/// Less its install, and less the rest of its scene where the chain has just done that.
-fn append(steps: &mut Vec<PlannedStep>, probe: &Probe) {
+/// Less the part of its scene that the chain began with, and less the rest where the chain has just done that.
+fn append(steps: &mut Vec<PlannedStep>, probe: &Probe, start: &[PlannedStep]) {
+    let shared = probe.scene.iter().zip(start).take_while(|(own, first)| own == first).count();
     let last = steps.last_mut().expect("a probe has a step");
     last.step.healthy = true;
-    let scene = probe.scene[1..].iter().filter(|planned| planned.operation != last.operation);
+    let scene = probe.scene[shared.max(1)..].iter().filter(|planned| planned.operation != last.operation);
     for mut planned in scene.chain(&probe.steps).cloned().collect::<Vec<_>>() {
         if steps.iter().any(|earlier| earlier.step.name == planned.step.name) {
             planned.step.name += &format!("-for-{}", probe.name);

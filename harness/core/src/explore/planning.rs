@@ -8,7 +8,7 @@ use super::probes::KINDS;
 use super::rating::fingerprint;
 use super::scheduler::LONG_WAIT;
 use super::selection::ProbeSelection;
-use super::survey::Survey;
+use super::survey::{Survey, Surveyed};
 use super::target::{Nodes, Target, Trial, ValueChange};
 use crate::results::{AttemptResult, Family, ProbeResult, Verdict};
 use crate::suite::Image;
@@ -115,20 +115,21 @@ impl Study {
         }
     }
 
-    /// The wanted probes that this survey adds. Other values add only the faults that they give something to hit.
+    /// The wanted probes that this survey adds.
     pub fn plan(&mut self, place: usize, selection: &ProbeSelection) -> Vec<(Family, Probe)> {
         let Some(survey) = self.surveys.get(place).filter(|_| self.pending.is_none()) else { return Vec::new() };
         let mut wanted = Vec::new();
-        for (number, kind) in KINDS.iter().enumerate() {
-            if place > 0 && !matches!(kind.family, Family::Faults | Family::ApiCalls) {
-                continue;
-            }
+        for (number, kind) in KINDS.iter().enumerate().filter(|(_, kind)| survey.of.calls_for(kind.family)) {
             for (position, probe) in (kind.plan)(&self.target, survey).into_iter().enumerate() {
                 self.needed.insert(kind.name);
                 let row = probe.shared_row.as_ref().map_or(&probe.name, |(name, _)| name);
-                // No other shard knows of what other values bring.
-                let is_ours = place > 0 || selection.has_lot(lot(kind, number, &probe, position));
-                if self.planned.insert(probe.name.clone()) && is_ours && selection.admits(&[&probe.name, row]) {
+                // No other shard knows of what other values bring, or that a sample did not settle.
+                let is_ours =
+                    place > 0 || probe.is_of_a_spare_sample() || selection.has_lot(lot(kind, number, &probe, position));
+                let is_needed =
+                    probe.surveys.is_some_and(|of| is_needed(of, selection)) && !selection.skips(&probe.name);
+                let is_wanted = is_needed || selection.admits(&[&probe.name, row]);
+                if self.planned.insert(probe.name.clone()) && is_ours && is_wanted {
                     wanted.push((kind.family, probe));
                 }
             }
@@ -141,6 +142,16 @@ impl Study {
         let idle = KINDS.iter().filter(|kind| !self.needed.contains(kind.name) && selection.may_admit(kind.name));
         idle.filter(|_| !self.surveys.is_empty()).filter_map(|kind| kind.unneeded.map(String::from)).collect()
     }
+}
+
+/// Whether a probe that was asked for could come of that survey.
+fn is_needed(survey: Surveyed, selection: &ProbeSelection) -> bool {
+    let comes_of_it = |kind: &&ProbeKind| match survey {
+        Surveyed::Creation(_) => survey.calls_for(kind.family),
+        Surveyed::Deletion(_) => matches!(kind.family, Family::Crashes | Family::ApiCalls),
+        Surveyed::Baseline | Surveyed::OtherValues => false,
+    };
+    KINDS.iter().filter(comes_of_it).any(|kind| selection.may_admit(kind.name))
 }
 
 /// What shares a cluster or an attempt shares a lot. The faults that a baseline calls for may differ a little between
@@ -157,7 +168,9 @@ fn lot(kind: &ProbeKind, number: usize, probe: &Probe, position: usize) -> usize
         (_, Packing::Chain) => 2 * usize::from(probe.nodes == Nodes::AsGiven),
         (Family::Faults, Packing::Together { .. }) => 3,
         (Family::Values, Packing::Together { most, .. }) => number + position / most,
-        (Family::Values | Family::CiFiles, _) => number + position,
+        // A file's upgrade builds on its install.
+        (Family::CiFiles, _) => position,
+        (Family::Values | Family::Samples, _) => number + position,
         _ => number,
     }
 }

@@ -4,16 +4,20 @@ use std::time::Duration;
 
 use super::rating::{Failed, Rating};
 use super::scheduler::Urgency;
-use super::survey::Survey;
+use super::survey::{Survey, Surveyed};
 use super::target::{Nodes, PlannedStep, Target};
 use crate::bisect::{Axis, Bracket};
 use crate::key::Key;
 use crate::results::{Family, Impact, Recovery};
-use crate::suite::{Fault, FaultKind};
+use crate::suite::{Fault, FaultKind, slug};
 
 /// How long a mild fault holds things back, and how long it stops them.
 pub const LAG: Duration = Duration::from_secs(3);
 pub const PAUSE: Duration = Duration::from_secs(10);
+/// About how long an operator is watched after a step, to see that it has come to rest.
+pub const REST: Duration = Duration::from_secs(8);
+/// Most operators have tried again by then, after an error or a restart.
+pub const TO_RECONCILE: Duration = Duration::from_secs(15);
 
 /// What a file in `probes` offers.
 pub struct ProbeKind {
@@ -35,6 +39,8 @@ pub struct Probe {
     pub title: String,
     /// These only set the scene, so their failure says nothing of what is tried.
     pub scene: Vec<PlannedStep>,
+    /// The scene is of our own choice, and may not be installable at all.
+    pub scene_may_fail: bool,
     pub steps: Vec<PlannedStep>,
     pub fault: Option<Fault>,
     pub size: Option<Size>,
@@ -57,6 +63,10 @@ pub struct Probe {
     pub values: Vec<String>,
     /// The name and title of a row that it shares with others, unless it shows a flaw.
     pub shared_row: Option<(String, String)>,
+    /// What its attempt is a survey of, if it passes.
+    pub surveys: Option<Surveyed>,
+    /// How long a pack waits after its last hit, where the fault stops nothing for long. Alone, it gets a minute more.
+    pub patience: Option<Duration>,
 }
 
 /// A key of its fault that can be bisected. The fault has the harsher end.
@@ -98,6 +108,7 @@ impl Probe {
             name: name.into(),
             title: title.into(),
             scene,
+            scene_may_fail: false,
             steps,
             fault: None,
             size: None,
@@ -113,6 +124,8 @@ impl Probe {
             rate: |failed| failed.by_class(),
             values: Vec::new(),
             shared_row: None,
+            surveys: None,
+            patience: None,
         }
     }
 
@@ -120,6 +133,12 @@ impl Probe {
     pub fn chained(name: &str, title: &str, target: &Target, survey: &Survey, steps: Vec<PlannedStep>) -> Self {
         let probe = Self::new(name, title, survey, survey.trial.steps.clone(), steps);
         Self { nodes: survey.roomy_nodes(target), packing: Packing::Chain, urgency: Urgency::Likely, ..probe }
+    }
+
+    /// A link in the life of the sample that the survey has created.
+    pub fn in_samples_life(name: &str, title: &str, survey: &Survey, step: PlannedStep) -> Self {
+        let probe = Self::new(name, title, survey, survey.trial.steps.clone(), vec![step.with_children_following()]);
+        Self { packing: Packing::Chain, urgency: Urgency::Likely, adds: REST, ..probe }
     }
 
     /// The surveyed steps again, under a fault.
@@ -130,6 +149,18 @@ impl Probe {
             recovery: RecoveryTest::AfterAFlaw,
             rate: |failed| failed.by_recovery(Impact::Install),
             ..Self::new(name, &title, survey, Vec::new(), survey.trial.steps.clone())
+        }
+    }
+
+    /// One of many faults that each strike once. They share attempts and, unless one shows a flaw, the `row`.
+    pub fn one_of_many(row: &(String, String), name: &str, title: &str, survey: &Survey, kind: FaultKind) -> Self {
+        Self {
+            packing: Packing::Together { name: row.0.clone(), most: 20 },
+            shared_row: Some(row.clone()),
+            urgency: Urgency::Likely,
+            patience: Some(TO_RECONCILE),
+            recovery: RecoveryTest::Never,
+            ..Self::faulted(&format!("{}-{}", row.0, slug(name)), title, survey, kind)
         }
     }
 
@@ -210,6 +241,10 @@ impl Probe {
             _ => size.weight * value,
         });
         self.adds + Duration::from_secs_f64(seconds)
+    }
+
+    pub fn is_of_a_spare_sample(&self) -> bool {
+        self.steps.iter().filter_map(|step| step.operation.as_ref()).any(|(_, release)| release.is_spare_sample())
     }
 
     pub fn all_steps(&self) -> impl Iterator<Item = &PlannedStep> {

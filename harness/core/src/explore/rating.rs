@@ -62,6 +62,8 @@ pub struct Failed<'a> {
     pub class: Class,
     /// With the diagnosis' own words.
     pub flaw: Flaw,
+    /// The probe's.
+    pub title: &'a str,
     pub result: &'a AttemptResult,
     pub evidence: &'a Evidence,
     /// The User-Agent of the last request from a step that failed.
@@ -90,6 +92,11 @@ impl Rating {
 }
 
 impl Flaw {
+    /// A busy machine brings that about in a moment, and a rollout only now and then.
+    pub fn is_downtime(&self) -> bool {
+        self.class == Class::Downtime.into()
+    }
+
     /// Whether `other` is the same flaw, and no worse.
     pub fn covers(&self, other: &Self) -> bool {
         (&self.class, &self.identity) == (&other.class, &other.identity) && self.impact <= other.impact
@@ -103,6 +110,12 @@ impl Failed<'_> {
 
     pub fn flaw_with_cure(&self, impact: Impact, cure: &str) -> Rating {
         Rating::Flaw(Flaw { impact, cure: cure.into(), ..self.flaw.clone() })
+    }
+
+    /// For one of many faults of a kind, whose summary must say which.
+    pub fn flaw_of_this_fault(&self, impact: Impact, cure: &str) -> Rating {
+        let summary = format!("{}: {}", self.title, self.flaw.summary);
+        Rating::Flaw(Flaw { impact, summary, cure: cure.into(), ..self.flaw.clone() })
     }
 
     pub fn lacking(&self) -> Rating {

@@ -92,7 +92,12 @@ impl Standing<'_> {
                 _ => rows.push(row),
             }
         }
-        rows.extend(shared.into_iter().map(|((name, title), members)| fold(name, title, members, waiting)));
+        for ((name, title), members) in shared {
+            match members.iter().all(|row| row.result.status == Status::NotHit) {
+                true => not_needed.push(format!("{name} found nothing to hit")),
+                false => rows.push(fold(name, title, members, waiting)),
+            }
+        }
         rows
     }
 

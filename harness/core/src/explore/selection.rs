@@ -20,14 +20,17 @@ impl ProbeSelection {
 
     /// Whether a probe that goes by any of these names is wanted.
     pub fn admits(&self, names: &[&str]) -> bool {
-        let is_skipped = self.skips.iter().any(|skip| names.iter().any(|name| skip.matches(name)));
-        Pattern::admits(&self.probes, names) && !is_skipped
+        Pattern::admits(&self.probes, names) && !names.iter().any(|name| self.skips(name))
+    }
+
+    pub fn skips(&self, name: &str) -> bool {
+        self.skips.iter().any(|skip| skip.matches(name))
     }
 
     /// Whether any probe of a kind, such as `with-KEY`, could be.
     pub fn may_admit(&self, kind: &str) -> bool {
         let is_asked = self.probes.is_empty() || self.probes.iter().any(|pattern| may_match(pattern, kind));
-        is_asked && !self.skips.iter().any(|skip| skip.matches(kind))
+        is_asked && !self.skips(kind)
     }
 
     /// The plan is dealt out by lots, which are the same on every machine.

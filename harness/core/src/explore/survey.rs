@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use super::target::{Nodes, PlannedStep, Target, Trial};
-use crate::chart::objects;
-use crate::evidence::{ApiClient, Caller, Evidence, Object, Observed};
-use crate::results::AttemptResult;
+use crate::chart::{Release, objects};
+use crate::evidence::{ApiClient, Caller, Evidence, Object, ObjectRef, Observed, StepTraffic};
+use crate::results::{AttemptResult, Family};
 use crate::suite::Expect;
 
 /// The most that is allowed for pods to stop, in seconds.
@@ -16,8 +16,8 @@ const LONGEST_GRACE: i64 = 120;
 #[derive(Debug, Clone, Default)]
 pub struct ClusterFacts {
     pub on_cgroup_v1: bool,
-    /// Other attempts ran beside it, and the machine was busy.
-    pub was_crowded: bool,
+    /// If other attempts ran beside it and the machine was busy: the share of its time in which a task waited for a CPU.
+    pub crowding: Option<f64>,
     /// The User-Agent of the last request from a step that failed.
     pub failed_agent: String,
     /// After a baseline, a line for each socket that listens on a node: `tcp` or `udp`, the port, and its cgroups.
@@ -28,10 +28,38 @@ pub struct ClusterFacts {
     pub logs: String,
 }
 
+/// What a survey's last step did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Surveyed {
+    Baseline,
+    OtherValues,
+    /// Each with the sample's place among the software's.
+    Creation(usize),
+    Deletion(usize),
+}
+
+impl Surveyed {
+    /// Other values add only the faults that they give something to hit.
+    pub fn calls_for(self, family: Family) -> bool {
+        match self {
+            Self::Baseline => true,
+            Self::OtherValues => matches!(family, Family::Faults | Family::ApiCalls),
+            Self::Creation(_) | Self::Deletion(_) => {
+                matches!(family, Family::Samples | Family::Crashes | Family::ApiCalls)
+            }
+        }
+    }
+
+    pub fn is_of_a_sample(self) -> bool {
+        matches!(self, Self::Creation(_) | Self::Deletion(_))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Survey {
     /// What sets it apart from the baseline, as in `with ci/ha-values.yaml`. Empty for the baseline.
     pub title: String,
+    pub of: Surveyed,
     pub trial: Trial,
     pub result: AttemptResult,
     pub evidence: Evidence,
@@ -75,6 +103,39 @@ impl Survey {
         self.evidence.api_clients.iter().filter(|client| !matches!(client.caller, Caller::Step(_)))
     }
 
+    /// The sample that it has created.
+    pub fn created<'a>(&self, target: &'a Target) -> Option<&'a Release> {
+        let Surveyed::Creation(sample) = self.of else { return None };
+        Some(&target.software.as_ref()?.samples[sample].release)
+    }
+
+    /// `ledger` or `ledger-deletion`, for the names of the probes that repeat its work on a sample under a fault.
+    pub fn work_name(&self, target: &Target) -> Option<String> {
+        let samples = &target.software.as_ref()?.samples;
+        match self.of {
+            Surveyed::Creation(sample) => Some(samples[sample].release.name.clone()),
+            Surveyed::Deletion(sample) => Some(format!("{}-deletion", samples[sample].release.name)),
+            Surveyed::Baseline | Surveyed::OtherValues => None,
+        }
+    }
+
+    /// The workloads that the install made and whose pods wrote in the last step, each with what they did in it.
+    pub fn operators(&self) -> Vec<(ObjectRef, StepTraffic)> {
+        let installed_at = self.evidence.steps.get(1).map_or(0.0, |second| second.started_at);
+        let is_installed =
+            |seen: &&Observed| objects::is_workload(&seen.object) && seen.created_at < Some(installed_at);
+        let mut operators = Vec::new();
+        for workload in self.evidence.objects.iter().filter(is_installed).map(|seen| seen.object.reference()) {
+            let (mut traffic, path) = (StepTraffic::default(), workload.path());
+            for client in self.api_clients().filter(|client| client.workload == path) {
+                traffic.calls.extend_from_slice(&client.in_last_step.calls);
+                traffic.writes.extend_from_slice(&client.in_last_step.writes);
+            }
+            operators.extend((!traffic.writes.is_empty()).then_some((workload, traffic)));
+        }
+        operators
+    }
+
     pub fn pods_call(&self, verb: &str) -> bool {
         self.api_clients().flat_map(|client| &client.calls).any(|call| call.verb == verb)
     }
@@ -116,6 +177,12 @@ impl Survey {
         self.replacements().iter().any(|pod| pod.object["spec"]["hostNetwork"] == true)
     }
 
+    /// Whether nothing in it depends on how many nodes there are, and there is no end state to compare.
+    pub fn is_alike_on_any_nodes(&self) -> bool {
+        let is_for_each_node = self.workloads().any(|workload| workload.kind() == "DaemonSet");
+        !is_for_each_node && host_network_pods(&self.evidence).next().is_none() && self.api_clients().next().is_none()
+    }
+
     /// The nodes on which a new pod can start beside an old one.
     pub fn roomy_nodes(&self, target: &Target) -> Nodes {
         if self.workloads().any(objects::needs_a_spare_node) { target.with_workers() } else { self.trial.nodes }
@@ -136,6 +203,13 @@ impl Survey {
     pub fn time_to_ready(&self) -> Duration {
         let changes = pods(&self.evidence).filter_map(|pod| Some(pod.history.last()?.at));
         Duration::from_secs_f64(changes.chain(self.evidence.steps.iter().map(|step| step.ended_at)).fold(0.0, f64::max))
+    }
+
+    /// Until the last of its objects had come to be, or to be ready.
+    pub fn time_to_settle(&self) -> Duration {
+        let touched = self.evidence.objects.iter().filter(|seen| seen.touched);
+        let changes = touched.flat_map(|seen| [seen.created_at, seen.history.last().map(|snapshot| snapshot.at)]);
+        Duration::from_secs_f64(changes.flatten().fold(0.0, f64::max)).max(self.time_to_ready())
     }
 
     /// How long its pods may take to stop, one after another.

@@ -15,6 +15,9 @@ use crate::suite::{Action, Expect, Fault, HealthSpec, KindConfig, Pattern, Step,
 pub const WORKERS_CONFIG: &str = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n\
     nodes: [{role: control-plane}, {role: worker}, {role: worker}]\n";
 
+/// `stays-up` shows that health lasts, so the other attempts need not show it for long.
+pub const STABLE_FOR: Duration = Duration::from_secs(2);
+
 #[derive(Debug, Clone)]
 pub struct Target {
     /// The user's own. For `software`, it only gives the name, the folder and the cluster.
@@ -23,6 +26,8 @@ pub struct Target {
     pub software: Option<Software>,
     /// The values that are worth installing.
     pub changes: Vec<ValueChange>,
+    /// The places of the samples that did not settle.
+    pub unsettled: Vec<usize>,
     /// The kind config of a saved suite: `--kind-config`, or else where [`WORKERS_CONFIG`] will be.
     pub saved_config: String,
     /// Where the saved suites go, and so where their paths start.
@@ -104,6 +109,10 @@ impl PlannedStep {
         self.step.expect = expect;
         self
     }
+
+    pub fn with_children_following(self) -> Self {
+        self.expecting(Expect { children_follow: true, ..Expect::default() })
+    }
 }
 
 impl From<Step> for PlannedStep {
@@ -121,6 +130,7 @@ impl Target {
             suite,
             software,
             changes: Vec::new(),
+            unsettled: Vec::new(),
             saved_config: String::new(),
             base: None,
             gate: Gate::default(),
@@ -144,14 +154,12 @@ impl Target {
             |workload: &Object| objects::keeps_apart(workload) && workload.number("/spec/replicas") > Some(1);
         let is_spread = self.software.iter().flat_map(|software| &software.current.objects).any(needs_workers);
         let nodes = if is_spread { self.with_workers() } else { Nodes::AsGiven };
-        // Helm's own default.
-        Trial {
-            steps,
-            faults: Vec::new(),
-            nodes,
-            healthy: self.suite.healthy.clone(),
-            timeout: Duration::from_secs(300),
+        let mut healthy = self.suite.healthy.clone();
+        if self.software.is_some() {
+            healthy.stable_for = STABLE_FOR;
         }
+        // Helm's own default.
+        Trial { steps, faults: Vec::new(), nodes, healthy, timeout: Duration::from_secs(300) }
     }
 
     /// The nodes for what needs workers. A target that names a kind config is explored on that, and nothing else.

@@ -104,11 +104,7 @@ impl Rules for BusyApiServer {
             (BusyMode::Error, _) => keys.get("status").flag("must be 500, 503 or 504"),
             _ => has_no_effect("status", BusyMode::Error),
         }
-        for (path, item) in self.paths.iter().zip(keys.get("paths").items()) {
-            if !path.to_string().starts_with(['/', '*', '{']) {
-                item.flag("a path starts with /, as in /version");
-            }
-        }
+        super::check_paths(&self.paths, keys);
         match mode {
             BusyMode::Slow | BusyMode::Stale => keys.require("latency"),
             _ => has_no_effect("latency", BusyMode::Slow),

@@ -117,6 +117,14 @@ fn is_running(object: &Object) -> bool {
     (is_pod || is_job) && !object.terminating()
 }
 
+fn check_paths(paths: &[Pattern], keys: Field<'_>) {
+    for (path, item) in paths.iter().zip(keys.get("paths").items()) {
+        if !path.to_string().starts_with(['/', '*', '{']) {
+            item.flag("a path starts with /, as in /version");
+        }
+    }
+}
+
 /// What came to be during the attempt.
 fn created(evidence: &Evidence) -> impl Iterator<Item = &Object> {
     evidence.objects.iter().filter(|seen| seen.created_at.is_some()).map(|seen| &seen.object)
@@ -196,6 +204,11 @@ impl Fault {
     /// Whether this object under test could still feel the fault, so that a running `for` must be waited out.
     pub fn can_be_met_by(&self, object: &Object) -> bool {
         self.kind.rules().can_be_met_by(object)
+    }
+
+    /// Whether it stops a controller in the middle of its work, which the next must then take up.
+    pub fn kills_after_writes(&self) -> bool {
+        matches!(self.kind, FaultKind::KillPod(KillPod { after_writes: Some(_), .. }))
     }
 
     /// Whether `for` is counted for each workload and step from its own first hit.

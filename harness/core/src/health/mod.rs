@@ -36,3 +36,8 @@ pub fn summary(problems: &[Problem]) -> String {
         more => format!("{subject}{} (and {more} more)", first.message),
     }
 }
+
+/// Whether it is another's than Kubernetes' own.
+pub fn is_foreign_finalizer(name: &str) -> bool {
+    name.contains('.') && !name.contains("kubernetes.io/") && !name.contains("k8s.io")
+}

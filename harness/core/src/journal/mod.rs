@@ -75,7 +75,7 @@ pub enum Observation {
         edited: bool,
     },
     Deleted(Object),
-    /// A pod under test wrote this object for the first time.
+    /// A pod under test wrote this object. After the first time, only changes are told, and about one a second at most.
     PodWrote {
         uid: String,
         created: bool,

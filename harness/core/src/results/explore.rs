@@ -57,6 +57,10 @@ pub enum Family {
     Values,
     #[strum(to_string = "ci files")]
     CiFiles,
+    #[strum(to_string = "samples")]
+    Samples,
+    #[strum(to_string = "crashes")]
+    Crashes,
     #[strum(to_string = "faults")]
     Faults,
     #[strum(to_string = "API calls")]

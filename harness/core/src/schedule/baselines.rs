@@ -34,6 +34,10 @@ impl Baselines {
             .filter(|state| !state.is_empty())
     }
 
+    pub fn was_repeated(&mut self, suite: &Suite, scenario: &str) -> bool {
+        self.find(suite).is_some_and(|baseline| baseline.by_scenario.contains_key(scenario))
+    }
+
     /// Takes in how far a scenario got without its faults. Its steps may differ on purpose, so others learn nothing.
     pub fn narrow(&mut self, suite: &Suite, scenario: &str, healthy: &EndState) {
         let narrowed = self.to_reach(suite, scenario).unwrap_or_default().shared_with(healthy);

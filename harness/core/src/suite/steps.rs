@@ -117,6 +117,17 @@ pub struct Expect {
     /// `helm.sh/resource-policy: keep`; a StatefulSet's PVCs; Leases; and namespaces. What `healthy.run` made does not
     /// count either. If the steps made and removed nothing, the attempt is `inconclusive`.
     pub no_leftovers: bool,
+    /// What an operator made for the steps' custom resources follows them. A child stays as it is while its resource
+    /// does, goes when that is deleted, and is there again when that is made anew.
+    ///
+    /// A child is what a resource owns, or what a pod made after it and named or labelled after it. Jobs, annotations,
+    /// and times and counters in a child's data may change. A StatefulSet's PVCs may stay.
+    ///
+    /// Before the step and after it, the health check waits until the operator has come to rest. It warns of one that
+    /// rewrites a resource or a child every few seconds without end, and of any write that RBAC refused. If no pod acts
+    /// on a custom resource, the attempt is `inconclusive`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub children_follow: bool,
 }
 
 impl Step {

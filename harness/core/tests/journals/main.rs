@@ -6,6 +6,7 @@ mod attempts;
 mod end_state;
 mod health;
 mod installs;
+mod operator;
 mod upgrades;
 
 use std::fs::File;

@@ -34,6 +34,7 @@ Examples:
   unkind explore ./chart --probe 'with-*' --skip 'with-metrics.*'
   unkind explore ./chart --probe 'platform*' --platform linux/arm64
   unkind explore charts --since origin/main
+  unkind explore config/default --sample config/samples
   unkind explore overlays/ci --budget 5m
   unkind explore ledger.yaml --format json";
 
@@ -53,6 +54,9 @@ pub struct Args {
     /// Manifests, such as CRDs and Secrets, to apply once to each cluster; may be repeated
     #[arg(long, value_name = "PATH")]
     setup: Vec<PathBuf>,
+    /// Custom resources for the operator, as a file or a folder; may be repeated. Default: those in the project's config/samples, bundle or examples
+    #[arg(long, value_name = "PATH")]
+    sample: Vec<PathBuf>,
     /// Stop after this long, creating clusters included
     #[arg(long, value_name = "TIME", default_value = "15m", value_parser = span::parse)]
     budget: Duration,

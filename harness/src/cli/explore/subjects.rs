@@ -53,14 +53,13 @@ impl Subjects<'_> {
         let path = if path.ends_with("Chart.yaml") { path.with_file_name("") } else { path };
         let stem = if path.is_dir() { path.file_name() } else { path.file_stem() };
         let stem = slug(&stem.unwrap_or_default().to_string_lossy());
-        let numbered = (2..).map(|number| format!("{stem}-{number}"));
-        [stem.clone()].into_iter().chain(numbered).find(|name| self.names.insert(name.clone())).unwrap_or_default()
+        crate::numbered(&stem, |name| self.names.insert(name.into()))
     }
 
     fn of_suite(&self, path: &Path) -> Result<Target, Stop> {
-        let Args { from, helm, setup, one, .. } = self.args;
-        if from.is_some() || !helm.is_empty() || !setup.is_empty() {
-            let flags = "--from, --values, --set, --setup and --namespace";
+        let Args { from, helm, setup, sample, one, .. } = self.args;
+        if from.is_some() || !helm.is_empty() || !setup.is_empty() || !sample.is_empty() {
+            let flags = "--from, --values, --set, --setup, --sample and --namespace";
             return Err(Stop::usage(anyhow!("{flags} are for a chart or manifests; a suite's steps say those")));
         }
         let suites = suite_files::load(&[path.into()], &one.overrides()).map_err(Stop::usage)?;
@@ -76,7 +75,8 @@ impl Subjects<'_> {
             namespace: flags.helm.namespace.clone().or(settings.namespace.clone()),
         };
         let setup = [flags.setup.as_slice(), &settings.setup].concat();
-        let mut request = Request { path: member.path.clone(), from: flags.from.clone(), helm, setup };
+        let samples = [flags.sample.as_slice(), &settings.samples].concat();
+        let mut request = Request { path: member.path.clone(), from: flags.from.clone(), helm, setup, samples };
 
         let (mut base, mut notes) = (None, Vec::new());
         if let Some(path) = &member.base {

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::cluster::Scope;
 use unkind_core::evidence::{Caller, ObjectRef};
+use unkind_core::suite::{Pattern, Verb};
 
 /// A request from the software under test.
 #[derive(Clone)]
@@ -52,6 +53,18 @@ impl Call {
         matches!(&*self.verb, "create" | "update" | "patch" | "delete" | "deletecollection")
             && !self.is_dry_run
             && !self.resource.iter().any(stores_nothing)
+    }
+
+    /// Whether it is a write of a pod's, other than those of leader election and Events.
+    pub fn is_work(&self) -> bool {
+        let is_routine = self.resource.first().is_some_and(|name| ["leases", "events"].contains(&name.as_str()));
+        self.is_write() && !self.is_proxied() && !is_routine && !matches!(self.caller, Caller::Step(_))
+    }
+
+    /// Whether a fault's `verbs` and `paths` let it through.
+    pub fn is_among(&self, verbs: &[Verb], paths: &[Pattern]) -> bool {
+        Pattern::admits(paths, &[&self.path, self.path.trim_end_matches('/')])
+            && (verbs.is_empty() || verbs.iter().any(|verb| verb.to_string() == self.verb))
     }
 
     /// What a pod or a node takes and answers through `proxy` is no API object, and need not end.

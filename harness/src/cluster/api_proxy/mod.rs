@@ -53,8 +53,8 @@ pub enum Effect {
     Reset,
     /// Pass it on once this is done.
     Before(BoxFuture<'static, ()>),
-    /// If it succeeds, do this before the caller is told.
-    AfterSuccess(BoxFuture<'static, ()>),
+    /// If it succeeds, do this before the caller is told. A pod's write must also have changed something.
+    AfterChange(BoxFuture<'static, ()>),
     /// For the events of a watch: how late each is.
     Lag(Box<dyn Fn() -> Option<Duration> + Send>),
 }
@@ -134,6 +134,9 @@ impl ApiProxy {
 
     pub fn set_step(&self, step: Option<&str>) {
         *self.shared.step.lock() = step.map(String::from);
+        if step.is_some() {
+            self.shared.traffic.lock().begin_step();
+        }
     }
 
     /// Until `lifted`, which also ends the delays under way.

@@ -1,7 +1,8 @@
 //! The objects that pods under test write, which tells the software's own work from that of the steps.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::Read;
+use std::time::{Duration, Instant};
 
 use flate2::read::GzDecoder;
 use http::StatusCode;
@@ -10,19 +11,23 @@ use parking_lot::Mutex;
 use prost::Message;
 use serde::Deserialize;
 use tokio::sync::mpsc::UnboundedSender;
-use unkind_core::evidence::Caller;
 use unkind_core::journal::Observation;
 
-use super::Call;
 use super::status::Envelope;
+use crate::observe::Store;
+
+/// An object that is written more often is not told of more often.
+const APART: Duration = Duration::from_millis(900);
 
 #[derive(Default)]
 pub(super) struct PodWrites(Mutex<Option<Listener>>);
 
 struct Listener {
     observations: UnboundedSender<Observation>,
-    /// The uids that it has been told of.
-    told: HashSet<String>,
+    /// When it was last told of each uid.
+    told: HashMap<String, Instant>,
+    /// The highest resource version in any answer.
+    version: u64,
 }
 
 /// What every built-in kind has in the same place.
@@ -33,49 +38,66 @@ struct Stored {
 }
 
 #[derive(Message, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Metadata {
+    #[prost(string, tag = "1")]
+    name: String,
     #[prost(string, tag = "5")]
     uid: String,
+    #[prost(string, tag = "6")]
+    resource_version: String,
+    #[prost(string, repeated, tag = "14")]
+    finalizers: Vec<String>,
 }
 
 impl PodWrites {
     pub fn tell(&self, observations: UnboundedSender<Observation>) {
-        *self.0.lock() = Some(Listener { observations, told: HashSet::new() });
+        *self.0.lock() = Some(Listener { observations, told: HashMap::new(), version: 0 });
     }
 
-    /// Whether the answer to this call, if it succeeds, is an object that a pod wrote.
-    pub fn follows(call: &Call) -> bool {
-        let is_routine =
-            call.resource.first().is_some_and(|resource| ["leases", "events"].contains(&resource.as_str()));
-        let is_by_a_step = matches!(call.caller, Caller::Step(_));
-        call.is_write() && !call.verb.starts_with("delete") && !call.is_proxied() && !is_routine && !is_by_a_step
+    /// Resource versions are etcd's revisions, so a write that changes anything gets a higher one than this.
+    pub fn latest_version(&self, store: &Store) -> u64 {
+        store.latest_version().max(self.0.lock().as_ref().map_or(0, |listener| listener.version))
     }
 
-    pub fn note(&self, head: &Parts, body: &[u8]) {
+    /// Takes the answer to a write, and gives the object's name if the write has changed it.
+    pub fn note(&self, head: &Parts, body: &[u8], version_before: u64, store: &Store) -> Option<String> {
         let is_packed = head.headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip");
         let mut unpacked = Vec::new();
         let body = if is_packed && GzDecoder::new(body).read_to_end(&mut unpacked).is_ok() { &unpacked } else { body };
-        if let Some(uid) = uid_in(body)
-            && let Some(listener) = &mut *self.0.lock()
-            && listener.told.insert(uid.clone())
-        {
-            listener.observations.send(Observation::PodWrote { uid, created: head.status == StatusCode::CREATED }).ok();
+        let Metadata { name, uid, resource_version, finalizers } = metadata_in(body)?;
+        let (created, version) = (head.status == StatusCode::CREATED, resource_version.parse::<u64>().ok());
+        // The write that takes the last finalizer away deletes the object, and is answered with its old version.
+        let has_let_go = finalizers.is_empty() && store.get(&uid).is_none_or(|stored| stored.terminating());
+        let has_changed = created || has_let_go || version.is_none_or(|version| version > version_before);
+
+        let mut listener = self.0.lock();
+        let listener = listener.as_mut()?;
+        listener.version = listener.version.max(version.unwrap_or_default());
+        if listener.told.get(&uid).is_none_or(|told| has_changed && told.elapsed() >= APART) {
+            listener.told.insert(uid.clone(), Instant::now());
+            listener.observations.send(Observation::PodWrote { uid, created }).ok();
         }
+        has_changed.then_some(name)
     }
 }
 
 /// From an object in JSON or in protobuf.
-fn uid_in(body: &[u8]) -> Option<String> {
+fn metadata_in(body: &[u8]) -> Option<Metadata> {
     let stored: Stored = match body.strip_prefix(b"k8s\0") {
         Some(envelope) => Stored::decode(&*Envelope::decode(envelope).ok()?.raw).ok()?,
         None => serde_json::from_slice(body).ok()?,
     };
-    Some(stored.metadata?.uid).filter(|uid| !uid.is_empty())
+    stored.metadata.filter(|metadata| !metadata.uid.is_empty())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn uid_in(body: &[u8]) -> Option<String> {
+        metadata_in(body).map(|metadata| metadata.uid)
+    }
 
     #[test]
     fn a_uid_reads_the_same_in_json_and_in_protobuf() {

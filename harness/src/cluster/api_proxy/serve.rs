@@ -22,7 +22,6 @@ use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
-use super::pod_writes::PodWrites;
 use super::secret_writes::Body;
 use super::traffic::Entry;
 use super::{Call, Effect, Keys, Shared, keys, status, watch};
@@ -129,13 +128,13 @@ impl Connection {
         }
         let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
         let mut entry = Entry { shared, call: &call, agent, began: Instant::now(), status: None, refusal: None };
-        let mut after_success = Vec::new();
+        let mut after_change = Vec::new();
         for (interference, lifted) in armed {
             let effect = interference(&call);
             match effect {
                 None | Some(Effect::Lag(_)) => {}
                 Some(Effect::Before(work)) => drop(lifted.run_until_cancelled(work).await),
-                Some(Effect::AfterSuccess(work)) => after_success.push(work),
+                Some(Effect::AfterChange(work)) => after_change.push(work),
                 Some(Effect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
                 Some(Effect::Answer(answer)) => {
                     entry.status = Some(answer.status().as_u16());
@@ -154,17 +153,23 @@ impl Connection {
                 }
             }
         }
+        let version_before = if call.is_work() { shared.pod_writes.latest_version(&shared.scope.store) } else { 0 };
         let response = self.forward(request).await?;
         entry.status = Some(response.status().as_u16());
         if response.status().is_success() {
-            if PodWrites::follows(&call) {
+            if call.is_work() && !call.verb.starts_with("delete") {
                 let (head, body) = response.into_parts();
                 let body = body.collect().await?.to_bytes();
-                shared.pod_writes.note(&head, &body);
-                join_all(after_success).await;
+                if let Some(name) = shared.pod_writes.note(&head, &body, version_before, &shared.scope.store) {
+                    shared.traffic.lock().add_write(&call, name);
+                    join_all(after_change).await;
+                }
                 return Ok(Response::from_parts(head, whole(body)));
             }
-            join_all(after_success).await;
+            if call.is_work() {
+                shared.traffic.lock().add_write(&call, call.name.clone());
+            }
+            join_all(after_change).await;
             if call.verb == "watch" {
                 return Ok(
                     response.map(|events| Either::Right(watch::relay(events, call.clone(), self.shared.clone())))

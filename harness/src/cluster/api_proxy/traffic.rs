@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::{Call, Shared};
 use crate::observe::Clock;
-use unkind_core::evidence::{ApiCall, ApiClient, ApiRequest, ApiStatus, Caller, is_api_failure};
+use unkind_core::evidence::{ApiCall, ApiClient, ApiRequest, ApiStatus, ApiWrite, Caller, is_api_failure};
 
 /// The most distinct calls that are listed for one caller.
 const CALLS: usize = 500;
@@ -26,6 +26,23 @@ impl Traffic {
 
     pub fn clients(&self) -> Vec<ApiClient> {
         self.clients.values().cloned().collect()
+    }
+
+    pub fn begin_step(&mut self) {
+        self.clients.values_mut().for_each(|client| client.in_last_step = Default::default());
+    }
+
+    /// `name` is that of the object.
+    pub fn add_write(&mut self, call: &Call, name: String) {
+        let writes = &mut self.client(call, self.clock.now()).in_last_step.writes;
+        if writes.len() < CALLS {
+            writes.push(ApiWrite { call: ApiCall { verb: call.verb.clone(), path: call.path.clone() }, name });
+        }
+    }
+
+    fn client(&mut self, call: &Call, at: f64) -> &mut ApiClient {
+        let new = || ApiClient::new(call.caller.clone(), call.workload.path(), at);
+        self.clients.entry(call.caller.clone()).or_insert_with(new)
     }
 }
 
@@ -59,16 +76,7 @@ impl Drop for Entry<'_> {
         if matches!(caller, Caller::Step(_)) && self.status.is_some() && is_api_failure(self.status) {
             traffic.failed_agent = std::mem::take(&mut self.agent);
         }
-        let new = || ApiClient {
-            caller: caller.clone(),
-            first_at: at,
-            requests: 0,
-            failed: 0,
-            recent: Vec::new(),
-            workload: self.call.workload.path(),
-            calls: Vec::new(),
-        };
-        let client = traffic.clients.entry(caller.clone()).or_insert_with(new);
+        let client = traffic.client(self.call, at);
         client.requests += 1;
         client.failed += u64::from(is_api_failure(self.status));
         if client.recent.len() == RECENT {
@@ -76,8 +84,13 @@ impl Drop for Entry<'_> {
         }
         let (verb, path) = (self.call.verb.clone(), self.call.path.clone());
         let call = ApiCall { verb: verb.clone(), path: path.clone() };
-        if client.calls.len() < CALLS && !client.calls.contains(&call) {
-            client.calls.push(call);
+        if client.in_last_step.overtaken.len() < CALLS {
+            client.in_last_step.follow_failures(&call, is_api_failure(self.status) || self.status == Some(409));
+        }
+        for calls in [&mut client.calls, &mut client.in_last_step.calls] {
+            if calls.len() < CALLS && !calls.contains(&call) {
+                calls.push(call.clone());
+            }
         }
         client.recent.push(ApiRequest {
             at,

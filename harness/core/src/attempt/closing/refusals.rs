@@ -11,10 +11,15 @@ impl View<'_> {
         let of_rbac = objects.all().filter(|seen| seen.object.group() == "rbac.authorization.k8s.io");
         let last_grant = of_rbac.filter_map(|seen| seen.changed_at.or(seen.created_at)).fold(f64::MIN, f64::max);
         let mut standing = objects.denials.all();
-        standing.retain(|denial| self.installed && denial.is_recent(self.now) && self.is_calling(denial));
+        // An operator that is refused a write has left that work undone, whether or not it asks again.
+        let is_undone =
+            |denial: &Denial| self.awaits_rest && denial.permission.is_write() && denial.last_at > last_grant;
+        standing.retain(|denial| {
+            self.installed && (denial.is_recent(self.now) || is_undone(denial)) && self.is_calling(denial)
+        });
 
         // A program may ask once to learn what it is allowed, and a role that came since may be what it lacked.
-        let is_certain = |denial: &Denial| denial.is_repeated() && denial.last_at > last_grant;
+        let is_certain = |denial: &Denial| (denial.is_repeated() && denial.last_at > last_grant) || is_undone(denial);
         if let Some(open) = standing.iter().find(|denial| !is_certain(denial)).filter(|_| self.now < self.deadline) {
             look.undecided = Some(format!("{} to ask again for what RBAC refused it", open.caller));
         }

@@ -24,7 +24,7 @@ const RECORDS: [&str; 7] = [
     "werf.io/version",
 ];
 /// How the fields start that Kubernetes sets as it binds a claim.
-const BINDING: [&str; 3] =
+pub(super) const BINDING: [&str; 3] =
     ["spec.volumeName", "metadata.annotations.pv.kubernetes.io/", "metadata.annotations.volume."];
 
 pub fn made(before: &Expectations, objects: &Objects) -> Vec<Problem> {
@@ -72,8 +72,7 @@ fn change(was: Option<&Object>, is: Option<&Object>, since: f64, objects: &Objec
     if is_hook(is) && is_settings(is) && was.has_content_of(is) {
         return None;
     }
-    let mut fields = Vec::new();
-    differing(&settings(was), &settings(is), "", &mut fields);
+    let mut fields: Vec<String> = differences(was, is).into_iter().map(|difference| difference.field).collect();
     if is.is("", "PersistentVolumeClaim") && was.text("/status/phase") == "Pending" {
         fields.retain(|field| !BINDING.iter().any(|start| field.starts_with(start)));
     }
@@ -86,14 +85,30 @@ fn change(was: Option<&Object>, is: Option<&Object>, since: f64, objects: &Objec
             }
         }
     }
+    match fields.is_empty() {
+        true => (was.uid() != is.uid()).then(|| "was deleted and created again".into()),
+        false => Some(changed_in(fields)),
+    }
+}
+
+pub(super) fn changed_in(mut fields: Vec<String>) -> String {
     if fields.len() > NAMED {
         let more = fields.split_off(NAMED).len();
         fields.push(format!("{more} more"));
     }
-    match fields.is_empty() {
-        true => (was.uid() != is.uid()).then(|| "was deleted and created again".into()),
-        false => Some(format!("was changed in {}", fields.join(", "))),
-    }
+    format!("was changed in {}", fields.join(", "))
+}
+
+pub(super) struct Difference {
+    pub field: String,
+    pub was: Value,
+    pub is: Value,
+}
+
+pub(super) fn differences(was: &Object, is: &Object) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    differing(&settings(was), &settings(is), "", &mut differences);
+    differences
 }
 
 /// All but its status and the server's own metadata.
@@ -108,7 +123,7 @@ fn settings(object: &Object) -> Value {
     fields.into()
 }
 
-fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<String>) {
+fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<Difference>) {
     match (was, is) {
         _ if was == is => {}
         (Value::Object(old), Value::Object(new)) => {
@@ -122,7 +137,7 @@ fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<String>) {
                 differing(old, new, &format!("{path}[{name}]"), fields);
             }
         }
-        _ => fields.push(path.into()),
+        _ => fields.push(Difference { field: path.into(), was: was.clone(), is: is.clone() }),
     }
 }
 

@@ -85,7 +85,7 @@ fn stuck(objects: &Objects, now: f64) -> Vec<Problem> {
     made.map(|object| health::still_terminating(object).problem(object)).collect()
 }
 
-fn is_kept_on_purpose(object: &Object, objects: &Objects) -> bool {
+pub(super) fn is_kept_on_purpose(object: &Object, objects: &Objects) -> bool {
     let annotations = &object["metadata"]["annotations"];
     annotations["helm.sh/resource-policy"] == "keep"
         || match object.kind() {

@@ -1,6 +1,7 @@
 //! A step's `expect`: what it did to a running system, judged once the cluster is healthy again.
 
 mod changes;
+mod children;
 mod data;
 mod downtime;
 mod kubernetes;
@@ -19,7 +20,7 @@ use crate::suite::Step;
 /// What one step is judged on.
 #[derive(Default)]
 pub struct Expectations {
-    /// When the step began, and the objects then.
+    /// When the step began, and the objects then, in the order of their uids.
     at: f64,
     objects: Vec<Object>,
     availability: Vec<Availability>,
@@ -35,6 +36,16 @@ impl Expectations {
         Self { at: known.now, objects, ..Self::default() }
     }
 
+    /// The same object when the step began.
+    fn version_of(&self, object: &Object) -> Option<&Object> {
+        let place = self.objects.binary_search_by(|other| other.uid().cmp(object.uid())).ok()?;
+        Some(&self.objects[place])
+    }
+
+    fn had(&self, object: &Object) -> bool {
+        self.version_of(object).is_some()
+    }
+
     pub fn observe(&mut self, saw: &Observation) {
         match saw {
             Observation::Measured(availability) => self.availability.clone_from(availability),
@@ -45,6 +56,13 @@ impl Expectations {
             }
             _ => {}
         }
+    }
+
+    /// Whether time may yet change what is judged.
+    pub fn is_worth_waiting(&self, step: &Step, known: &Known) -> bool {
+        let lag_behind =
+            || children::lagging(self, &known.objects).iter().any(|problem| !is_ignored_one(problem, known));
+        is_anything_leaving(&known.objects) || (step.expect.children_follow && lag_behind())
     }
 
     /// Those that the step broke, the most harmful first. What was measured goes into `known`.
@@ -63,16 +81,20 @@ impl Expectations {
         if expect.no_leftovers {
             problems.extend(leftovers::unwanted(&step.name, known));
         }
-        let names_an_ignored = |problem: &Problem| {
-            let mut named = known.objects.all().filter(|seen| Some(seen.object.reference()) == problem.object);
-            named.any(|seen| is_ignored(known.spec, &seen.object, &known.objects))
-        };
-        problems.into_iter().filter(|problem| !names_an_ignored(problem)).collect()
+        if expect.children_follow {
+            problems.extend(children::astray(&step.name, self, known));
+        }
+        problems.into_iter().filter(|problem| !is_ignored_one(problem, known)).collect()
     }
 }
 
+fn is_ignored_one(problem: &Problem, known: &Known) -> bool {
+    let mut named = known.objects.all().filter(|seen| Some(seen.object.reference()) == problem.object);
+    named.any(|seen| is_ignored(known.spec, &seen.object, &known.objects))
+}
+
 /// Whether something that the steps set going has yet to go, such as an old pod in its grace period.
-pub fn is_anything_leaving(objects: &Objects) -> bool {
+fn is_anything_leaving(objects: &Objects) -> bool {
     let has_lost_its_owner = |object: &Object| object.owner_uid().is_some_and(|owner| objects.is_deleted(owner));
     objects.existing().any(|object| (object.terminating() || has_lost_its_owner(object)) && objects.is_touched(object))
 }

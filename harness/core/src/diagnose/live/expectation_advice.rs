@@ -13,6 +13,7 @@ pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked, finding: &st
         Class::Downtime => downtime(attempt, subject, finding),
         Class::EvictionBlocked => budget(attempt, subject),
         Class::DataAtRisk => data(attempt, subject, finding),
+        Class::NotIdempotent | Class::Leftovers if is_an_operators(attempt, subject) => Some(of_child(class, name)),
         Class::StateDiverged => Some(format!(
             "let the controller that makes or updates {name} try again until it succeeds, from what the cluster holds and not from what it remembers; or let it exit when its start fails."
         )),
@@ -26,6 +27,27 @@ pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked, finding: &st
             "give {name} an ownerReference, or delete it on uninstall, or mark it `helm.sh/resource-policy: keep` if it should stay."
         )),
         _ => None,
+    }
+}
+
+/// Whether it is a custom resource's, or the step that has gone wrong is about those.
+fn is_an_operators(attempt: &FailedAttempt, subject: &Tracked) -> bool {
+    let is_installed = subject.object["metadata"]["annotations"]["meta.helm.sh/release-name"].is_string();
+    let mut writes = attempt.evidence.api_clients.iter().flat_map(|client| &client.in_last_step.writes);
+    let is_written = writes.any(|write| write.name == subject.name.name);
+    let has_lost_a_resource = attempt.objects.iter().any(|tracked| tracked.is_custom() && tracked.gone);
+    let is_hook = !subject.object.text("/metadata/annotations/helm.sh~1hook").is_empty();
+    !is_installed && !is_hook && (is_written || has_lost_a_resource || attempt.lineage(subject).any(Tracked::is_custom))
+}
+
+fn of_child(class: Class, name: &ObjectRef) -> String {
+    match class {
+        Class::Leftovers => format!(
+            "give {name} an ownerReference to its resource. Where it can have none, clean it up before the operator takes its finalizer off the resource."
+        ),
+        _ => format!(
+            "have the operator read {name} before it writes, keep what that already holds, such as a generated password, and write only when something differs."
+        ),
     }
 }
 

@@ -1,8 +1,11 @@
-//! Fails each of a workload's first 60 API calls once. A pod may restart, but must not stay up and never do its work.
+//! Fails each distinct API call of a workload once: as it starts, and as it creates and deletes a sample. A pod may
+//! restart, but must not stay up and never do its work.
 
+use crate::end_state;
 use crate::evidence::{ApiCall, Failure};
-use crate::explore::probe::{Packing, Probe, ProbeKind, RecoveryTest};
+use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Rating};
+use crate::explore::scheduler::Urgency;
 use crate::explore::survey::{Survey, pods};
 use crate::explore::target::Target;
 use crate::results::{Family, Impact};
@@ -11,58 +14,108 @@ use crate::suite::{BusyApiServer, Clients, FaultKind, Pattern, slug};
 pub const KIND: ProbeKind =
     ProbeKind { name: "api-calls-NAME", family: Family::ApiCalls, file: file!(), plan, unneeded: None };
 
-/// Of one workload, and in one attempt.
+/// Of one workload, so many are tried before the long shots.
 const MOST: usize = 60;
-const TOGETHER: usize = 20;
 
-fn plan(_: &Target, survey: &Survey) -> Vec<Probe> {
+/// What sort of code makes a call. The likeliest to mishandle an error comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    /// A check as the program starts, such as of `/version`, which nothing repeats.
+    StartUp,
+    Reconcile,
+    /// Client libraries repeat a list or a watch by themselves.
+    Informer,
+    /// A library asks for each group in turn, by the same code.
+    Discovery,
+}
+
+impl Origin {
+    fn of(call: &ApiCall) -> Self {
+        match (call.verb.as_str(), call.object()) {
+            ("list" | "watch", _) => Self::Informer,
+            (_, "") if call.path.starts_with("/api") => Self::Discovery,
+            (_, "") => Self::StartUp,
+            _ => Self::Reconcile,
+        }
+    }
+}
+
+fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
+    let work = survey.work_name(target);
+    let callers: Vec<(String, Vec<ApiCall>)> = match work {
+        Some(_) => survey.operators().into_iter().map(|(workload, traffic)| (workload.path(), traffic.calls)).collect(),
+        None => {
+            survey.result.api_calls.clone().into_iter().filter(|(caller, _)| !caller.starts_with("step/")).collect()
+        }
+    };
     let mut probes = Vec::new();
-    for (workload, made) in survey.result.api_calls.iter().filter(|(workload, _)| !workload.starts_with("step/")) {
+    for (workload, made) in callers {
         let short_name = workload.rsplit('/').next().unwrap_or_default();
-        let row = format!("api-calls-{}", slug(short_name));
-        for call in distinct(made, short_name).into_iter().take(MOST) {
-            let Some(kind) = fault(workload, &call) else { continue };
-            let ApiCall { verb, path } = call;
-            let name = format!("{row}-{}", slug(&format!("{verb}{}", path.replace('/', "-"))));
-            let is_read = ["get", "list", "watch"].contains(&verb.as_str());
-            probes.push(Probe {
-                packing: Packing::Together { name: row.clone(), most: TOGETHER },
-                shared_row: Some((row.clone(), format!("API calls of {workload}, one at a time"))),
-                recovery: RecoveryTest::Never,
-                rate: if is_read { rate_read } else { rate },
-                ..Probe::faulted(&name, &format!("one error on {verb} {path}, to {workload}"), survey, kind)
-            });
+        let name = format!(
+            "api-calls-{}",
+            slug(&[Some(short_name), work.as_deref()].into_iter().flatten().collect::<Vec<_>>().join("-"))
+        );
+        let when = if work.is_some() { format!(", {}", survey.title) } else { String::new() };
+        let row = (name, format!("API calls of {workload}, one at a time{when}"));
+        let mut calls =
+            distinct(made.iter().filter(|call| work.is_none() || !call.path.contains("/leases")), short_name);
+        calls.sort_by_key(Origin::of);
+        for (place, call) in calls.iter().enumerate() {
+            let Some(kind) = one_error(&workload, call).map(FaultKind::BusyApiServer) else { continue };
+            let title = format!("one error on {} {}, to {workload}", call.verb, call.path);
+            let is_read = ["get", "list", "watch"].contains(&call.verb.as_str());
+            let mut probe = Probe::one_of_many(&row, &call.name(), &title, survey, kind);
+            probe.rate = if is_read { rate_read } else { rate };
+            // A sample's few calls go together. At a start, a library's many would bury the program's own.
+            if work.is_none() && Origin::of(call) >= Origin::Informer {
+                probe.packing = Packing::Together { name: format!("{}-library", row.0), most: MOST };
+                probe.urgency = Urgency::Usual;
+            }
+            if place >= MOST || Origin::of(call) == Origin::Discovery {
+                probe.urgency = Urgency::LongShot;
+            }
+            probes.push(probe);
         }
     }
     probes
 }
 
-/// In order, with `*` for a name that is made from the workload's, as a pod's is. Events are nobody's work.
-fn distinct(made: &[ApiCall], workload: &str) -> Vec<ApiCall> {
+/// In order. Events are nobody's work.
+pub fn distinct<'a>(made: impl Iterator<Item = &'a ApiCall>, workload: &str) -> Vec<ApiCall> {
     let mut calls = Vec::new();
-    for ApiCall { verb, path } in made {
-        let path = match path.rsplit_once("/pods/") {
-            Some((before, pod)) if pod.starts_with(&format!("{workload}-")) => format!("{before}/pods/*"),
-            _ => path.clone(),
-        };
-        let call = ApiCall { verb: verb.clone(), path };
-        if !call.path.contains("/events") && !calls.contains(&call) {
+    for call in made.map(|call| lasting(call, workload)) {
+        if !call.object().starts_with("events") && !calls.contains(&call) {
             calls.push(call);
         }
     }
     calls
 }
 
-fn fault(workload: &str, ApiCall { verb, path }: &ApiCall) -> Option<FaultKind> {
-    let glob = path.split('*').map(Pattern::escape).collect::<Vec<_>>().join("*");
-    Some(FaultKind::BusyApiServer(BusyApiServer {
+/// With `*` for the part of a name that is new in each run, as in that of the workload's own pod.
+pub fn lasting(call: &ApiCall, workload: &str) -> ApiCall {
+    let object = call.object();
+    let mut parts: Vec<String> = object.split('/').map(String::from).collect();
+    if let [resource, name, ..] = &mut parts[..] {
+        let is_own_pod = resource == "pods" && name.starts_with(&format!("{workload}-"));
+        *name = if is_own_pod { format!("{workload}-*") } else { end_state::fixed_start(name) };
+    }
+    let path = format!("{}{}", &call.path[..call.path.len() - object.len()], parts.join("/"));
+    ApiCall { verb: call.verb.clone(), path }
+}
+
+pub fn glob(path: &str) -> Option<Pattern> {
+    path.split('*').map(Pattern::escape).collect::<Vec<_>>().join("*").parse().ok()
+}
+
+pub fn one_error(workload: &str, ApiCall { verb, path }: &ApiCall) -> Option<BusyApiServer> {
+    Some(BusyApiServer {
         clients: Clients::Pods,
         workloads: vec![Pattern::escape(workload).parse().ok()?],
         verbs: vec![serde_json::from_value(verb.as_str().into()).ok()?],
-        paths: vec![glob.parse().ok()?],
+        paths: vec![glob(path)?],
         times: Some(1),
         ..BusyApiServer::default()
-    }))
+    })
 }
 
 /// A pack ends at the first restart. If each error so far has ended a run, none was passed over. And a read has changed
@@ -79,5 +132,5 @@ fn rate_read(failed: &Failed) -> Rating {
 
 fn rate(failed: &Failed) -> Rating {
     let impact = if failed.evidence.failure == Some(Failure::Step) { Impact::Install } else { Impact::Outage };
-    failed.flaw_with_cure(impact, "retry this call, or exit when it fails so that the pod is restarted.")
+    failed.flaw_of_this_fault(impact, "retry this call, or exit when it fails so that the pod is restarted.")
 }

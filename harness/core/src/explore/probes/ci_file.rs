@@ -6,10 +6,9 @@ use crate::class::Class;
 use crate::explore::probe::{Probe, ProbeKind};
 use crate::explore::rating::{Failed, Rating, Sign};
 use crate::explore::scheduler::Urgency;
-use crate::explore::survey::Survey;
+use crate::explore::survey::{Survey, Surveyed};
 use crate::explore::target::{PlannedStep, Target};
 use crate::results::{Family, Impact};
-use crate::suite::slug;
 
 pub const KIND: ProbeKind =
     ProbeKind { name: "values-NAME", family: Family::CiFiles, file: file!(), plan, unneeded: None };
@@ -21,7 +20,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let Some(software) = target.chart() else { return Vec::new() };
     let mut probes = Vec::new();
     for file in &software.ci_files {
-        let name = format!("values-{}", slug(file.name().trim_end_matches("-values.yaml")));
+        let name = file.probe_name();
         let steps = vec![PlannedStep::install(&file.rendered.release)];
         probes.push(Probe {
             obstacle: software.obstacle_to(&file.rendered.objects, &file.text),
@@ -29,6 +28,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             // It may install far more than the baseline did.
             slack: Duration::from_secs(120),
             rate,
+            surveys: Some(Surveyed::OtherValues),
             ..Probe::new(&name, &format!("with ci/{}", file.name()), survey, Vec::new(), steps)
         });
     }

@@ -4,6 +4,8 @@ mod api_calls;
 mod busy_api_for_pods;
 mod busy_api_for_step;
 mod ci_file;
+mod ci_file_upgrade;
+mod crash;
 mod defaults;
 mod dns_outage;
 mod drain;
@@ -21,6 +23,16 @@ mod reuse_values;
 mod rollback;
 mod same_again;
 mod same_node;
+mod sample;
+mod sample_again;
+mod sample_conflicts;
+mod sample_delete;
+mod sample_old_crd;
+mod sample_recreate;
+mod sample_restart;
+mod sample_stale_watch;
+mod sample_uninstall;
+mod sample_upgrade;
 mod slow_controllers;
 mod slow_image_pull;
 mod slow_load_balancer;
@@ -54,6 +66,18 @@ pub const KINDS: &[ProbeKind] = &[
     with_value::KIND,
     upgrade_with_value::KIND,
     ci_file::KIND,
+    ci_file_upgrade::KIND,
+    sample::KIND,
+    sample_old_crd::KIND,
+    sample_again::KIND,
+    sample_restart::KIND,
+    sample_recreate::KIND,
+    sample_uninstall::KIND,
+    sample_upgrade::KIND,
+    sample_delete::KIND,
+    sample_conflicts::KIND,
+    sample_stale_watch::KIND,
+    crash::KIND,
     api_calls::KIND,
     same_node::KIND,
     busy_api_for_pods::KIND,

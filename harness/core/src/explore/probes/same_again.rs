@@ -19,7 +19,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     vec![Probe { rate, ..Probe::chained("same-again", "the same install again", target, survey, steps) }]
 }
 
-fn rate(failed: &Failed) -> Rating {
+pub fn rate(failed: &Failed) -> Rating {
     let began = failed.evidence.steps.last().map(|step| step.started_at);
     let mut versions =
         failed.evidence.objects.iter().filter(|seen| Some(seen.object.reference()) == failed.flaw.object);

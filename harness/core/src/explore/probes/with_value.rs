@@ -9,7 +9,7 @@ use crate::class::Class;
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Flaw, Rating};
 use crate::explore::scheduler::Urgency;
-use crate::explore::survey::Survey;
+use crate::explore::survey::{Survey, Surveyed};
 use crate::explore::target::{PlannedStep, Risk, Target, ValueChange};
 use crate::results::{Family, Impact};
 use crate::suite::{Action, Expect};
@@ -34,6 +34,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             doing = "install and restart";
         }
         let mut probe = changing(change, "with", doing, software, Probe::new("", "", survey, Vec::new(), steps));
+        probe.surveys = (probe.steps.len() == 1).then_some(Surveyed::OtherValues);
         if matches!(change.risk, Risk::Feature | Risk::Immutable) {
             probe.packing = Packing::Together { name: "values".into(), most: TOGETHER };
         }
@@ -65,6 +66,7 @@ pub fn changing(change: &ValueChange, prefix: &str, doing: &str, software: &Soft
             Risk::Config | Risk::Immutable => |failed| rate(failed, Risk::Config),
         },
         values,
+        scene_may_fail: true,
         ..probe
     }
 }

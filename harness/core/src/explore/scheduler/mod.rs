@@ -14,6 +14,7 @@ use crate::results::Family;
 
 /// The other jobs do not stand idle for longer than this, for the sake of a follow-up that must run alone.
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
+const MOST_PRIME: usize = 2;
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
 
 /// In the order in which they get their turns.
@@ -34,6 +35,8 @@ pub struct Entry {
     pub account: (usize, Family),
     pub urgency: Urgency,
     pub nodes: Nodes,
+    /// It may have its first attempt on two workers, if that cluster is the one that is free.
+    pub may_move: bool,
     pub group: Option<Group>,
     /// Probes whose values contradict its own.
     pub clashes: Vec<usize>,
@@ -67,6 +70,7 @@ pub struct Cost {
 #[derive(Debug, Clone)]
 pub struct Pack {
     pub members: Vec<usize>,
+    pub nodes: Nodes,
     pub alone: bool,
     /// When it began, and when it should end.
     began: Duration,
@@ -78,8 +82,8 @@ pub struct Pack {
 pub enum Turn {
     /// Something else ended the attempt first.
     NotReached,
-    /// The attempt failed, and it may be this one's doing.
-    Suspect(Urgency),
+    /// The attempt failed, and it may be this one's doing. A prime suspect is tried alone.
+    Suspect { urgency: Urgency, is_prime: bool },
     /// `went_through` says that other probes can build on its steps.
     Tried { went_through: bool, again: Option<Again> },
 }
@@ -155,15 +159,15 @@ impl Scheduler {
     pub fn next(&mut self, spent: Duration, free: Vec<Nodes>) -> Option<Pack> {
         self.free = free;
         let left = self.budget.saturating_sub(spent);
-        let all_fits = self.time_left(spent) < left;
-        let packs = self.packs(Some(left)).into_iter().filter(|members| self.may_start(members, spent));
-        let members = packs.min_by_key(|members| self.rank(members, all_fits))?;
+        let time_left = self.time_left(spent);
+        let packs = self.packs(Some(left)).into_iter().filter(|members| self.may_start(members, spent, time_left));
+        let members = packs.min_by_key(|members| self.rank(members, time_left, time_left < left))?;
 
         let (entry, cost) = (&self.slots[members[0]].entry, self.cost(&members));
         let (alone, ends) = (entry.alone, spent + cost + self.moving_cost(&members));
         *self.used.entry(entry.account).or_default() += ends - spent;
         members.iter().for_each(|member| self.slots[*member].state = State::Underway);
-        self.underway.push(Pack { members, alone, began: spent, ends });
+        self.underway.push(Pack { nodes: self.nodes_for(&members), members, alone, began: spent, ends });
         self.underway.last().cloned()
     }
 
@@ -177,16 +181,21 @@ impl Scheduler {
             self.took += took;
             self.expected += cost.install + cost.steps;
         }
-        let mut suspects = Vec::new();
+        let (mut suspects, mut primes) = (Vec::new(), Vec::new());
         for (&member, turn) in pack.members.iter().zip(turns) {
             self.slots[member].state = State::Waiting;
             match turn {
                 Turn::NotReached => {}
-                Turn::Suspect(urgency) => suspects.push((member, urgency)),
+                Turn::Suspect { urgency, is_prime: true } if primes.len() < MOST_PRIME => {
+                    primes.push((member, urgency))
+                }
+                Turn::Suspect { urgency, .. } => suspects.push((member, urgency)),
                 Turn::Tried { went_through, again } => self.conclude(member, went_through, again),
             }
         }
-        self.split(&suspects);
+        let most = if primes.is_empty() { suspects.len().div_ceil(2) } else { suspects.len() };
+        self.split(&primes, 1);
+        self.split(&suspects, most);
     }
 
     /// Also for a probe that needs no attempt, or cannot have one.
@@ -195,7 +204,8 @@ impl Scheduler {
         slot.went_through |= went_through;
         slot.state = if again.is_some() { State::Waiting } else { State::Settled };
         if let Some(Again { urgency, cost, alone }) = again {
-            slot.entry = Entry { urgency, cost, alone, group: None, after: Vec::new(), ..slot.entry.clone() };
+            slot.entry =
+                Entry { urgency, cost, alone, may_move: false, group: None, after: Vec::new(), ..slot.entry.clone() };
         }
         self.block();
     }
@@ -228,13 +238,13 @@ impl Scheduler {
         Duration::from_secs(needed.as_secs().div_ceil(60) * 60)
     }
 
-    /// Each half becomes a group of its own.
-    fn split(&mut self, suspects: &[(usize, Urgency)]) {
-        for (half, members) in suspects.chunks(suspects.len().div_ceil(2).max(1)).enumerate() {
+    /// Makes groups of them, of at `most` so many.
+    fn split(&mut self, suspects: &[(usize, Urgency)], most: usize) {
+        for members in suspects.chunks(most.max(1)) {
             for &(member, urgency) in members {
                 let entry = &mut self.slots[member].entry;
-                entry.urgency = urgency;
-                entry.group.iter_mut().for_each(|group| group.key += &format!("/{}.{half}", suspects[0].0));
+                (entry.urgency, entry.may_move) = (urgency, false);
+                entry.group.iter_mut().for_each(|group| group.key += &format!("/{}", members[0].0));
             }
         }
     }
@@ -279,14 +289,34 @@ impl Scheduler {
             && !members.iter().any(|member| entry.clashes.contains(member))
     }
 
-    fn may_start(&self, members: &[usize], spent: Duration) -> bool {
+    fn may_start(&self, members: &[usize], spent: Duration, time_left: Duration) -> bool {
         let entry = &self.slots[members[0]].entry;
-        let ends_soon = |pack: &Pack| entry.urgency == Urgency::FollowUp && pack.ends <= spent + LONGEST_IDLE;
-        !entry.alone || self.underway.iter().all(ends_soon)
+        // With time to spare, what must run alone waits until nothing else is left.
+        let is_pressing = entry.urgency == Urgency::FollowUp && spent + time_left * 2 > self.budget;
+        let ends_soon = |pack: &Pack| is_pressing && pack.ends <= spent + LONGEST_IDLE;
+        (!entry.alone || self.underway.iter().all(ends_soon)) && !self.is_left_to_others(members)
+    }
+
+    /// Whether the jobs that have the right cluster will get to it before a new one has paid for itself.
+    fn is_left_to_others(&self, members: &[usize]) -> bool {
+        let nodes = self.nodes_for(members);
+        let able = self.underway.iter().filter(|pack| pack.nodes == nodes).count() as u32;
+        let alike = || self.packs(None).into_iter().filter(|others| self.nodes_for(others) == nodes);
+        !self.free.contains(&nodes)
+            && alike().map(|others| self.cost(&others)).sum::<Duration>() < self.cluster_cost * 2 * able
+    }
+
+    fn nodes_for(&self, members: &[usize]) -> Nodes {
+        let own = self.slots[members[0]].entry.nodes;
+        let may_move = || members.iter().all(|member| self.slots[*member].entry.may_move);
+        let lives_on_workers =
+            || self.slots.iter().any(|slot| slot.entry.nodes == Nodes::TwoWorkers && slot.went_through);
+        let must_move = !self.free.contains(&own) && self.free.contains(&Nodes::TwoWorkers);
+        if must_move && may_move() && lives_on_workers() { Nodes::TwoWorkers } else { own }
     }
 
     /// The least goes first.
-    fn rank(&self, members: &[usize], all_fits: bool) -> impl Ord + use<> {
+    fn rank(&self, members: &[usize], time_left: Duration, all_fits: bool) -> impl Ord + use<> {
         let entry = &self.slots[members[0]].entry;
         let urgency = members.iter().map(|member| self.slots[*member].entry.urgency).min().unwrap_or(entry.urgency);
         let stage = match urgency {
@@ -303,8 +333,22 @@ impl Scheduler {
         let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost;
         let share = if urgency == Urgency::Likely { share / 4 } else { share };
         let has_had_a_turn = self.used.contains_key(&entry.account);
-        let needs_a_cluster = !self.free.contains(&entry.nodes);
-        (stage, Reverse(wait), needs_a_cluster, urgency == Urgency::LongShot, has_had_a_turn, share)
+        let needs_a_cluster = !self.free.contains(&self.nodes_for(members));
+        // Among several jobs, each keeps its cluster, unless the others would soon be waiting for this pack.
+        let can_wait = self.jobs > 1 && needs_a_cluster && cost + self.cluster_cost < time_left;
+        let is_overdue = self.jobs > 1 && needs_a_cluster && !can_wait && all_fits;
+        let needs_a_cluster = needs_a_cluster && !is_overdue;
+        let wait = if is_overdue { Some(cost) } else { wait };
+        (
+            can_wait,
+            entry.alone && all_fits,
+            stage,
+            Reverse(wait),
+            needs_a_cluster,
+            urgency == Urgency::LongShot,
+            has_had_a_turn,
+            share,
+        )
     }
 
     fn parts(&self, members: &[usize]) -> Cost {
@@ -323,6 +367,6 @@ impl Scheduler {
     }
 
     fn moving_cost(&self, members: &[usize]) -> Duration {
-        if self.free.contains(&self.slots[members[0]].entry.nodes) { Duration::ZERO } else { self.cluster_cost }
+        if self.free.contains(&self.nodes_for(members)) { Duration::ZERO } else { self.cluster_cost }
     }
 }

@@ -14,6 +14,7 @@ fn entry(family: Family, group: Option<&str>, steps: u64, wait: u64) -> Entry {
         account: (0, family),
         urgency: Urgency::Usual,
         nodes: Nodes::AsGiven,
+        may_move: false,
         group: group.map(|key| Group { key: key.into(), most: 8, is_chain: key == "chain" }),
         clashes: Vec::new(),
         after: Vec::new(),
@@ -38,7 +39,7 @@ fn play(entries: &[Entry], budget: u64, jobs: usize, slowness: f64, broken: &[us
         while !free.is_empty()
             && let Some(pack) = scheduler.next(now, free.clone())
         {
-            let (nodes, cost) = (entries[pack.members[0]].nodes, scheduler.parts(&pack.members));
+            let (nodes, cost) = (pack.nodes, scheduler.parts(&pack.members));
             let had = free.remove(free.iter().position(|its| *its == nodes).unwrap_or_default());
             let took = (cost.install + cost.steps).mul_f64(slowness) + cost.wait;
             packs.push(pack.members.clone());
@@ -50,7 +51,9 @@ fn play(entries: &[Entry], budget: u64, jobs: usize, slowness: f64, broken: &[us
         let is_chain = entries[pack.members[0]].group.as_ref().is_some_and(|group| group.is_chain);
         let turn = |place: usize| match culprit {
             Some(culprit) if is_chain && place > culprit => Turn::NotReached,
-            Some(_) if !is_chain && pack.members.len() > 1 => Turn::Suspect(Urgency::FollowUp),
+            Some(_) if !is_chain && pack.members.len() > 1 => {
+                Turn::Suspect { urgency: Urgency::FollowUp, is_prime: false }
+            }
             _ => Turn::Tried { went_through: culprit != Some(place), again: None },
         };
         now = ends;
@@ -143,4 +146,23 @@ fn what_must_run_alone_does_not_keep_a_job_idle() {
     [&entries[1], &entries[0], &entries[1]].into_iter().for_each(|entry| _ = scheduler.add(entry.clone()));
     let mut next = || scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).map(|pack| pack.members);
     assert_eq!([next(), next(), next()], [Some(vec![0]), Some(vec![2]), None]);
+}
+
+#[test]
+fn a_cluster_with_workers_is_used_for_what_may_move_and_not_replaced() {
+    let drain = Entry { nodes: Nodes::TwoWorkers, urgency: Urgency::FollowUp, ..entry(Family::LifeCycle, None, 0, 0) };
+    let ended = |may_move| {
+        play(&[drain.clone(), Entry { may_move, ..entry(Family::Faults, None, 0, 0) }], 900, 1, 1.0, &[]).ended
+    };
+    assert_eq!([ended(true), ended(false)], [seconds(20 + CLUSTER), seconds(20 + 2 * CLUSTER)]);
+}
+
+#[test]
+fn a_prime_suspect_is_tried_alone_and_the_others_together() {
+    let mut scheduler = Scheduler::new(seconds(900));
+    (0..6).for_each(|_| _ = scheduler.add(entry(Family::Crashes, Some("crashes"), 0, 0)));
+    let pack = scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+    let turns = (0..6).map(|place| Turn::Suspect { urgency: Urgency::FollowUp, is_prime: place == 4 });
+    scheduler.record(&pack, turns.collect(), None, seconds(10));
+    assert_eq!(scheduler.packs(None), [vec![0, 1, 2, 3, 5], vec![4]]);
 }

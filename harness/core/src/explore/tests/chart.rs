@@ -242,7 +242,7 @@ fn what_the_baseline_warns_of_is_listed_once() {
 fn a_failure_on_a_busy_machine_counts_only_if_it_comes_again_alone() {
     for (fails_alone, status) in [(true, Status::Finding), (false, Status::Survives)] {
         let explored = chart(|attempt| {
-            attempt.facts.was_crowded = !attempt.asked.alone;
+            attempt.facts.crowding = (!attempt.asked.alone).then_some(1.0);
             if fails_alone || !attempt.asked.alone {
                 attempt.fail_at("rollback", Class::ProbeFailing, Failure::Step);
             }

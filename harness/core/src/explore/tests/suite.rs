@@ -12,8 +12,7 @@ fn pod() -> Value {
 }
 
 fn client(caller: Caller) -> ApiClient {
-    let (recent, calls) = (Vec::new(), Vec::new());
-    ApiClient { caller, first_at: 0.0, requests: 1, failed: 0, recent, workload: String::new(), calls }
+    ApiClient { requests: 1, ..ApiClient::new(caller, String::new(), 0.0) }
 }
 
 /// Only the probes that match.
@@ -79,7 +78,9 @@ fn a_progress_deadline_is_the_charts_own_and_so_a_flaw() {
         assert_eq!(row.status, status);
         let place = |name| explored.names().iter().position(|other| *other == name).unwrap();
         let slowed = &explored.attempts[place("slow-node")].1;
-        assert!(place("on-workers") < place("slow-node") && slowed.alone);
+        assert!(place("on-workers") < place("slow-node"));
+        let mut later = explored.attempts.iter().filter(|(name, _)| name == "slow-node").skip(1);
+        assert!(later.all(|(_, attempt)| attempt.alone), "its limit is found alone");
         assert_eq!(slowed.scenario.faults[0].to_string(), "{type: slow-node, cpus: 0.25, nodes: [worker, worker2]}");
     }
 }

@@ -180,6 +180,7 @@ fn every_duration_and_count_of_a_fault_can_be_varied() {
         ("late-crd, delay: 1s", "delay", "5s"),
         ("kill-pod, when: ready", "after", "2s"),
         ("kill-pod, workloads: web", "times", "2"),
+        ("kill-pod, after_writes: 1, verbs: create", "after_writes", "2"),
         ("interrupt-step, signal: KILL", "after_writes", "7"),
         ("dns-outage, workloads: web", "for", "9s"),
     ] {

@@ -32,6 +32,8 @@ fn one_mistake_in_a_suite_gets_one_message() {
         ("  - {name: install, run: b}", "duplicate step name \"install\", first on line 4"),
         ("teardown: [{name: install, run: b}]", "duplicate step name"),
         ("teardown: [{name: teardown-2, run: a}, b]", "duplicate step name \"teardown-2\""),
+        ("scenarios: [{name: s, faults: [{type: kill-pod, verbs: create}]}]", "without `after_writes`"),
+        ("scenarios: [{name: s, faults: [{type: kill-pod, after_writes: 1, when: ready}]}]", "with `after_writes`"),
         ("  - {run: b}", "missing key \"name\""),
         ("  - {name: b, rnu: c}", "did you mean \"run\""),
         ("  - {name: b, run: ' '}", "the command is empty"),

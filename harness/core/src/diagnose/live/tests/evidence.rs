@@ -201,15 +201,8 @@ impl Attempt {
         };
         let failed = requests.iter().filter(|request| request.2 >= 500).count() as u64;
         let recent = requests.iter().map(request).collect();
-        self.0.api_clients.push(ApiClient {
-            caller,
-            first_at: 9.5,
-            requests: requests.len() as u64,
-            failed,
-            recent,
-            workload: String::new(),
-            calls: Vec::new(),
-        });
+        let client = ApiClient::new(caller, String::new(), 9.5);
+        self.0.api_clients.push(ApiClient { requests: requests.len() as u64, failed, recent, ..client });
         self
     }
 

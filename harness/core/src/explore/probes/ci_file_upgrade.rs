@@ -1,0 +1,33 @@
+//! With `--from`, installs that release with each of those files, upgrades it, and upgrades once more to no effect.
+
+use super::same_again;
+use super::upgrade::PULLS;
+use crate::chart::{CiFile, Operation, Software};
+use crate::explore::probe::{Probe, ProbeKind};
+use crate::explore::rating::Failed;
+use crate::explore::survey::Survey;
+use crate::explore::target::{PlannedStep, Target};
+use crate::results::Family;
+use crate::suite::Expect;
+
+pub const KIND: ProbeKind =
+    ProbeKind { name: "values-NAME-upgrade", family: Family::CiFiles, file: file!(), plan, unneeded: None };
+
+fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
+    let Some(Software { earlier: Some(earlier), ci_files, .. }) = target.chart() else { return Vec::new() };
+    let probe = |file: &CiFile| {
+        let scene =
+            vec![PlannedStep::of("install-earlier", Operation::Install, &earlier.release.with_file(&file.path))];
+        let upgrade = |name| PlannedStep::of(name, Operation::Upgrade, &file.rendered.release);
+        let again = upgrade("upgrade-again").expecting(Expect { no_changes: true, ..Expect::default() });
+        let (name, title) = (format!("{}-upgrade", file.probe_name()), format!("upgrade with ci/{}", file.name()));
+        Probe {
+            nodes: survey.roomy_nodes(target),
+            scene_may_fail: true,
+            slack: PULLS,
+            rate: |failed: &Failed| failed.refusal().unwrap_or_else(|| same_again::rate(failed)),
+            ..Probe::new(&name, &title, survey, scene, vec![upgrade("upgrade"), again]).after(&file.probe_name())
+        }
+    };
+    ci_files.iter().map(probe).collect()
+}

@@ -1,0 +1,2 @@
+# One of those in ../README.md. With none, the operator is sound.
+flaw: ""
