@@ -16,13 +16,15 @@ import jobs
 import large
 import platforms
 import proxies
+import pull_request
 import races
 import render
 import scale
 from stopwatch import cpu_ticks, sh
 
 HERE = Path(__file__).resolve().parent
-PARTS = {part.__name__: part.measure for part in (clusters, cold, explore, jobs, large, platforms, proxies, races, render, scale)}
+MODULES = (clusters, cold, explore, jobs, large, platforms, proxies, pull_request, races, render, scale)
+PARTS = {part.__name__: part.measure for part in MODULES}
 
 
 def main() -> None:

@@ -125,6 +125,17 @@ fn earlier_results_inside_the_searched_folder_are_compared_and_not_merged() {
 }
 
 #[test]
+fn with_only_new_a_failure_counts_unless_the_earlier_results_have_it() {
+    for (failed_before, expected) in [(1, 0), (0, 1)] {
+        let root = tempdir().unwrap();
+        save(root.path(), "old/results_a.json", minimal("amd64", failed_before, 1));
+        save(root.path(), "new/results_a.json", minimal("amd64", 1, 1));
+        let exit = |arguments| told(report(root.path(), arguments).output().unwrap()).0;
+        assert_eq!([exit("new --compare old"), exit("new --compare old --only-new")], [1, expected]);
+    }
+}
+
+#[test]
 fn on_github_it_writes_a_summary_and_prints_no_command() {
     let root = tempdir().unwrap();
     let mut results = every_verdict("amd64");
