@@ -72,7 +72,8 @@ class Ledger:
     def bring_about(self) -> None:
         if self.give_password() or FLAW != "trusts-first-write":
             self.give_plan()
-            with contextlib.suppress(HTTPError if FLAW == "drops-error" else ()):
+            dropped = [HTTPError] if FLAW == "drops-error" else []
+            with contextlib.suppress(*dropped):
                 self.ensure(DIRECTORY, {"metadata": {"name": f"{self.name}-entry"}})
             self.give_server()
         done.add(self.name)
