@@ -6,9 +6,8 @@ mod tests;
 mod tree;
 
 use std::ffi::OsString;
-use std::fs::{self, OpenOptions};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -65,9 +64,8 @@ impl Home {
         // The types that an earlier attempt's cluster served.
         let _ = fs::remove_dir_all(self.folder.with_file_name(CACHE).join("discovery"));
         let path = self.kubeconfig();
-        let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
-        file.and_then(|mut file| file.write_all(kubeconfig.as_bytes()))
-            .with_context(|| format!("could not write {}", path.display()))
+        fs::write(&path, kubeconfig).with_context(|| format!("could not write {}", path.display()))?;
+        Ok(fs::set_permissions(&path, Permissions::from_mode(0o600))?)
     }
 
     fn settings(&self) -> Tree {
