@@ -56,7 +56,7 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
         }
         None => target.suite.healthy.clone(),
     };
-    if let Some(patience) = first.patience {
+    if let Some(patience) = first.patience.filter(|_| target.software.is_some()) {
         healthy.within = whole((if probes.len() > 1 { patience } else { least }) + baseline.time_to_settle());
     }
     if first.shared_row.is_some() && probes.len() > 1 && !faults.iter().any(Fault::kills_after_writes) {
