@@ -15,7 +15,7 @@ inputs:
   since:
     description: >-
       For `explore`, a commit: only the charts that changed since then are taken, and only new findings fail. On a pull
-      request the default is its base branch, and `none` takes every chart and finding.
+      request or in a merge queue the default is the base branch, and `none` takes every chart and finding.
   setup:
     description: For `explore`, manifests to apply once to each cluster, one path a line.
   sample:
@@ -170,6 +170,7 @@ runs:
         INPUT_RESOLUTION: ${{ inputs.resolution }}
         INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_OUT: ${{ inputs.out }}
+        BASE_REF: ${{ github.base_ref || github.event.merge_group.base_ref }}
       run: |
         arguments=()
         each_line() {
@@ -191,21 +192,25 @@ runs:
           echo "out=$out" >> "${GITHUB_OUTPUT:-/dev/null}"
         fi
         # A checkout has one commit by default. This fetches more of both sides, until they meet.
-        fetch_base() {
-          local head depth
-          head=$(git rev-parse HEAD) || return
+        base=${BASE_REF#refs/heads/}
+        fetch_base() (
+          # A checkout with `path` is below the workspace.
+          read -r target <<< "$INPUT_PATH"
+          [[ ! -d $target ]] || cd -- "$target" || exit
+          head=$(git rev-parse HEAD) || exit
           for depth in 2 50 2147483647; do
-            ! git merge-base "origin/$GITHUB_BASE_REF" HEAD &> /dev/null || return 0
+            ! git merge-base "origin/$base" HEAD &> /dev/null || exit 0
             [[ $(git rev-parse --is-shallow-repository) == true ]] || depth=
-            git fetch --quiet --no-tags ${depth:+"--depth=$depth"} origin "$head" \
-              "+refs/heads/$GITHUB_BASE_REF:refs/remotes/origin/$GITHUB_BASE_REF" || return
+            # A lesser depth would cut the history that the job has.
+            [[ -z $depth ]] || ((depth >= $(git rev-list --count HEAD))) || continue
+            git fetch --quiet --no-tags ${depth:+"--depth=$depth"} origin "$head" "+refs/heads/$base:refs/remotes/origin/$base" || exit
           done
-          git merge-base "origin/$GITHUB_BASE_REF" HEAD > /dev/null
-        }
+          git merge-base "origin/$base" HEAD > /dev/null
+        )
         since=$INPUT_SINCE
-        if [[ $INPUT_COMMAND == explore && -z $since && $GITHUB_EVENT_NAME == pull_request ]]; then
+        if [[ $INPUT_COMMAND == explore && -z $since && $GITHUB_EVENT_NAME =~ ^(pull_request|merge_group)$ ]]; then
           if fetch_base; then
-            since=origin/$GITHUB_BASE_REF
+            since=origin/$base
           else
             echo "::warning::The base branch could not be fetched, so every chart and finding counts. Check out with fetch-depth: 0."
           fi
@@ -279,13 +284,16 @@ runs:
       with:
         name: ${{ inputs.artifact || (inputs.command == 'report' && 'unkind-report') || format('unkind-results-{0}-{1}', github.job, strategy.job-index) }}
         path: ${{ steps.run.outputs.out || inputs.out }}
+        if-no-files-found: ignore
 
     - name: Upload the results under a longer name, as the usual one is taken
       if: always() && steps.upload.outcome == 'failure' && steps.upload.conclusion == 'success'
       uses: actions/upload-artifact@v7
       with:
         name: ${{ format('unkind-results-{0}-{1}-{2}', github.job, strategy.job-index, steps.run.outputs.call) }}
+        overwrite: true
         path: ${{ steps.run.outputs.out || inputs.out }}
+        if-no-files-found: ignore
 
     - id: gc
       name: Remove what a killed run left

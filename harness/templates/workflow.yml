@@ -2,6 +2,7 @@ name: unkind
 
 on:
   pull_request:
+  merge_group:
   workflow_dispatch:
 
 permissions:

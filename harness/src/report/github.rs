@@ -99,7 +99,21 @@ impl GitHub {
     fn in_workspace(&self, file: &str) -> Option<PathBuf> {
         let Some(workspace) = &self.workspace else { return Some(file.into()) };
         let (file, workspace) = (Path::new(file).canonicalize().ok()?, workspace.canonicalize().ok()?);
-        file.strip_prefix(workspace).ok().map(PathBuf::from)
+        // A checkout with `path` is below the workspace.
+        let checkouts =
+            file.ancestors().filter(|folder| folder.starts_with(&workspace) && folder.join(".git").exists());
+        file.strip_prefix(checkouts.last().unwrap_or(&workspace)).ok().map(PathBuf::from)
+    }
+
+    /// All but the summary.
+    pub(super) fn annotate(&self, event: Event<'_>) {
+        for command in self.commands(event) {
+            // Not through `output`, which disarms commands. The runner reads both streams, and JSON needs one to itself.
+            let _ = match self.format {
+                Format::Text => writeln!(std::io::stdout().lock(), "{command}"),
+                Format::Json => writeln!(std::io::stderr().lock(), "{command}"),
+            };
+        }
     }
 }
 
@@ -108,13 +122,7 @@ impl Report for GitHub {
         if let Event::RunFinished(results) = event {
             self.summarise(&Merged::of(results, &self.out));
         }
-        for command in self.commands(event) {
-            // Not through `output`, which disarms commands. The runner reads both streams, and JSON needs one to itself.
-            let _ = match self.format {
-                Format::Text => writeln!(std::io::stdout().lock(), "{command}"),
-                Format::Json => writeln!(std::io::stderr().lock(), "{command}"),
-            };
-        }
+        self.annotate(event);
     }
 }
 

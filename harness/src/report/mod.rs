@@ -87,6 +87,7 @@ impl Reports {
         for (out, results) in &parts {
             let alone = Self::new(out, Verbosity::Quiet, self.format);
             results.scenarios.iter().for_each(|scenario| alone.print(Event::ScenarioFinished { scenario, results }));
+            alone.github.iter().for_each(|github| github.annotate(Event::RunFinished(results)));
             if self.format == Format::Text {
                 output::out(text::line(&format!("Target: {}", out.file_name().unwrap_or_default().display())));
                 alone.console.on(Event::RunFinished(results));

@@ -27,7 +27,8 @@ pub fn step_command(root: &Path, id: &str, inputs: &[(&str, &str)]) -> Command {
     bash.env("RUNNER_TEMP", root).env("GITHUB_PATH", root.join("path")).env_remove("GITHUB_ACTIONS");
     bash.env("GITHUB_OUTPUT", root.join("output")).env_remove("GITHUB_EVENT_NAME");
     for (variable, expression) in step["env"].as_object().into_iter().flatten() {
-        let name = expression.as_str().unwrap().strip_prefix("${{ inputs.").unwrap().strip_suffix(" }}").unwrap();
+        let Some(name) = expression.as_str().unwrap().strip_prefix("${{ inputs.") else { continue };
+        let name = name.strip_suffix(" }}").unwrap();
         let default = action["inputs"].get(name).unwrap()["default"].as_str().unwrap_or_default();
         bash.env(variable, inputs.iter().find(|input| input.0 == name).map_or(default, |input| input.1));
     }
@@ -190,9 +191,32 @@ fn on_a_pull_request_a_shallow_checkout_gets_its_base_and_explore_is_told_of_it(
     let explore = |since| {
         let mut command =
             step_command(root.path(), "run", &[("command", "explore"), ("path", "charts"), ("since", since)]);
-        command.env("GITHUB_EVENT_NAME", "pull_request").env("GITHUB_BASE_REF", "main");
+        command.env("GITHUB_EVENT_NAME", "pull_request").env("BASE_REF", "main");
         told(command.current_dir(root.path().join("checkout")).output().unwrap())
     };
     assert_eq!(explore(""), (0, "explore --since=origin/main --out=unkind-results -- charts fork\n".into()));
     assert!(!explore("none").1.contains("--since"));
+}
+
+#[test]
+fn a_merge_commit_that_is_checked_out_below_the_workspace_gets_its_base_and_keeps_its_history() {
+    for (event, base, depth) in [("pull_request", "main", 1), ("merge_group", "refs/heads/main", 4)] {
+        let root = tempdir().unwrap();
+        let told_base = "git -C src log -1 --format=%s \"$(git -C src merge-base origin/main HEAD)\"";
+        save(root.path(), "echo", format!("#!/bin/sh\necho \"$2\"; {told_base}; git -C src log --format=%s"));
+        step(root.path(), "binary", &[("binary", "echo")]);
+        let history = format!(
+            r#"git() {{ command git -c user.name=a -c user.email=a@example.test "$@"; }}
+            commit() {{ git commit -q --allow-empty -m "$1"; }}
+            git init -q -b main origin; cd origin; for name in oldest older old fork; do commit $name; done
+            git checkout -qb topic; commit topic; git checkout -q main; commit tip
+            git checkout -qb merge; git merge -q --no-ff -m merge topic
+            git clone -q --depth {depth} "file://$PWD" ../src; mkdir ../src/charts"#
+        );
+        assert!(Command::new("bash").args(["-ec", &history]).current_dir(&root).status().unwrap().success());
+        let mut command = step_command(root.path(), "run", &[("command", "explore"), ("path", "src/charts")]);
+        let (exit, printed) = told(command.env("GITHUB_EVENT_NAME", event).env("BASE_REF", base).output().unwrap());
+        assert!(exit == 0 && printed.starts_with("--since=origin/main\ntip\n"), "{printed}");
+        assert_eq!(printed.lines().any(|line| line == "old"), depth == 4, "{printed}");
+    }
 }
