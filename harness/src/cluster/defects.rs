@@ -1,11 +1,14 @@
 //! Asking the machine whether it is sound, before a failure is blamed on the software and after a reset.
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
 use unkind_core::evidence::NodeLog;
 use unkind_core::journal::{Defect, Part};
 
 use super::{Cluster, LoadBalancer, Node};
+
+/// Less than this on a node's disk, and what fails there is the machine's fault.
+const LEAST_FREE_KIB: u64 = 16 * 1024;
 
 impl Cluster {
     pub async fn defects(&self) -> Vec<Defect> {
@@ -26,9 +29,11 @@ impl Cluster {
 }
 
 async fn defects_of(node: &Node) -> Result<Vec<Defect>> {
-    let role = [node.role.as_str()];
-    let (has_room, silent) = tokio::join!(node.check(), node.run(include_str!("scripts/control-plane.sh"), &role));
-    has_room?;
+    let printed = node.run(include_str!("scripts/node-health.sh"), &[&node.role]).await;
+    let printed = printed.with_context(|| format!("node {} does not answer", node.name))?;
+    let mut lines = printed.lines();
+    let free: u64 = lines.next().unwrap_or_default().trim().parse()?;
+    ensure!(free >= LEAST_FREE_KIB, "no space left on device: node {} has {free} KiB free", node.name);
     let defect = |program: &str| {
         let part = match program {
             "kube-apiserver" => Part::ApiServer,
@@ -38,5 +43,5 @@ async fn defects_of(node: &Node) -> Result<Vec<Defect>> {
         };
         Defect::new(part, format!("{program} does not answer on node {}", node.name))
     };
-    Ok(silent?.lines().map(defect).collect())
+    Ok(lines.map(defect).collect())
 }

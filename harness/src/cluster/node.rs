@@ -3,16 +3,13 @@
 use std::net::Ipv4Addr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use futures::future::join_all;
 
 use crate::claim::CLUSTER_LABEL;
 use crate::engine::{Container, Endpoint, Engine};
 use crate::program::Program;
 use unkind_core::evidence::NodeLog;
-
-/// Less than this on a node's disk, and what fails there is the machine's fault.
-const LEAST_FREE_KIB: u64 = 16 * 1024;
 
 #[derive(Debug, Clone)]
 pub struct Node {
@@ -57,13 +54,6 @@ impl Node {
             Ok(code) => format!("node {} stopped, with exit code {code}", self.name),
             Err(error) => format!("lost sight of node {}: {error:#}", self.name),
         }
-    }
-
-    pub(super) async fn check(&self) -> Result<()> {
-        let free = self.run("df --output=avail /var | tail -n 1", &[]).await;
-        let free: u64 = free.with_context(|| format!("node {} does not answer", self.name))?.trim().parse()?;
-        ensure!(free >= LEAST_FREE_KIB, "no space left on device: node {} has {free} KiB free", self.name);
-        Ok(())
     }
 
     /// The end of each node's console and journal, from as many as can still tell.
