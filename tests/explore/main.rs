@@ -41,9 +41,10 @@ fn assert_every_saved_suite_fails(project: &Project, rows: &[Value]) {
     let _machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
     assert!(rows.iter().all(|row| row["status"] != "finding" || row["rerun"].is_string()), "{rows:#?}");
     for rerun in rows.iter().filter_map(|row| row["rerun"].as_str()) {
-        let arguments: Vec<_> = rerun.split(' ').skip(1).chain(["--no-recovery"]).collect();
+        let arguments: Vec<_> = rerun.split(' ').skip(1).chain(["--no-recovery", "--reuse"]).collect();
         project.unkind(&arguments).assert_exit(1);
     }
+    project.unkind(&["gc", "--all"]).assert_exit(0);
 }
 
 #[track_caller]

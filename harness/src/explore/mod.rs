@@ -14,6 +14,7 @@ use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
 use unkind_core::explore::{Asked, Exploration, KINDS, ProbeSelection};
 use unkind_core::results::{Results, SearchBody};
+use unkind_core::schedule::WorkLeft;
 use unkind_core::suite::Suite;
 
 use crate::report::{Event, Report};
@@ -187,11 +188,11 @@ impl Schedule for Exploring {
     }
 
     fn waiting(&self, clusters: usize) -> Option<(Rc<Suite>, usize)> {
-        Some((self.exploration.borrow().suite_for_cluster(clusters)?.into(), self.left()))
+        Some((self.exploration.borrow().suite_for_cluster(clusters)?.into(), self.left().attempts))
     }
 
-    fn left(&self) -> usize {
-        self.exploration.borrow().headway(self.began.elapsed()).attempts_left
+    fn left(&self) -> WorkLeft {
+        self.exploration.borrow().work_left(self.began.elapsed())
     }
 
     fn record(&mut self, asked: Asked, Attempt { result, evidence, facts, .. }: Attempt, results: &mut Results) {

@@ -7,6 +7,7 @@ use futures::future::LocalBoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use unkind_core::results::Results;
+use unkind_core::schedule::WorkLeft;
 use unkind_core::suite::Suite;
 
 use super::Session;
@@ -31,9 +32,9 @@ pub trait Schedule {
     /// There are so many `clusters` already.
     fn waiting(&self, clusters: usize) -> Option<(Rc<Suite>, usize)>;
 
-    /// How many attempts have yet to start, as far as it knows.
-    fn left(&self) -> usize {
-        self.waiting(0).map_or(0, |(_, attempts)| attempts)
+    /// As far as it knows.
+    fn left(&self) -> WorkLeft {
+        WorkLeft { attempts: self.waiting(0).map_or(0, |(_, attempts)| attempts), seconds: 0.0 }
     }
 
     fn record(&mut self, ticket: Self::Ticket, attempt: Attempt, results: &mut Results);
@@ -96,7 +97,7 @@ impl Session {
                     || shared.pace.lock().wants_another_cluster(shared.clock.now(), &suite, schedule.left(), clusters);
                 let job = match idle.iter().position(|job| job.is_unused()) {
                     Some(index) if busy.len() < wanted => Some(idle.remove(index)),
-                    None if schedule.left() > idle.len() && !load.is_full() && pays() => reserve.pop(),
+                    None if schedule.left().attempts > idle.len() && !load.is_full() && pays() => reserve.pop(),
                     _ => None,
                 };
                 let Some(job) = job else { break };

@@ -10,7 +10,7 @@ use crate::report::{Event, Report};
 use unkind_core::plan::Plan;
 use unkind_core::platform::{Software, Values};
 use unkind_core::results::Results;
-use unkind_core::schedule::{Queue, Turn};
+use unkind_core::schedule::{Queue, Turn, WorkLeft};
 use unkind_core::suite::Suite;
 
 struct Scenarios<'a> {
@@ -61,8 +61,8 @@ impl<'a> Schedule for Scenarios<'a> {
         self.queue.waiting().map(|(suite, attempts)| (self.suites[suite].clone(), attempts))
     }
 
-    fn left(&self) -> usize {
-        self.queue.left()
+    fn left(&self) -> WorkLeft {
+        WorkLeft { attempts: self.queue.left(), seconds: 0.0 }
     }
 
     fn record(&mut self, turn: Turn<'a>, attempt: Attempt, results: &mut Results) {

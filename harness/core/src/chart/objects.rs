@@ -63,10 +63,24 @@ pub fn promises_no_downtime(workload: &Object) -> bool {
 
 /// Whether its new pod may not fit beside its old one.
 pub fn needs_a_spare_node(workload: &Object) -> bool {
-    let pod = pod_of(workload);
+    workload.kind() == "Deployment" && (takes_a_node_port(workload) || keeps_apart(workload))
+}
+
+/// Whether it is a workload that listens on its node's network, or a Service that names its node port.
+pub fn takes_a_node_port(object: &Object) -> bool {
+    let pod = pod_of(object);
     let mut ports = pod.containers().filter_map(|container| container["ports"].as_array()).flatten();
-    let is_on_host = pod["spec"]["hostNetwork"] == true || ports.any(|port| port["hostPort"].as_u64() > Some(0));
-    workload.kind() == "Deployment" && (is_on_host || keeps_apart(workload))
+    pod["spec"]["hostNetwork"] == true
+        || ports.any(|port| port["hostPort"].as_u64() > Some(0))
+        || object.list("/spec/ports").iter().any(|port| port["nodePort"].as_u64() > Some(0))
+}
+
+/// As far as its kind tells, with no cluster to ask.
+pub fn is_cluster_wide(object: &Object) -> bool {
+    let kind = object.kind();
+    kind.starts_with("Cluster")
+        || ["Class", "WebhookConfiguration"].iter().any(|end| kind.ends_with(end))
+        || ["APIService", "CSIDriver", "CustomResourceDefinition", "Namespace", "PersistentVolume"].contains(&kind)
 }
 
 /// Whether no two of its pods may share a node.

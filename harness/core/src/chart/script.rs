@@ -35,6 +35,13 @@ impl Shell<'_> {
         }
     }
 
+    /// Does the same to several releases of a chart at once, and fails if it fails for any.
+    pub fn step_for_all(&self, name: &str, operation: Operation, releases: &[Release]) -> Step {
+        let start = |release| format!("{} &\nstarted+=($!)\n", self.step(name, operation, release).run);
+        let starts: String = releases.iter().map(start).collect();
+        Step::new(name, &format!(r#"{starts}for process in "${{started[@]}}"; do wait "$process"; done"#))
+    }
+
     /// The commands that fetch a chart's dependencies. `build` keeps to Chart.lock, and wants its repositories added.
     pub fn setup(&self, release: &Release) -> Vec<String> {
         let Some(Chart { place, repositories: Some(urls), .. }) = release.chart() else { return Vec::new() };

@@ -19,6 +19,7 @@ mod rating;
 mod rows;
 mod scheduler;
 mod selection;
+mod side_by_side;
 mod survey;
 mod target;
 #[cfg(test)]

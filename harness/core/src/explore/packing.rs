@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::probe::{Packing, Probe};
 use super::scheduler::Cost;
+use super::side_by_side;
 use super::survey::{Survey, Surveyed};
 use super::target::{PlannedStep, STABLE_FOR, Target, Trial};
 use crate::chart::Setting;
@@ -13,6 +14,8 @@ use crate::suite::{Fault, HealthSpec};
 /// A guess at a reset, and at what a step takes besides waiting for pods.
 pub const RESET: Duration = Duration::from_secs(4);
 const STEP: Duration = Duration::from_secs(2);
+/// How much longer an operation may take for each release that it is done to.
+const CROWDING: Duration = Duration::from_secs(4);
 /// What an operation gets besides three times the baseline's install.
 const LEAST: Duration = Duration::from_secs(30);
 /// Under a fault, a crashed pod's back-off must fit as well, or a program's retry after a minute.
@@ -27,17 +30,12 @@ pub struct Packed {
 /// Each probe comes with the size of its fault.
 pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey) -> Packed {
     let first = probes[0].0;
-    let is_chain = first.packing == Packing::Chain;
-    let mut steps: Vec<_> = first.scene.iter().cloned().map(as_precondition).chain(first.steps.clone()).collect();
-    let mut parts = Vec::from_iter(std::iter::once(0..steps.len()));
-    for (probe, _) in &probes[1..] {
-        let start = if is_chain { steps.len() } else { 0 };
-        match is_chain {
-            true => append(&mut steps, probe, &first.scene),
-            false => steps.iter_mut().zip(probe.all_steps()).for_each(|(step, more)| add_values(step, more)),
-        }
-        parts.push(start..steps.len());
-    }
+    let members: Vec<&Probe> = probes.iter().map(|(probe, _)| *probe).collect();
+    let is_side_by_side = members.len() > 1 && matches!(first.packing, Packing::SideBySide { .. });
+    let (steps, parts) = match is_side_by_side {
+        true => (side_by_side::steps(&members), vec![0..first.all_steps().count(); members.len()]),
+        false => of_one_release(&members),
+    };
     let faults: Vec<_> = probes.iter().flat_map(|(probe, size)| probe.faults_at(*size)).collect();
 
     let stopping = if steps.len() > 1 && !matches!(first.surveys, Some(Surveyed::Creation(_))) {
@@ -47,7 +45,11 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
     };
     let least = if faults.is_empty() { LEAST } else { LEAST_UNDER_A_FAULT };
     let delay: Duration = probes.iter().map(|(probe, size)| probe.delay(*size)).sum();
-    let slack = probes.iter().map(|(probe, _)| probe.slack).max().unwrap_or_default();
+    let slack = match is_side_by_side {
+        // One that needs more has it when it is tried alone.
+        true => CROWDING * members.len() as u32,
+        false => members.iter().map(|probe| probe.slack).max().unwrap_or_default(),
+    };
     let timeout = whole(least + baseline.time_to_ready() * 3 + stopping + delay + slack);
     // The user's own suite keeps the times that it states.
     let mut healthy = match target.software {
@@ -64,6 +66,23 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
         healthy.max_restarts = Some(0);
     }
     Packed { trial: Trial { steps, faults, nodes: first.nodes, healthy, timeout }, parts }
+}
+
+/// The steps of all, and which are each probe's.
+fn of_one_release(probes: &[&Probe]) -> (Vec<PlannedStep>, Vec<Range<usize>>) {
+    let first = probes[0];
+    let is_chain = first.packing == Packing::Chain;
+    let mut steps: Vec<_> = first.scene.iter().cloned().map(as_precondition).chain(first.steps.clone()).collect();
+    let mut parts = Vec::from_iter(std::iter::once(0..steps.len()));
+    for probe in &probes[1..] {
+        let start = if is_chain { steps.len() } else { 0 };
+        match is_chain {
+            true => append(&mut steps, probe, &first.scene),
+            false => steps.iter_mut().zip(probe.all_steps()).for_each(|(step, more)| add_values(step, more)),
+        }
+        parts.push(start..steps.len());
+    }
+    (steps, parts)
 }
 
 pub fn cost(probe: &Probe, size: Option<f64>, baseline: &Survey) -> Cost {
@@ -83,7 +102,9 @@ pub fn clash(one: &Probe, other: &Probe) -> bool {
         let own = |step| settings(step).iter().filter(|setting| !common(setting));
         own(one).any(|setting| own(other).any(|theirs| setting.contradicts(theirs)))
     };
-    one.packing != Packing::Chain && one.all_steps().zip(other.all_steps()).any(contradict)
+    let share_values = matches!(one.packing, Packing::Together { .. });
+    let is_named = one.clashes_with.contains(&other.name) || other.clashes_with.contains(&one.name);
+    share_values && (is_named || one.all_steps().zip(other.all_steps()).any(contradict))
 }
 
 fn whole(seconds: Duration) -> Duration {

@@ -82,8 +82,12 @@ impl PlatformCheck {
         self.sources.push(Source { release: Some(release), settings, hooks });
     }
 
-    /// An attempt that installs an earlier release is left out, as that release's images are past mending.
+    /// An attempt that installs an earlier release is left out, as that release's images are past mending. So is one
+    /// with several releases, whose objects have names that no user's have.
     pub fn add_attempt(&mut self, trial: &Trial, evidence: &Evidence) {
+        if trial.is_side_by_side() {
+            return;
+        }
         let current = self.sources.first().and_then(|source| source.release.as_ref());
         let releases: Vec<_> = trial.steps.iter().filter_map(|step| Some(&step.operation.as_ref()?.1)).collect();
         let mut source = Source::default();

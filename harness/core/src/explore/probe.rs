@@ -49,6 +49,8 @@ pub struct Probe {
     pub urgency: Urgency,
     /// The names of probes that it builds on. It waits for them, and is not tried if they do not go through.
     pub after: Vec<String>,
+    /// The names of probes whose values do not go with its own.
+    pub clashes_with: Vec<String>,
     /// Why it cannot be tried here.
     pub obstacle: Option<String>,
     /// How much longer than the baseline it should take, besides its steps and its size.
@@ -89,6 +91,11 @@ pub enum Packing {
         name: String,
         most: usize,
     },
+    /// Up to `most` probes of this name, which have the same steps, each have a release of their own in one attempt.
+    SideBySide {
+        name: String,
+        most: usize,
+    },
 }
 
 /// When an attempt that failed goes on to see whether the cluster recovers, which can take far longer.
@@ -116,6 +123,7 @@ impl Probe {
             packing: Packing::Alone,
             urgency: Urgency::Usual,
             after: Vec::new(),
+            clashes_with: Vec::new(),
             obstacle: None,
             adds: Duration::ZERO,
             slack: Duration::ZERO,

@@ -79,6 +79,8 @@ pub enum Nodes {
 pub struct PlannedStep {
     pub step: Step,
     pub operation: Option<(Operation, Release)>,
+    /// If there are any, the operation is done to all of these at once instead.
+    pub side_by_side: Vec<Release>,
 }
 
 /// All that one attempt does.
@@ -92,9 +94,15 @@ pub struct Trial {
     pub timeout: Duration,
 }
 
+impl Trial {
+    pub fn is_side_by_side(&self) -> bool {
+        self.steps.iter().any(|planned| !planned.side_by_side.is_empty())
+    }
+}
+
 impl PlannedStep {
     pub fn of(name: &str, operation: Operation, release: &Release) -> Self {
-        Self { step: Step::new(name, ""), operation: Some((operation, release.clone())) }
+        Self { operation: Some((operation, release.clone())), ..Step::new(name, "").into() }
     }
 
     pub fn install(release: &Release) -> Self {
@@ -117,7 +125,7 @@ impl PlannedStep {
 
 impl From<Step> for PlannedStep {
     fn from(step: Step) -> Self {
-        Self { step, operation: None }
+        Self { step, operation: None, side_by_side: Vec::new() }
     }
 }
 
@@ -250,9 +258,13 @@ impl Target {
     }
 
     fn steps(&self, trial: &Trial, uses_copies: bool) -> Vec<Step> {
-        let written = |PlannedStep { step, operation }: &PlannedStep| {
+        let written = |PlannedStep { step, operation, side_by_side }: &PlannedStep| {
             let Some((operation, release)) = operation else { return step.clone() };
-            let Step { run, retry, .. } = self.shell(trial, uses_copies).step(&step.name, *operation, release);
+            let shell = self.shell(trial, uses_copies);
+            let Step { run, retry, .. } = match side_by_side.is_empty() {
+                true => shell.step(&step.name, *operation, release),
+                false => shell.step_for_all(&step.name, *operation, side_by_side),
+            };
             let retry = retry.filter(|_| !trial.faults.is_empty() && !step.precondition);
             Step { run, retry, timeout: step.timeout.max(trial.timeout * 2), ..step.clone() }
         };

@@ -6,5 +6,5 @@ mod queue;
 mod sharing;
 
 pub use baselines::Baselines;
-pub use pace::Pace;
+pub use pace::{Pace, WorkLeft};
 pub use queue::{Queue, Turn};

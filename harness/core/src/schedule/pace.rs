@@ -22,6 +22,14 @@ pub struct Pace {
     pub inotify_limit: Option<u64>,
 }
 
+/// The attempts that have not started.
+#[derive(Clone, Copy, Default)]
+pub struct WorkLeft {
+    pub attempts: usize,
+    /// What one job would need for them at least, where their faults and steps say so.
+    pub seconds: f64,
+}
+
 impl Pace {
     /// An attempt begins, having waited so long for its cluster.
     pub fn began(&mut self, now: f64, waited: f64) {
@@ -34,12 +42,13 @@ impl Pace {
         self.seconds_in_attempts += seconds;
     }
 
-    /// `left` attempts have not started, and `clusters` are there or on their way.
-    pub fn wants_another_cluster(&self, now: f64, suite: &Suite, left: usize, clusters: usize) -> bool {
+    /// So many `clusters` are there or on their way.
+    pub fn wants_another_cluster(&self, now: f64, suite: &Suite, left: WorkLeft, clusters: usize) -> bool {
+        // One that started beside the first would put off the first result by more than it gains.
         let Some(first_at) = self.first_attempt_at else { return false };
         let each =
             if self.attempts == 0 { now - first_at } else { self.seconds_in_attempts / f64::from(self.attempts) };
-        let time_left = each * left as f64 / clusters as f64;
+        let time_left = left.seconds.max(each * left.attempts as f64) / clusters as f64;
         let workers =
             suite.cluster.config.document["nodes"].as_array().map_or(0, |nodes| nodes.len().saturating_sub(1));
         let inotify_each = INOTIFY_OF_A_CLUSTER + INOTIFY_OF_A_WORKER * workers as u64;
@@ -62,6 +71,10 @@ mod tests {
         suite
     }
 
+    fn attempts(attempts: usize) -> WorkLeft {
+        WorkLeft { attempts, seconds: 0.0 }
+    }
+
     fn after_a_start_of(seconds: f64) -> Pace {
         let mut pace = Pace::default();
         pace.began(seconds, seconds);
@@ -71,22 +84,30 @@ mod tests {
     #[test]
     fn a_few_short_installs_stay_on_one_cluster() {
         let mut pace = after_a_start_of(25.0);
-        assert!(!pace.wants_another_cluster(33.0, &suite(1), 3, 1));
+        assert!(!pace.wants_another_cluster(33.0, &suite(1), attempts(3), 1));
         pace.ended(9.0);
-        assert!(!pace.wants_another_cluster(35.0, &suite(1), 2, 1));
+        assert!(!pace.wants_another_cluster(35.0, &suite(1), attempts(2), 1));
     }
 
     #[test]
     fn long_waits_get_more_clusters_before_the_first_is_over() {
         let pace = after_a_start_of(25.0);
-        let wanted = |now, clusters| pace.wants_another_cluster(now, &suite(1), 8, clusters);
+        let wanted = |now, clusters| pace.wants_another_cluster(now, &suite(1), attempts(8), clusters);
         assert_eq!([wanted(26.0, 1), wanted(35.0, 1), wanted(35.0, 2), wanted(45.0, 2)], [false, true, false, true]);
+    }
+
+    #[test]
+    fn work_that_is_known_to_be_long_gets_a_second_cluster_as_soon_as_the_first_is_there() {
+        let wanted =
+            |pace: Pace, seconds| pace.wants_another_cluster(25.0, &suite(1), WorkLeft { attempts: 9, seconds }, 1);
+        assert!(wanted(after_a_start_of(25.0), 300.0));
+        assert_eq!([wanted(after_a_start_of(25.0), 0.0), wanted(Pace::default(), 300.0)], [false; 2]);
     }
 
     #[test]
     fn the_default_limit_of_inotify_carries_two_small_clusters_or_one_with_workers() {
         let pace = Pace { inotify_limit: Some(128), ..after_a_start_of(25.0) };
-        let wanted = |nodes, clusters| pace.wants_another_cluster(500.0, &suite(nodes), 100, clusters);
+        let wanted = |nodes, clusters| pace.wants_another_cluster(500.0, &suite(nodes), attempts(100), clusters);
         assert_eq!([wanted(1, 1), wanted(1, 2), wanted(3, 1)], [true, false, false]);
     }
 }

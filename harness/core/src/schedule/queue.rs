@@ -56,18 +56,19 @@ impl<'a> Queue<'a> {
     /// The first attempt that may start now.
     pub fn take(&mut self) -> Option<Turn<'a>> {
         let mut open = self.entries.iter_mut().enumerate().skip(self.finished);
-        let (entry, it) = open.find(|(_, it)| {
-            it.started < it.wanted && (it.planned.scenario.name == BASELINE || self.baseline_passed[it.suite])
+        let (entry, chosen) = open.find(|(_, chosen)| {
+            chosen.started < chosen.wanted
+                && (chosen.planned.scenario.name == BASELINE || self.baseline_passed[chosen.suite])
         })?;
-        it.started += 1;
-        Some(Turn { suite: it.suite, planned: it.planned, index: it.started - 1, entry })
+        chosen.started += 1;
+        Some(Turn { suite: chosen.suite, planned: chosen.planned, index: chosen.started - 1, entry })
     }
 
     /// The first suite with attempts that wait for its baseline, and how many it has.
     pub fn waiting(&self) -> Option<(usize, usize)> {
-        let mut open = self.entries[self.finished..].iter().filter(|it| it.started < it.wanted).peekable();
+        let mut open = self.entries[self.finished..].iter().filter(|entry| entry.started < entry.wanted).peekable();
         let suite = open.peek()?.suite;
-        Some((suite, open.take_while(|it| it.suite == suite).map(|it| it.wanted - it.started).sum()))
+        Some((suite, open.take_while(|entry| entry.suite == suite).map(|entry| entry.wanted - entry.started).sum()))
     }
 
     /// How many attempts have not started.
@@ -77,7 +78,8 @@ impl<'a> Queue<'a> {
 
     /// `hopeless` says that the scenario's later attempts would end the same way. Any that were made are left out.
     pub fn record(&mut self, turn: Turn, attempt: AttemptResult, hopeless: bool, results: &mut Results) {
-        let place = self.finished + self.entries[self.finished..turn.entry].iter().filter(|it| it.ended > 0).count();
+        let place =
+            self.finished + self.entries[self.finished..turn.entry].iter().filter(|entry| entry.ended > 0).count();
         if self.entries[turn.entry].ended == 0 {
             results.scenarios.insert(place, self.without_attempts(turn.entry, results.seed));
         }
@@ -91,16 +93,18 @@ impl<'a> Queue<'a> {
 
         let attempts = &mut result.attempts;
         attempts.insert(attempts.partition_point(|earlier| earlier.number < attempt.number), attempt);
-        attempts.truncate(attempts.partition_point(|it| it.number <= entry.planned.attempts[entry.wanted - 1]));
+        attempts
+            .truncate(attempts.partition_point(|attempt| attempt.number <= entry.planned.attempts[entry.wanted - 1]));
         // One timeline tells the story of all the failures that share its fingerprint.
         let mut fingerprints = HashSet::new();
         for attempt in attempts.iter_mut() {
-            if attempt.diagnosis.as_ref().is_some_and(|it| !fingerprints.insert(&it.fingerprint)) {
+            if attempt.diagnosis.as_ref().is_some_and(|diagnosis| !fingerprints.insert(&diagnosis.fingerprint)) {
                 attempt.timeline = Vec::new();
             }
         }
         let failed = attempts.iter().find(|attempt| attempt.verdict != Verdict::Passed);
-        result.rerun = rerun(suite, scenario, results.seed, failed.map_or(1, |it| it.number), self.node_image);
+        result.rerun =
+            rerun(suite, scenario, results.seed, failed.map_or(1, |attempt| attempt.number), self.node_image);
         result.unfinished = true;
         result.settle(self.plan.shard.is_none_or(|shard| shard.count == 1));
     }

@@ -11,14 +11,16 @@ impl Suite {
     pub fn unshareable(&self) -> Option<&'static str> {
         let config = &self.cluster.config.document;
         let of_nodes = |key| items(&config["nodes"]).flat_map(move |node| items(&node[key]));
-        let mut ports = of_nodes("extraPortMappings").map(|it| &it["hostPort"]);
+        let mut ports = of_nodes("extraPortMappings").map(|mapping| &mapping["hostPort"]);
         let is_fixed = |port: &Value| port.as_i64().is_some_and(|port| port > 0);
         if self.cluster.name.is_some() {
             Some("a fixed cluster name")
         } else if is_fixed(&config["networking"]["apiServerPort"]) || ports.any(is_fixed) {
             Some("ports on this machine")
         } else {
-            of_nodes("extraMounts").any(|it| it["readOnly"] != true).then_some("a writable folder of this machine")
+            of_nodes("extraMounts")
+                .any(|mount| mount["readOnly"] != true)
+                .then_some("a writable folder of this machine")
         }
     }
 }

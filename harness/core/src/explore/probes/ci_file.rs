@@ -1,11 +1,14 @@
-//! Installs each `ci/*-values.yaml`, unless you give `-f`.
+//! Installs each `ci/*-values.yaml`, unless you give `-f`. Where they can, they are installed side by side.
 
 use std::time::Duration;
 
+use crate::chart::{CiFile, Software, objects};
 use crate::class::Class;
-use crate::explore::probe::{Probe, ProbeKind};
+use crate::evidence::Object;
+use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Rating, Sign};
 use crate::explore::scheduler::Urgency;
+use crate::explore::side_by_side;
 use crate::explore::survey::{Survey, Surveyed};
 use crate::explore::target::{PlannedStep, Target};
 use crate::results::{Family, Impact};
@@ -22,17 +25,37 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     for file in &software.ci_files {
         let name = file.probe_name();
         let steps = vec![PlannedStep::install(&file.rendered.release)];
+        let packing = packing("ci-files", file, software);
+        let is_alone = packing == Packing::Alone;
         probes.push(Probe {
+            packing,
             obstacle: software.obstacle_to(&file.rendered.objects, &file.text),
-            urgency: if probes.len() < MOST { Urgency::Usual } else { Urgency::LongShot },
+            urgency: if probes.len() < MOST || !is_alone { Urgency::Usual } else { Urgency::LongShot },
             // It may install far more than the baseline did.
             slack: Duration::from_secs(120),
             rate,
-            surveys: Some(Surveyed::OtherValues),
+            surveys: is_alone.then_some(Surveyed::OtherValues),
             ..Probe::new(&name, &format!("with ci/{}", file.name()), survey, Vec::new(), steps)
         });
     }
     probes
+}
+
+/// A file is installed alone if it gives faults something new to hit, as those are planned from its own attempt.
+pub fn packing(name: &str, file: &CiFile, software: &Software) -> Packing {
+    let may_call_for_faults = |object: &&Object| {
+        objects::is_load_balancer(object) || objects::is_workload(object) || object.kind().ends_with("RoleBinding")
+    };
+    let count = |all: &[Object]| all.iter().filter(may_call_for_faults).count();
+    let fits = |rendered: &[Object]| {
+        count(rendered) <= count(&software.current.objects) && side_by_side::fits(rendered, software)
+    };
+    let all = software.ci_files.iter().map(|file| &file.rendered.objects[..]);
+    if fits(&file.rendered.objects) {
+        side_by_side::packing(name, all.filter(|other| fits(other)))
+    } else {
+        Packing::Alone
+    }
 }
 
 fn rate(failed: &Failed) -> Rating {

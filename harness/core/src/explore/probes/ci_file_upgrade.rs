@@ -1,7 +1,7 @@
 //! With `--from`, installs that release with each of those files, upgrades it, and upgrades once more to no effect.
 
-use super::same_again;
 use super::upgrade::PULLS;
+use super::{ci_file, same_again};
 use crate::chart::{CiFile, Operation, Software};
 use crate::explore::probe::{Probe, ProbeKind};
 use crate::explore::rating::Failed;
@@ -14,7 +14,7 @@ pub const KIND: ProbeKind =
     ProbeKind { name: "values-NAME-upgrade", family: Family::CiFiles, file: file!(), plan, unneeded: None };
 
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
-    let Some(Software { earlier: Some(earlier), ci_files, .. }) = target.chart() else { return Vec::new() };
+    let Some(software @ Software { earlier: Some(earlier), ci_files, .. }) = target.chart() else { return Vec::new() };
     let probe = |file: &CiFile| {
         let scene =
             vec![PlannedStep::of("install-earlier", Operation::Install, &earlier.release.with_file(&file.path))];
@@ -23,6 +23,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let (name, title) = (format!("{}-upgrade", file.probe_name()), format!("upgrade with ci/{}", file.name()));
         Probe {
             nodes: survey.roomy_nodes(target),
+            packing: ci_file::packing("ci-file-upgrades", file, software),
             scene_may_fail: true,
             slack: PULLS,
             rate: |failed: &Failed| failed.refusal().unwrap_or_else(|| same_again::rate(failed)),

@@ -1,4 +1,5 @@
-//! Holds back each load balancer for 200 s, as OpenStack did in a Juju incident. The other sizes are our choice.
+//! Holds back each load balancer for 200 s, as OpenStack did in a Juju incident. The other sizes are our choice. A
+//! chart or manifests get it only if a pod calls the API, where it could look for the address.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +17,7 @@ pub const KIND: ProbeKind = ProbeKind {
     family: Family::Faults,
     file: file!(),
     plan,
-    unneeded: Some("no Service gets a load balancer from us"),
+    unneeded: Some("nothing waits for a load balancer from us"),
 };
 
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
@@ -27,5 +28,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let size = Size { key: Key::Delay, low: 0.0, high: 200.0, weight: steps as f64 };
     let probe =
         Probe { urgency: Urgency::Likely, ..Probe::late("slow-load-balancer", "load balancer", survey, kind, size) };
-    Vec::from_iter((steps > 0 && target.suite.cluster.load_balancer).then_some(probe))
+    // Helm and kubectl wait for as long as we let them, so only a pod that asks for the address can give up on it.
+    let may_matter = target.software.is_none() || survey.api_clients().next().is_some();
+    Vec::from_iter((steps > 0 && may_matter && target.suite.cluster.load_balancer).then_some(probe))
 }

@@ -18,7 +18,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let scene = vec![PlannedStep::install(&release.with_settings(&change.before))];
         let upgrade = PlannedStep::of("upgrade", Operation::Upgrade, &release.with_settings(&change.after));
         let probe = Probe::new("", "", survey, scene, vec![upgrade.expecting(survey.keeps_data())]);
-        let probe = changing(change, "upgrade-with", "upgrade", software, probe);
+        let probe = changing(change, "upgrade-with", "upgrade", target, software, probe);
         let together = |name: &str| Packing::Together { name: name.into(), most: TOGETHER };
         let (packing, urgency) = match change.risk {
             Risk::Feature => (together("upgrade-values"), Urgency::LongShot),

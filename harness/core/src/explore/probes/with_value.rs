@@ -33,7 +33,8 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             steps.push(PlannedStep::action("restart", Action::RestartWorkloads).expecting(keeps_data));
             doing = "install and restart";
         }
-        let mut probe = changing(change, "with", doing, software, Probe::new("", "", survey, Vec::new(), steps));
+        let mut probe =
+            changing(change, "with", doing, target, software, Probe::new("", "", survey, Vec::new(), steps));
         probe.surveys = (probe.steps.len() == 1).then_some(Surveyed::OtherValues);
         if matches!(change.risk, Risk::Feature | Risk::Immutable) {
             probe.packing = Packing::Together { name: "values".into(), most: TOGETHER };
@@ -49,11 +50,23 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
 }
 
 /// Names the probe for the change, and rates it by its risk.
-pub fn changing(change: &ValueChange, prefix: &str, doing: &str, software: &Software, probe: Probe) -> Probe {
+pub fn changing(
+    change: &ValueChange,
+    prefix: &str,
+    doing: &str,
+    target: &Target,
+    software: &Software,
+    probe: Probe,
+) -> Probe {
     let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
     let known_images = objects::images(&software.current.objects);
     let must_pull = objects::images(&change.objects).keys().any(|image| !known_images.contains_key(image));
+    // Pods that keep apart, and more of them, need more nodes than either does alone.
+    let keeps_apart = change.objects.iter().any(objects::keeps_apart);
+    let adds_pods = |other: &&ValueChange| other.objects.iter().any(|object| object.number("/spec/replicas") > Some(1));
+    let clashing = target.changes.iter().filter(|other| keeps_apart && adds_pods(other));
     Probe {
+        clashes_with: clashing.map(|other| format!("{prefix}-{}", other.key)).collect(),
         name: format!("{prefix}-{}", change.key),
         title: format!("{doing} with {}", values.join(", ")),
         obstacle: software.obstacle_to(&change.objects, &software.values.to_string()),

@@ -111,6 +111,19 @@ struct Slot {
     went_through: bool,
 }
 
+/// The least goes first. The fields count in this order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    is_for_another_job: bool,
+    stops_other_jobs: bool,
+    stage: Urgency,
+    longest_wait_first: Reverse<Option<Duration>>,
+    needs_a_cluster: bool,
+    is_a_long_shot: bool,
+    family_has_had_a_turn: bool,
+    share_of_its_family: Duration,
+}
+
 pub struct Scheduler {
     pub budget: Duration,
     /// How many attempts can run at once.
@@ -161,7 +174,7 @@ impl Scheduler {
         let left = self.budget.saturating_sub(spent);
         let time_left = self.time_left(spent);
         let packs = self.packs(Some(left)).into_iter().filter(|members| self.may_start(members, spent, time_left));
-        let members = packs.min_by_key(|members| self.rank(members, time_left, time_left < left))?;
+        let members = packs.min_by_key(|members| self.precedence(members, time_left, time_left < left))?;
 
         let (entry, cost) = (&self.slots[members[0]].entry, self.cost(&members));
         let (alone, ends) = (entry.alone, spent + cost + self.moving_cost(&members));
@@ -217,14 +230,14 @@ impl Scheduler {
         }
     }
 
-    /// How many attempts are yet to start, if all pass.
-    pub fn attempts_left(&self) -> usize {
-        self.packs(None).len()
+    /// Of each attempt that is yet to start, if all pass.
+    pub fn costs_left(&self) -> Vec<Duration> {
+        self.packs(None).iter().map(|members| self.cost(members)).collect()
     }
 
     /// Until all has been tried, if all passes.
     pub fn time_left(&self, spent: Duration) -> Duration {
-        let waiting = self.packs(None).into_iter().map(|members| self.cost(&members));
+        let waiting = self.costs_left().into_iter();
         let times: Vec<_> = waiting.chain(self.underway.iter().map(|pack| pack.ends.saturating_sub(spent))).collect();
         let shared_out = times.iter().sum::<Duration>() / self.jobs.max(1) as u32;
         times.into_iter().fold(shared_out, Duration::max)
@@ -315,8 +328,7 @@ impl Scheduler {
         if must_move && may_move() && lives_on_workers() { Nodes::TwoWorkers } else { own }
     }
 
-    /// The least goes first.
-    fn rank(&self, members: &[usize], time_left: Duration, all_fits: bool) -> impl Ord + use<> {
+    fn precedence(&self, members: &[usize], time_left: Duration, all_fits: bool) -> Precedence {
         let entry = &self.slots[members[0]].entry;
         let urgency = members.iter().map(|member| self.slots[*member].entry.urgency).min().unwrap_or(entry.urgency);
         let stage = match urgency {
@@ -332,23 +344,21 @@ impl Scheduler {
         // The family that will have had least goes next, and gives up a part of its share for what is likely.
         let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost;
         let share = if urgency == Urgency::Likely { share / 4 } else { share };
-        let has_had_a_turn = self.used.contains_key(&entry.account);
         let needs_a_cluster = !self.free.contains(&self.nodes_for(members));
         // Among several jobs, each keeps its cluster, unless the others would soon be waiting for this pack.
-        let can_wait = self.jobs > 1 && needs_a_cluster && cost + self.cluster_cost < time_left;
+        let another_has_it = self.underway.iter().any(|pack| pack.nodes == self.nodes_for(members));
+        let can_wait = self.jobs > 1 && needs_a_cluster && (another_has_it || cost + self.cluster_cost < time_left);
         let is_overdue = self.jobs > 1 && needs_a_cluster && !can_wait && all_fits;
-        let needs_a_cluster = needs_a_cluster && !is_overdue;
-        let wait = if is_overdue { Some(cost) } else { wait };
-        (
-            can_wait,
-            entry.alone && all_fits,
+        Precedence {
+            is_for_another_job: can_wait,
+            stops_other_jobs: entry.alone && all_fits,
             stage,
-            Reverse(wait),
-            needs_a_cluster,
-            urgency == Urgency::LongShot,
-            has_had_a_turn,
-            share,
-        )
+            longest_wait_first: Reverse(if is_overdue { Some(cost) } else { wait }),
+            needs_a_cluster: needs_a_cluster && !is_overdue,
+            is_a_long_shot: urgency == Urgency::LongShot,
+            family_has_had_a_turn: self.used.contains_key(&entry.account),
+            share_of_its_family: share,
+        }
     }
 
     fn parts(&self, members: &[usize]) -> Cost {

@@ -82,6 +82,17 @@ fn is_all_settled(played: &Played) -> bool {
 }
 
 #[test]
+fn a_cluster_with_workers_is_not_given_up_for_work_that_other_jobs_can_do() {
+    let mut scheduler = Scheduler { jobs: 2, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(900)) };
+    let long = Entry { urgency: Urgency::Likely, ..entry(Family::LifeCycle, None, 60, 0) };
+    scheduler.add(long.clone());
+    scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+    scheduler.add(long);
+    let drain = scheduler.add(Entry { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) });
+    assert_eq!(scheduler.next(Duration::ZERO, vec![Nodes::TwoWorkers]).unwrap().members, [drain]);
+}
+
+#[test]
 fn a_pack_is_split_only_when_it_fails_and_only_where() {
     let values = vec![entry(Family::Values, Some("values"), 0, 0); 8];
     assert_eq!(play(&values, 900, 1, 1.0, &[]).packs.len(), 1);

@@ -21,6 +21,10 @@ fn service() -> Value {
     json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "app"}, "spec": {"selector": {"app": "a"}}})
 }
 
+fn balancer() -> Value {
+    json!({"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer"}})
+}
+
 fn name_of(object: Value) -> ObjectRef {
     Object::from(object).reference()
 }
@@ -42,7 +46,9 @@ fn target() -> Target {
     let rendered = |release| Rendered::new(release, vec![deployment(json!({})).into(), service().into()]);
     let file = |name: &str| {
         let path = std::path::PathBuf::from(format!("/ci/{name}-values.yaml"));
-        CiFile { rendered: rendered(release.with_file(&path)), path, text: String::new() }
+        let mut rendered = rendered(release.with_file(&path));
+        rendered.objects.extend((name == "lb").then(|| balancer().into()));
+        CiFile { rendered, path, text: String::new() }
     };
     let software = Software { ci_files: vec![file("lb"), file("other")], ..Software::of(rendered(release.clone())) };
     let change = |(key, risk): (&str, Risk)| {
@@ -275,12 +281,71 @@ fn a_step_of_the_suite_checks_that_reused_values_lose_no_probe() {
 #[test]
 fn a_ci_file_brings_its_own_faults_whose_delay_is_added_to_our_timeouts() {
     let explored = chart(|attempt| {
-        let balancer = json!({"apiVersion": "v1", "kind": "Service", "spec": {"type": "LoadBalancer"}});
-        attempt.evidence.objects.extend(attempt.step("lb-values").map(|_| seen(1.0, balancer)));
+        attempt.evidence.objects.extend(attempt.step("lb-values").map(|_| seen(1.0, balancer())));
+        attempt.evidence.api_clients.push(client(Caller::Other("app".into())));
     });
     let suite = &explored.attempts.iter().find(|(name, _)| name == "slow-load-balancer").unwrap().1.suite;
     assert!(suite.steps[0].run.contains("lb-values") && suite.healthy.within.as_secs() > 260);
     assert_eq!(explored.row("slow-load-balancer").summary, "survives 200s");
+}
+
+#[test]
+fn a_load_balancer_that_no_pod_can_ask_for_is_not_held_back() {
+    let explored = chart(|attempt| attempt.evidence.objects.push(seen(1.0, balancer())));
+    assert_eq!(explored.count("slow-load-balancer"), 0);
+}
+
+/// With the ci files `0` to `3`, which render what the defaults do.
+fn with_four_files() -> Target {
+    let mut target = with_earlier();
+    let software = target.software.as_mut().unwrap();
+    let file = |number| {
+        let path = std::path::PathBuf::from(format!("/ci/{number}-values.yaml"));
+        let rendered = Rendered { release: software.current.release.with_file(&path), ..software.current.clone() };
+        CiFile { rendered, path, text: String::new() }
+    };
+    software.ci_files = (0..4).map(file).collect();
+    target
+}
+
+fn ci_files(target: Target, install: impl Fn(&mut MadeUp)) -> Explored {
+    let selection = ProbeSelection { probes: vec!["values-*".parse().unwrap()], ..ProbeSelection::default() };
+    explore(target, selection, 9000, &running(), install)
+}
+
+#[test]
+fn ci_files_are_installed_side_by_side_and_then_upgraded_so() {
+    let explored = ci_files(with_four_files(), |_| {});
+    assert_eq!(explored.names(), ["baseline", "ci-files", "ci-file-upgrades"]);
+    assert_eq!(explored.body().probes.iter().filter(|row| row.status == Status::Survives).count(), 8);
+    let script = &explored.attempts[1].1.suite.steps[0].run;
+    let last = script.lines().rfind(|line| line.starts_with("helm")).unwrap();
+    assert!(["app-4 ", "--namespace side-4 ", "3-values.yaml "].iter().all(|word| last.contains(word)), "{script}");
+}
+
+#[test]
+fn a_failure_side_by_side_counts_only_once_that_file_fails_alone_and_under_its_own_name() {
+    let explored =
+        ci_files(with_four_files(), |attempt| _ = attempt.fail_at("2-values", Class::CrashLoop, Failure::Step));
+    assert_eq!((explored.body().findings, explored.count("ci-files"), explored.count("values-2")), (1, 1, 2));
+    assert!(!explored.row("values-2").suite.as_ref().unwrap().contains("side-"));
+
+    let only_crowded =
+        ci_files(with_four_files(), |attempt| _ = attempt.fail_at("side-1", Class::CrashLoop, Failure::Step));
+    assert!(only_crowded.body().probes.iter().all(|row| row.status == Status::Survives));
+}
+
+#[test]
+fn releases_that_would_clash_or_need_their_namespace_are_installed_alone() {
+    let webhook = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"});
+    let node_port = json!({"apiVersion": "v1", "kind": "Service", "spec": {"ports": [{"nodePort": 30080}]}});
+    for (object, namespace) in [(webhook, None), (node_port, None), (service(), Some("shop".into()))] {
+        let mut target = with_four_files();
+        let software = target.software.as_mut().unwrap();
+        software.current.release.namespace = namespace;
+        software.ci_files.iter_mut().for_each(|file| file.rendered.objects.push(object.clone().into()));
+        assert_eq!(ci_files(target, |_| {}).count("ci-files"), 0, "{object}");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::*;
 use crate::bisect::NextAttempt;
 use crate::class::Class;
-use crate::evidence::{Evidence, Failure, Observed, StepEnd, StepRecord};
+use crate::evidence::{ApiClient, Caller, Evidence, Failure, Observed, StepEnd, StepRecord};
 use crate::results::{AttemptResult, ExploreResult, ProbeResult, Results, SearchBody, Verdict, made_up};
 use crate::suite::Suite;
 
@@ -24,6 +24,10 @@ pub fn seen(created_at: f64, object: Value) -> Observed {
         deleted_at: None,
         history: Vec::new(),
     }
+}
+
+fn client(caller: Caller) -> ApiClient {
+    ApiClient { requests: 1, ..ApiClient::new(caller, String::new(), 0.0) }
 }
 
 fn parse(text: &str) -> Suite {

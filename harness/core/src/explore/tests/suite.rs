@@ -4,15 +4,11 @@ use serde_json::json;
 
 use super::*;
 use crate::diagnose::{Deadline, DeadlineOwner};
-use crate::evidence::{ApiCall, ApiClient, Caller};
+use crate::evidence::ApiCall;
 use crate::results::{Exit, Impact, Recovery, Status};
 
 fn pod() -> Value {
     json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"image": "app"}]}})
-}
-
-fn client(caller: Caller) -> ApiClient {
-    ApiClient { requests: 1, ..ApiClient::new(caller, String::new(), 0.0) }
 }
 
 /// Only the probes that match.
