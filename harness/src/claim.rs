@@ -225,7 +225,10 @@ impl Claim {
             if containers.is_empty() {
                 return remove_all(&self.folder).with_context(|| format!("could not remove {}", self.folder.display()));
             }
-            failure = join_all(containers.iter().map(|it| engine.remove(it))).await.into_iter().find_map(Result::err);
+            failure = join_all(containers.iter().map(|container| engine.remove(container)))
+                .await
+                .into_iter()
+                .find_map(Result::err);
             if failure.is_some() {
                 // Most often, a removal that an interrupted call began is still going on.
                 tokio::time::sleep(Duration::from_secs(1)).await;

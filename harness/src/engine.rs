@@ -259,7 +259,7 @@ mod tests {
         let working = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=seccomp,profile=builtin"]});
         let rootless = json!({"ServerVersion": "28.2.2", "SecurityOptions": ["name=rootless"]});
         let refusal =
-            |host, info: &Value| check_address(host).and(check_kind(host, info)).err().map(|it| it.to_string());
+            |host, info: &Value| check_address(host).and(check_kind(host, info)).err().map(|error| error.to_string());
         assert_eq!(refusal(DEFAULT_HOST, &working), None);
         for (host, info, word) in [
             ("ssh://builder", &working, "remote"),

@@ -27,14 +27,14 @@ fn objects_give_the_same_answer_however_they_were_dumped_and_saved() {
     let objects = [widget("a", "Pending"), widget("b", "Failed"), widget("c", "Running")];
     let documents = [yaml("a", "Pending"), yaml("b", "Failed"), yaml("c", "Running")].join("---\n");
     let expected = diagnosis(json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string());
-    let brief = |it: &Value| json!([it["object"]["name"], it["state"], it["fails"], it["message"]]);
+    let brief = |row: &Value| json!([row["object"]["name"], row["state"], row["fails"], row["message"]]);
     assert_eq!(
         expected["unhealthy"].as_array().unwrap().iter().map(brief).collect::<Value>(),
         json!([["b", "failed", true, "has the phase Failed"], ["a", "progressing", false, "has the phase Pending"]])
     );
     let saved = format!("\u{feff}# a comment\n---\n{documents}---\n").replace('\n', "\r\n");
     assert_eq!(diagnosis(saved.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()), expected);
-    for text in [documents, saved, json!(objects).to_string(), objects.map(|it| format!("{it:#}\n")).concat()] {
+    for text in [documents, saved, json!(objects).to_string(), objects.map(|object| format!("{object:#}\n")).concat()] {
         assert_eq!(diagnosis(text), expected);
     }
 }

@@ -33,7 +33,8 @@ fn no_modules_import_each_other_in_a_circle() {
             let others: Vec<_> = named.map(|name| name.as_str().to_owned()).filter(|name| *name != module).collect();
             imports.entry(module).or_default().extend(others);
         }
-        while let Some(leaf) = imports.keys().find(|module| imports[*module].iter().all(|it| !imports.contains_key(it)))
+        while let Some(leaf) =
+            imports.keys().find(|module| imports[*module].iter().all(|other| !imports.contains_key(other)))
         {
             imports.remove(&leaf.clone());
         }

@@ -42,7 +42,8 @@ fn doctor_reaches_the_harness_from_a_container_and_removes_it() {
     for name in ["engine", "kind", "kubectl", "cgroups", "network", "image"] {
         assert_eq!(check(&outcome, name)["status"], "ok", "{}", outcome.stdout);
     }
-    let owner = requests.try_iter().find_map(|it| Some(it.split_once("\"io.unkind.owner\":\"")?.1[..8].to_owned()));
+    let owner =
+        requests.try_iter().find_map(|request| Some(request.split_once("\"io.unkind.owner\":\"")?.1[..8].to_owned()));
     assert_eq!(project.shell(&format!("docker ps -aq --filter label=io.unkind.owner={}", owner.unwrap())), "");
     assert!(state_folders(&project).is_empty());
 }
@@ -99,7 +100,9 @@ fn a_missing_or_remote_engine_and_a_missing_kind_each_get_one_sentence() {
     ] {
         let unkind = |args: &[&str]| {
             let mut command = project.command(&binary());
-            project.outcome(command.args(args).env("PATH", project.path(path)).envs(host.map(|it| ("DOCKER_HOST", it))))
+            project.outcome(
+                command.args(args).env("PATH", project.path(path)).envs(host.map(|host| ("DOCKER_HOST", host))),
+            )
         };
         assert_refused(&project, &unkind(&["run", "suite.yaml"]), words);
         let doctor = unkind(&["doctor", "--format", "json"]);

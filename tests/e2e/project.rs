@@ -72,7 +72,9 @@ impl Project {
         // The engine is still the real user's, and the tests' own CI job is not the one under test.
         let docker_config = std::env::var_os("DOCKER_CONFIG").map(PathBuf::from);
         command.envs(
-            docker_config.or_else(|| Some(std::env::home_dir()?.join(".docker"))).map(|it| ("DOCKER_CONFIG", it)),
+            docker_config
+                .or_else(|| Some(std::env::home_dir()?.join(".docker")))
+                .map(|folder| ("DOCKER_CONFIG", folder)),
         );
         for name in ["XDG_STATE_HOME", "XDG_CACHE_HOME", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"] {
             command.env_remove(name);

@@ -36,7 +36,8 @@ fn twins(repeat: usize) -> Outcome {
             ("fixed", scenario, "passed"),
         ] {
             let result = outcome.scenario(&format!("{twin}-{side}"), scenario);
-            let verdicts: Vec<_> = result["attempts"].as_array().unwrap().iter().map(|it| &it["verdict"]).collect();
+            let verdicts: Vec<_> =
+                result["attempts"].as_array().unwrap().iter().map(|attempt| &attempt["verdict"]).collect();
             assert_eq!(verdicts, vec![verdict; repeat], "{result:#}");
         }
     }

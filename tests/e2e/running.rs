@@ -61,7 +61,9 @@ pub fn processes(project: &Project) -> Vec<String> {
     let mark = format!("TMPDIR={}\0", project.temporary().display());
     let read = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
     let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
-    all.filter(|it| read(it.join("environ")).contains(&mark)).map(|it| read(it.join("cmdline"))).collect()
+    all.filter(|process| read(process.join("environ")).contains(&mark))
+        .map(|process| read(process.join("cmdline")))
+        .collect()
 }
 
 pub struct Running<'a> {
@@ -149,7 +151,7 @@ impl<'a> Running<'a> {
     fn list(&self, format: &str) -> Vec<String> {
         let list = |label| format!("docker ps --all --no-trunc --filter label={label} --format '{format}'\n");
         let found = self.project.shell(&self.labels.iter().map(list).collect::<String>());
-        found.split([',', '\n']).filter(|it| !it.is_empty() && !it.starts_with('/')).map(String::from).collect()
+        found.split([',', '\n']).filter(|part| !part.is_empty() && !part.starts_with('/')).map(String::from).collect()
     }
 
     pub fn signal(&mut self, signal: Signal) {
@@ -196,7 +198,7 @@ impl<'a> Running<'a> {
     #[track_caller]
     pub fn assert_reports_of(&self, finished: &[&str]) {
         let results = self.project.results();
-        let names = results["scenarios"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap());
+        let names = results["scenarios"].as_array().unwrap().iter().map(|scenario| scenario["name"].as_str().unwrap());
         assert_eq!(names.collect::<Vec<_>>(), finished);
         assert_eq!(results["unfinished"], true);
         let junit = self.project.output_file("junit_").unwrap();

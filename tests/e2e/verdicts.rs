@@ -126,7 +126,7 @@ fn the_evidence_folder_holds_logs_objects_and_a_timeline_and_explains_the_same()
     assert!(file("crash-loop/baseline/1/objects/deployment/default/app.json").contains("busybox:1.37"));
     let timeline = file("helm-create/mistyped/1/timeline.txt");
     assert!(
-        ["step ", "fault ", "event ", "state ", "api ", "pull "].iter().all(|it| timeline.contains(it)),
+        ["step ", "fault ", "event ", "state ", "api ", "pull "].iter().all(|source| timeline.contains(source)),
         "{timeline}"
     );
     assert_eq!(RUN.explained, RUN.outcome.scenario("crash-loop", "baseline")["attempts"][0]["diagnosis"]);

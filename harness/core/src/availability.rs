@@ -57,12 +57,18 @@ pub struct Measurement {
 impl Measurement {
     /// It takes each TCP port of each Service that has a cluster address, less the cluster's own.
     pub fn new(services: &[Object], pods: &[Object]) -> Self {
-        let (ports, targets, told, rounds) = Default::default();
-        let mut measurement = Self { ports, targets, told, rounds, origin: f64::INFINITY, begun: None };
-        let is_the_clusters = |it: &&Object| {
-            matches!((it.namespace(), it.name()), ("default", "kubernetes") | ("kube-system", "kube-dns"))
+        let mut measurement = Self {
+            ports: Default::default(),
+            targets: Default::default(),
+            told: Default::default(),
+            rounds: Default::default(),
+            origin: f64::INFINITY,
+            begun: None,
         };
-        for service in services.iter().filter(|it| !is_the_clusters(it)) {
+        let is_the_clusters = |service: &&Object| {
+            matches!((service.namespace(), service.name()), ("default", "kubernetes") | ("kube-system", "kube-dns"))
+        };
+        for service in services.iter().filter(|service| !is_the_clusters(service)) {
             for port in tcp_ports(service) {
                 let index = measurement.ports.len();
                 measurement.ports.push(Port::new(service, port));

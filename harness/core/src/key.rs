@@ -52,13 +52,15 @@ impl Key {
 impl Unit {
     pub fn parse(self, text: &str) -> Result<f64, String> {
         let value = match self {
-            Self::Seconds => span::parse(text).map(|time| time.as_millis() as f64 / 1e3).map_err(|it| it.to_string()),
-            Self::Fraction => amount::parse_rate(text).map_err(|it| it.to_string()),
+            Self::Seconds => {
+                span::parse(text).map(|time| time.as_millis() as f64 / 1e3).map_err(|error| error.to_string())
+            }
+            Self::Fraction => amount::parse_rate(text).map_err(|error| error.to_string()),
             Self::BytesPerSecond => {
-                amount::parse_bandwidth(text).map(|bytes| bytes as f64).map_err(|it| it.to_string())
+                amount::parse_bandwidth(text).map(|bytes| bytes as f64).map_err(|error| error.to_string())
             }
             Self::Count => spelling::whole(text, 0..=limits::REPEAT).map(f64::from),
-            Self::Cpus => amount::parse_cpus(text).map_err(|it| it.to_string()),
+            Self::Cpus => amount::parse_cpus(text).map_err(|error| error.to_string()),
         };
         value.map_err(|why| format!("{text:?}: {why}"))
     }

@@ -53,7 +53,9 @@ impl Cluster {
             }
             if let (Some(input), [_]) = (&mut input, &numbers[..]) {
                 for (id, target) in measurement.retarget(&store.of_kind("", "Service")) {
-                    let place = target.map(|it| format!("{} {} {}", it.address, it.port, it.path)).unwrap_or_default();
+                    let place = target
+                        .map(|target| format!("{} {} {}", target.address, target.port, target.path))
+                        .unwrap_or_default();
                     input.write_all(format!("{id} {place}\n").as_bytes()).await?;
                 }
             }

@@ -188,7 +188,8 @@ mod tests {
     fn differences(before: &[Object], now: &[Object]) -> Vec<String> {
         let mut inventory = Inventory::default();
         inventory.set_objects(before.to_vec());
-        let root = |child: &Object| now.iter().find(|it| Some(it.uid()) == child.owner_uid()).unwrap_or(child).clone();
+        let root =
+            |child: &Object| now.iter().find(|object| Some(object.uid()) == child.owner_uid()).unwrap_or(child).clone();
         inventory.differences(now, root).iter().map(Difference::to_string).collect()
     }
 

@@ -67,8 +67,10 @@ impl LoadBalancer {
         // A cluster from an earlier run has the addresses that its `setup` got.
         let services = scope.store.of_kind("", "Service");
         let given = |service: &Object| service.text("/status/loadBalancer/ingress/0/ip").parse().ok();
-        let taken =
-            services.iter().filter(|service| is_ours(service)).filter_map(|it| Some((it.uid().into(), given(it)?)));
+        let taken = services
+            .iter()
+            .filter(|service| is_ours(service))
+            .filter_map(|service| Some((service.uid().into(), given(service)?)));
         let shared = Arc::new(Shared {
             access: access.clone(),
             scope: scope.clone(),
@@ -99,7 +101,8 @@ impl LoadBalancer {
     /// Waits until the addresses of deleted Services are off the nodes.
     pub(super) async fn settle(&self) -> Result<()> {
         let (store, mut taken) = (&self.shared.scope.store, self.shared.taken.subscribe());
-        let settled = taken.wait_for(|taken| taken.keys().all(|uid| store.get(uid).is_some_and(|it| is_ours(&it))));
+        let settled =
+            taken.wait_for(|taken| taken.keys().all(|uid| store.get(uid).is_some_and(|service| is_ours(&service))));
         tokio::time::timeout(Duration::from_secs(30), settled).await.context("an address was not given back")??;
         self.check()
     }
@@ -213,8 +216,9 @@ impl Shared {
         if service.text("/spec/externalTrafficPolicy") == "Local" {
             let slices = self.scope.store.of_kind("discovery.k8s.io", "EndpointSlice");
             let own = slices.iter().filter(|slice| slice.owner_uid() == Some(service.uid()));
-            let endpoints =
-                own.flat_map(|slice| slice.list("/endpoints")).filter(|it| it["conditions"]["ready"] == true);
+            let endpoints = own
+                .flat_map(|slice| slice.list("/endpoints"))
+                .filter(|endpoint| endpoint["conditions"]["ready"] == true);
             ready.extend(endpoints.filter_map(|endpoint| Some(endpoint["nodeName"].as_str()?.to_owned())));
         }
         let mut candidates = holder.into_iter().chain(&self.nodes);

@@ -56,7 +56,8 @@ pub async fn way_to_harness<F: Future<Output = Result<String>>>(
         let Ok(listener) = TcpListener::bind((local, 0)).await else { continue };
         call(host.clone(), listener.local_addr()?.port().to_string()).await?;
         // A relay may pass the connection on after the caller has hung up.
-        if tokio::time::timeout(Duration::from_secs(1), listener.accept()).await.is_ok_and(|it| it.is_ok()) {
+        if tokio::time::timeout(Duration::from_secs(1), listener.accept()).await.is_ok_and(|accepted| accepted.is_ok())
+        {
             return Ok(Some((local, host)));
         }
     }

@@ -65,7 +65,7 @@ impl Cluster {
             }
             // Events keep arriving for a while. They are deleted as they are found, and fail no reset.
             let first_left =
-                |objects: &[Object]| self.differences(&inventory, objects).into_iter().find(|it| !is_event(it));
+                |objects: &[Object]| self.differences(&inventory, objects).into_iter().find(|left| !is_event(left));
             let mut left = first_left(&self.store().all());
             if left.is_none() {
                 tracing::debug!("verifying the reset");

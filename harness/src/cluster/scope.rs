@@ -33,11 +33,11 @@ impl Scope {
     }
 
     pub fn is_touched(&self, object: &Object) -> bool {
-        owners::is_touched(&self.store.lineage(object), |it| self.is_edited(it))
+        owners::is_touched(&self.store.lineage(object), |link| self.is_edited(link))
     }
 
     pub fn is_under_test(&self, object: &Object) -> bool {
-        owners::is_under_test(&self.store.lineage(object), |it| self.is_edited(it))
+        owners::is_under_test(&self.store.lineage(object), |link| self.is_edited(link))
     }
 
     pub fn workload(&self, pod: &Object) -> ObjectRef {

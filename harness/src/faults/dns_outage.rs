@@ -36,10 +36,17 @@ struct Outage {
 
 pub async fn arm(fault: &DnsOutage, stage: Stage) -> Result<Undo> {
     let service = stage.cluster.store().find("", "Service", "kube-system", "kube-dns");
-    let server =
-        service.and_then(|it| it.text("/spec/clusterIP").parse().ok()).context("there is no kube-dns Service")?;
-    let (pods, counted) = Default::default();
-    let mut outage = Outage { fault: fault.clone(), stage, table: Table::new(), server, pods, counted };
+    let server = service
+        .and_then(|service| service.text("/spec/clusterIP").parse().ok())
+        .context("there is no kube-dns Service")?;
+    let mut outage = Outage {
+        fault: fault.clone(),
+        stage,
+        table: Table::new(),
+        server,
+        pods: Default::default(),
+        counted: Default::default(),
+    };
     outage.learn_pods();
     outage.write().await?;
     let following = AbortOnDropHandle::new(tokio::spawn(async move {
@@ -130,7 +137,7 @@ struct Asker {
 fn askers(sets: &str) -> Result<Vec<Asker>> {
     let element = Regex::new(r"(\d+(?:\.\d+){3}) counter packets (\d+) bytes \d+ (?:timeout \w+ )?expires (\w+)")?;
     let mut askers = Vec::new();
-    for (_, [address, lookups, expires]) in element.captures_iter(sets).map(|it| it.extract()) {
+    for (_, [address, lookups, expires]) in element.captures_iter(sets).map(|found| found.extract()) {
         let left = expires.parse::<Span>()?.to_duration(SpanRelativeTo::days_are_24_hours())?.unsigned_abs();
         let first_asked_ago = REMEMBERED.saturating_sub(left);
         askers.push(Asker { address: address.parse()?, lookups: lookups.parse()?, first_asked_ago });
@@ -147,7 +154,10 @@ mod tests {
     fn what_is_left_of_an_entry_tells_when_its_pod_first_asked() {
         let sets = "elements = { 10.244.0.5 counter packets 3 bytes 246 expires 6d23h59m59s600ms,
             10.244.1.7 counter packets 12 bytes 984 timeout 7d expires 6d23h58m }";
-        let read = askers(sets).unwrap().into_iter().map(|it| (it.address.octets()[3], it.lookups, it.first_asked_ago));
+        let read = askers(sets)
+            .unwrap()
+            .into_iter()
+            .map(|asker| (asker.address.octets()[3], asker.lookups, asker.first_asked_ago));
         assert_eq!(Vec::from_iter(read), [(7, 12, Duration::from_secs(120)), (5, 3, Duration::from_millis(400))]);
     }
 }

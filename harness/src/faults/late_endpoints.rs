@@ -51,7 +51,7 @@ pub async fn arm(fault: &LateEndpoints, stage: Stage) -> Result<Undo> {
 impl Lag {
     async fn follow(&mut self, mut changes: Changes) -> Result<()> {
         loop {
-            let next = self.services.values().filter_map(|it| Some(it.coming.front()?.0)).min();
+            let next = self.services.values().filter_map(|service| Some(service.coming.front()?.0)).min();
             tokio::select! {
                 () = self.stage.lifted.cancelled() => return Ok(()),
                 () = tokio::time::sleep_until(next.unwrap_or_else(Instant::now).into()), if next.is_some() => {}
@@ -82,7 +82,10 @@ impl Lag {
             (service, Backend::all(&slices))
         };
         let services = scope.store.of_kind("", "Service").into_iter();
-        services.filter(|it| self.fault.selects(it) && scope.is_under_test(it)).map(with_backends).collect()
+        services
+            .filter(|service| self.fault.selects(service) && scope.is_under_test(service))
+            .map(with_backends)
+            .collect()
     }
 
     fn note_changes(&mut self, at: Instant) {
@@ -125,7 +128,7 @@ impl Lagging {
         let (service, mut rules) = (&self.service, Vec::new());
         let to = |address: &str| Some(format!("ip daddr {}", address.parse::<Ipv4Addr>().ok()?));
         for port in service.list("/spec/ports") {
-            let Some(protocol) = ["tcp", "udp"].into_iter().find(|it| port["protocol"] == it.to_uppercase()) else {
+            let Some(protocol) = ["tcp", "udp"].into_iter().find(|name| port["protocol"] == name.to_uppercase()) else {
                 continue;
             };
             let at =
@@ -134,7 +137,9 @@ impl Lagging {
             let mut outside = Vec::new();
             if service.text("/spec/externalTrafficPolicy") == "Cluster" {
                 outside.extend(at(format!("ip daddr {nodes:?}"), "nodePort"));
-                outside.extend(to(service.text("/status/loadBalancer/ingress/0/ip")).and_then(|it| at(it, "port")));
+                outside.extend(
+                    to(service.text("/status/loadBalancer/ingress/0/ip")).and_then(|address| at(address, "port")),
+                );
             }
             let name = port["name"].as_str().unwrap_or_default();
             let backends: Vec<_> = self.in_force.iter().filter(|backend| backend.port_name == name).collect();

@@ -12,7 +12,10 @@ pub async fn arm(fault: &SlowImagePull, stage: Stage) -> Result<Undo> {
     stage.cluster.redirect.prove_pulls().await?;
     let (scope, hit) = (stage.cluster.scope.clone(), stage.counter());
     let inventory = scope.inventory();
-    stage.cluster.pull_proxy.spare(inventory.objects().filter(|it| it.is("", "Pod")).flat_map(images_of).collect());
+    stage
+        .cluster
+        .pull_proxy
+        .spare(inventory.objects().filter(|object| object.is("", "Pod")).flat_map(images_of).collect());
     let slowed = stage.cluster.pull_proxy.slow(fault.clone(), move |image| {
         let pods = scope.pods_under_test();
         let users = pods.iter().filter(|pod| images_of(pod).any(|used| used == image));

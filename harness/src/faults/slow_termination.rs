@@ -71,8 +71,11 @@ impl Holder {
                 }
             } else if !has_finalizer(&object) && !object.terminating() && scope.is_under_test(&object) {
                 let resource = scope.store.resource_of(&object);
-                to_turn
-                    .extend(resource.is_some_and(|it| self.fault.selects(&object, &it.api.plural)).then_some(object));
+                to_turn.extend(
+                    resource
+                        .is_some_and(|resource| self.fault.selects(&object, &resource.api.plural))
+                        .then_some(object),
+                );
             }
         }
         for (uid, _) in self.turn(to_turn).await {

@@ -238,8 +238,12 @@ async fn watch(api: Api<DynamicObject>, resource: Arc<Resource>, store: Store) {
             Ok(Event::Init) => listed.clear(),
             Ok(Event::InitApply(object)) => listed.extend(plain(object)),
             Ok(Event::InitDone) => store.replace(&resource, std::mem::take(&mut listed)),
-            Ok(Event::Apply(object)) => plain(object).into_iter().for_each(|it| store.put(&resource, it, false)),
-            Ok(Event::Delete(object)) => plain(object).into_iter().for_each(|it| store.put(&resource, it, true)),
+            Ok(Event::Apply(object)) => {
+                plain(object).into_iter().for_each(|object| store.put(&resource, object, false))
+            }
+            Ok(Event::Delete(object)) => {
+                plain(object).into_iter().for_each(|object| store.put(&resource, object, true))
+            }
             // The watcher resumes by itself. A watch that stays broken shows in `sync`.
             Err(_) => tokio::time::sleep(RETRY).await,
         }

@@ -57,11 +57,13 @@ pub fn body(scenario: &ScenarioResult, out: &Path) -> String {
         let said = samples.first().map(|sample| format!(": {}", sample.attempt.summary().trim_end_matches('.')));
         let is_probe = scenario.tolerance.as_ref().is_some_and(|tolerance| tolerance.impact.is_some());
         lines.indented(
-            &said.filter(|_| is_probe).map_or(scenario.message.clone(), |it| scenario.message.replace(&it, "")),
+            &said.filter(|_| is_probe).map_or(scenario.message.clone(), |said| scenario.message.replace(&said, "")),
         );
     }
     let impact = scenario.tolerance.as_ref().and_then(|tolerance| tolerance.impact);
-    if let Some(cure) = scenario.tolerance.as_ref().and_then(|it| it.cure.as_ref()).filter(|_| samples.is_empty()) {
+    if let Some(cure) =
+        scenario.tolerance.as_ref().and_then(|tolerance| tolerance.cure.as_ref()).filter(|_| samples.is_empty())
+    {
         lines.field("Fix:", cure);
     }
     if scenario.unfinished {

@@ -40,7 +40,9 @@ fn blocks(merged: &Merged) -> Vec<String> {
 
     // A scenario that went wrong in the same way on several legs is spelled out for the first.
     let mut told = HashSet::new();
-    for (leg, scenario) in merged.cells().filter(|(_, it)| it.class.is_some() && it.verdict != Verdict::Skipped) {
+    for (leg, scenario) in
+        merged.cells().filter(|(_, scenario)| scenario.class.is_some() && scenario.verdict != Verdict::Skipped)
+    {
         let fingerprints: Vec<_> = scenario.samples().iter().map(|sample| sample.attempt.fingerprint()).collect();
         if told.insert((&scenario.suite, &scenario.name, fingerprints)) {
             let heading = if told.len() == 1 { "\n### Details\n" } else { "" };

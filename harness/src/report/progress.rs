@@ -146,8 +146,16 @@ impl Bars {
     fn new(all: MultiProgress) -> Self {
         let look = look("{bar:24.cyan/dim} {pos}/{len} {elapsed:>4.dim}  {wide_msg:.bold}").progress_chars("━╸─");
         let run = all.add(ProgressBar::no_length().with_style(look));
-        let (jobs, scenario) = Default::default();
-        Self { all, run, cluster: None, step: None, waiting: None, jobs, scenario, planned: 0 }
+        Self {
+            all,
+            run,
+            cluster: None,
+            step: None,
+            waiting: None,
+            jobs: Default::default(),
+            scenario: Default::default(),
+            planned: 0,
+        }
     }
 
     fn on(&mut self, event: Event<'_>) {

@@ -35,10 +35,19 @@ impl Recorder {
     pub fn start(cluster: &Cluster, secrets: Secrets, dns: Answers) -> Self {
         let (scope, client) = (&cluster.scope, cluster.access.client.clone());
         let (present, changes) = scope.store.subscribe();
-        let (ready, types, noted) = Default::default();
         let (scope, logs, salt, now) = (scope.clone(), Logs::new(client), fastrand::u128(..), Instant::now());
         let secret_writes = cluster.api_proxy.secret_writes();
-        let mut recorder = Self { scope, changes, ready, types, noted, logs, secrets, secret_writes, salt };
+        let mut recorder = Self {
+            scope,
+            changes,
+            ready: Default::default(),
+            types: Default::default(),
+            noted: Default::default(),
+            logs,
+            secrets,
+            secret_writes,
+            salt,
+        };
         recorder.ready.push_back((now, Observation::Probed(dns)));
         for object in present {
             let object = recorder.admit(now, object);

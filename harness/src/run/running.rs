@@ -83,8 +83,14 @@ impl Running {
         let name = claim.record().cluster.as_deref().context("the claim is not for a cluster")?;
         let cluster = Arc::new(Cluster::attach(engine, name, &kind::kubeconfig(claim), &suite.cluster).await?);
         let home = Home::new(claim.folder().join("home"), std::env::home_dir());
-        let (recipe, user) = Default::default();
-        Ok(Self { cluster, condition: Condition::New, recipe, user, home, setup_shell: None })
+        Ok(Self {
+            cluster,
+            condition: Condition::New,
+            recipe: Default::default(),
+            user: Default::default(),
+            home,
+            setup_shell: None,
+        })
     }
 
     /// Leaves the cluster running, and working without the harness.
@@ -160,7 +166,9 @@ impl Running {
         let Condition::Clean(after_setup) = &mut self.condition else { return Ok(()) };
         let inventory = self.cluster.scope.inventory();
         let changed = |(name, digest): &(String, String)| after_setup.setup_images.get(name) != Some(digest);
-        if let Some((name, _)) = catalog.digests().into_iter().filter(changed).find(|it| inventory.has_image(&it.0)) {
+        if let Some((name, _)) =
+            catalog.digests().into_iter().filter(changed).find(|image| inventory.has_image(&image.0))
+        {
             bail!("`setup` used an earlier {name}");
         }
         if after_setup.catalog.take_if(|loaded| must_pull || *loaded != catalog.fingerprint()).is_some() {

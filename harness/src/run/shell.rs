@@ -153,7 +153,7 @@ async fn end_of(
         }
         () = tokio::time::sleep(limit) => None,
     };
-    let (stopped, signal) = (Instant::now(), interruption.as_ref().map(|it| it.signal));
+    let (stopped, signal) = (Instant::now(), interruption.as_ref().map(|interruption| interruption.signal));
     match signal {
         Some(Signal::Kill) => group.kill(),
         _ => group.terminate(processes::marked(mark)),

@@ -28,7 +28,8 @@ fn check(command: &str, whole: bool) -> Result<(), String> {
         }
         ["make", targets @ ..] => {
             let known = captured(r"(?m)^([\w.-]+):", &fs::read_to_string(root().join("Makefile")).unwrap());
-            let unknown = targets.iter().find(|word| !word.contains('=') && !known.iter().any(|it| it == *word));
+            let unknown =
+                targets.iter().find(|word| !word.contains('=') && !known.iter().any(|target| target == *word));
             unknown.map_or(Ok(()), |target| Err(format!("the Makefile has no target {target}")))
         }
         ["tests/lab/exec", inner @ ..] if inner.len() > 1 => check(&shlex::try_join(inner.to_vec()).unwrap(), whole),
@@ -50,7 +51,8 @@ fn every_command_in_the_manual_is_one_that_exists() {
         let examples = examples.flat_map(|help| captured(r"(?m)^  ((?:.* \| )?unkind .*?)(?:  .*)?$", &help));
         let scripts = page.blocks("sh").concat();
         let lines = scripts.lines().map(str::to_owned).chain(examples);
-        let shown = lines.flat_map(|line| line.split(['|', '&']).map(|it| (it.to_owned(), true)).collect::<Vec<_>>());
+        let shown =
+            lines.flat_map(|line| line.split(['|', '&']).map(|part| (part.to_owned(), true)).collect::<Vec<_>>());
         let mentioned = Parser::new(&page.text).filter_map(|event| match event {
             Event::Code(code) if shlex::split(&code).is_some() => Some((code.to_string(), false)),
             _ => None,

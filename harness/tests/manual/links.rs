@@ -29,7 +29,7 @@ fn every_link_leads_to_a_file_and_a_heading_that_exist() {
             let (file, anchor) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { page.path.clone() } else { page.path.with_file_name(file) };
             checked += 1;
-            if !target.exists() || !(anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor)) {
+            if !target.exists() || !(anchor.is_empty() || anchors(&target).iter().any(|known| known == anchor)) {
                 broken.push(format!("{}: {link}", page.path.display()));
             }
         }

@@ -31,7 +31,9 @@ fn root() -> PathBuf {
 
 fn pages() -> Vec<Page> {
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = docs.chain([root().join("README.md")]).filter(|path| path.extension().is_some_and(|it| it == "md"));
+    let paths = docs
+        .chain([root().join("README.md")])
+        .filter(|path| path.extension().is_some_and(|extension| extension == "md"));
     paths.map(|path| Page { text: fs::read_to_string(&path).unwrap(), path }).collect()
 }
 

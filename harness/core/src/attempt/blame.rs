@@ -80,7 +80,8 @@ fn could_break(seen: &Observed, part: Part, objects: &Objects) -> bool {
         Part::Network => {
             changed_the_system
                 || (object.kind() == "NetworkPolicy" && object.namespace() == SYSTEM)
-                || (object.is("", "Node") && object.list("/spec/taints").iter().any(|it| it["effect"] == "NoExecute"))
+                || (object.is("", "Node")
+                    && object.list("/spec/taints").iter().any(|taint| taint["effect"] == "NoExecute"))
                 || reached_a_node()
         }
     }

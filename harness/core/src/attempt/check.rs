@@ -105,7 +105,7 @@ enum Run {
 impl<'a> Check<'a> {
     pub fn begin(spec: &'a AttemptSpec, goal: Goal, objects: &Objects, now: f64) -> Self {
         // Without kind's own pod network, it is judged with whatever brings one: the steps, or a DaemonSet in `setup`.
-        let brought = || objects.existing().any(|it| it.is("apps", "DaemonSet") && objects.is_touched(it));
+        let brought = || objects.existing().any(|object| object.is("apps", "DaemonSet") && objects.is_touched(object));
         let mut check = Self {
             spec,
             goal,

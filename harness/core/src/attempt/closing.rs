@@ -153,7 +153,7 @@ impl<'a> View<'a> {
         let Some(unhealthy @ health::Unhealthy::Ended { .. }) = health::judge(failed) else { return };
         let was_left_by_setup =
             self.objects.as_it_was(failed).is_some_and(|was| health::judge(was) == health::judge(failed));
-        let mut jobs = self.objects.all().map(|seen| &seen.object).filter(|it| it.is("batch", "Job"));
+        let mut jobs = self.objects.all().map(|seen| &seen.object).filter(|object| object.is("batch", "Job"));
         if was_left_by_setup || jobs.any(|other| job::makes_good(other, failed)) {
             return;
         }
@@ -197,11 +197,14 @@ impl<'a> View<'a> {
         // By then the kubelet would have killed it, so its own tries must be passing.
         let first_try = run.began + setting("initialDelaySeconds", 0.0);
         let spared_at = |since: f64| since.max(first_try) + (setting("failureThreshold", 3.0) + 1.0) * round;
-        let fails = |it: &Try| matches!(it.answer, Answer::Failed | Answer::TimedOut) && self.now < spared_at(it.since);
+        let fails = |tried: &Try| {
+            matches!(tried.answer, Answer::Failed | Answer::TimedOut) && self.now < spared_at(tried.since)
+        };
 
         let reported = run.probe_failures.last().copied().filter(|at| self.now < at + round + AGAIN);
-        let is_news = |it: &Try| reported.is_some_and(|at| at > it.at);
-        let own = Probe::of_liveness(container).and_then(|probe| self.ask(probe, look, |it| fails(it) || is_news(it)));
+        let is_news = |tried: &Try| reported.is_some_and(|at| at > tried.at);
+        let own = Probe::of_liveness(container)
+            .and_then(|probe| self.ask(probe, look, |tried| fails(tried) || is_news(tried)));
         // A pass of our own answers a report, unless the kubelet has since shown that it sees something else.
         let answers = |own: &Try| own.answer == Answer::Passed && !is_news(own) && !spec["grpc"].is_object();
         let contradicts = |own: &Try| reported.is_some_and(|at| at > own.since + AGAIN);
@@ -213,7 +216,7 @@ impl<'a> View<'a> {
 
     fn dns(&self, look: &mut Look) {
         let Some(service) = dns_that_worked(self.objects).filter(|service| (self.counts)(service)) else { return };
-        let fails = |it: &Try| matches!(it.answer, Answer::Failed | Answer::TimedOut);
+        let fails = |tried: &Try| matches!(tried.answer, Answer::Failed | Answer::TimedOut);
         let Some(probe) = Probe::of_dns(&self.objects.index) else {
             return look.problems.extend(dns_gone(self.objects, self.counts));
         };

@@ -44,8 +44,17 @@ struct Window {
 
 impl<'a> FaultState<'a> {
     pub fn new(index: usize, fault: &'a Fault) -> Self {
-        let (windows, by_workload, hindrances, moments) = Default::default();
-        Self { index, fault, stage: Stage::Off, windows, longest: 0.0, by_workload, hindrances, void: false, moments }
+        Self {
+            index,
+            fault,
+            stage: Stage::Off,
+            windows: Default::default(),
+            longest: 0.0,
+            by_workload: Default::default(),
+            hindrances: Default::default(),
+            void: false,
+            moments: Default::default(),
+        }
     }
 
     pub fn name(&self) -> &'static str {
@@ -150,9 +159,10 @@ impl<'a> FaultState<'a> {
         if self.next_end().is_none() {
             return false;
         }
-        let mut exposed = objects.existing().filter(|it| self.fault.can_be_met_by(it) && objects.is_under_test(it));
+        let mut exposed =
+            objects.existing().filter(|object| self.fault.can_be_met_by(object) && objects.is_under_test(object));
         let is_open = |key| self.windows.get(&key).is_some_and(|window| !window.closed);
-        exposed.any(|it| is_open(None) || is_open(Some(owners::workload(&objects.lineage(it)).path())))
+        exposed.any(|object| is_open(None) || is_open(Some(owners::workload(&objects.lineage(object)).path())))
     }
 
     fn hits(&self) -> u64 {

@@ -49,7 +49,9 @@ impl Hopeless {
             return Vec::new();
         }
         self.next_look = now + LOOK_EVERY;
-        let pods = objects.existing().filter(|it| it.is("", "Pod") && !it.terminating() && objects.is_touched(it));
+        let pods = objects
+            .existing()
+            .filter(|object| object.is("", "Pod") && !object.terminating() && objects.is_touched(object));
         let pods: Vec<_> = pods.filter(|pod| !is_ignored(known.spec, pod, objects)).collect();
         let most = known.spec.healthy.max_restarts;
         let mut problems = most.map_or(Vec::new(), |most| notes::over_restarted(pods.iter().copied(), most, objects));
@@ -62,7 +64,8 @@ impl Hopeless {
         for pod in pods.iter().filter(|pod| health::judge(pod).is_some()) {
             match why_stuck(pod) {
                 Some(why) => {
-                    let since = self.stuck.get(pod.uid()).filter(|(was, _)| *was == why).map_or(now, |it| it.1);
+                    let since =
+                        self.stuck.get(pod.uid()).filter(|(was, _)| *was == why).map_or(now, |earlier| earlier.1);
                     stuck.insert(pod.uid().to_owned(), (why, since));
                 }
                 None => drop(self.starting.insert(workload(pod), now)),
@@ -128,7 +131,8 @@ fn why_stuck(pod: &Object) -> Option<Stuck> {
             _ => None,
         }
     };
-    let is_unschedulable = pod.condition("PodScheduled").is_some_and(|it| it["reason"] == "Unschedulable");
+    let is_unschedulable =
+        pod.condition("PodScheduled").is_some_and(|condition| condition["reason"] == "Unschedulable");
     pod.container_statuses().find_map(of_container).or(is_unschedulable.then_some(Stuck::Lacking))
 }
 

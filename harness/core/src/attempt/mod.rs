@@ -166,17 +166,20 @@ impl<'a> StateMachine<'a> {
                 known.objects.denials.denied(now, workload, caller, permission);
             }
             Observation::Allowed { workload, permission } => known.objects.denials.allowed(workload, permission),
-            Observation::FaultArmed { fault } => known.with_fault(*fault, |it| it.armed(now)),
+            Observation::FaultArmed { fault } => known.with_fault(*fault, |state| state.armed(now)),
             Observation::FaultHit { fault, workload, times, ago } => {
                 // A search packs faults that strike one after another, and each must get as long as it would alone.
-                if known.spec.fail_early && known.faults.len() > 1 {
+                let strikes_once = known.spec.faults.get(*fault).is_some_and(|fault| fault.strikes_once());
+                if known.spec.fail_early && known.faults.len() > 1 && strikes_once {
                     check.iter_mut().for_each(|check| check.begin_anew(now));
                 }
-                known.with_fault(*fault, |it| it.hit(now - ago.unwrap_or_default(), workload, *times))
+                known.with_fault(*fault, |state| state.hit(now - ago.unwrap_or_default(), workload, *times))
             }
-            Observation::FaultHindered { fault, why, void } => known.with_fault(*fault, |it| it.hindered(why, *void)),
+            Observation::FaultHindered { fault, why, void } => {
+                known.with_fault(*fault, |state| state.hindered(why, *void))
+            }
             Observation::FaultLifted { fault, error } => {
-                known.with_fault(*fault, |it| it.lifted(now));
+                known.with_fault(*fault, |state| state.lifted(now));
                 known.lift_error = known.lift_error.take().or(error.clone());
             }
             Observation::NodeRestarting { node } => known.objects.reboots.push(node.clone()),

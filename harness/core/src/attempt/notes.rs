@@ -89,7 +89,8 @@ fn power_over_node(pod: &Object) -> Option<&'static str> {
 }
 
 fn writable_host_path(pod: &Object) -> Option<&str> {
-    let mounts: Vec<&Value> = pod.containers().filter_map(|it| it["volumeMounts"].as_array()).flatten().collect();
+    let mounts: Vec<&Value> =
+        pod.containers().filter_map(|container| container["volumeMounts"].as_array()).flatten().collect();
     pod.list("/spec/volumes").iter().find_map(|volume| {
         let written = mounts.iter().any(|mount| mount["name"] == volume["name"] && mount["readOnly"] != true);
         volume["hostPath"]["path"].as_str().filter(|_| written)

@@ -105,7 +105,8 @@ impl Objects {
         }
         if !seen.object.has_content_of(object) {
             let before = self.before_change.insert(object.uid().into(), seen.object.clone());
-            seen.undid_change_at = seen.changed_at.filter(|_| before.is_some_and(|it| it.has_content_of(object)));
+            seen.undid_change_at =
+                seen.changed_at.filter(|_| before.is_some_and(|earlier| earlier.has_content_of(object)));
             seen.changed_at = Some(at);
         }
         let state = health::state(object);
@@ -186,11 +187,11 @@ impl Objects {
     }
 
     pub fn is_touched(&self, object: &Object) -> bool {
-        self.is_edited(object) && owners::is_touched(&self.lineage(object), |it| self.is_edited(it))
+        self.is_edited(object) && owners::is_touched(&self.lineage(object), |link| self.is_edited(link))
     }
 
     pub fn is_under_test(&self, object: &Object) -> bool {
-        owners::is_under_test(&self.lineage(object), |it| self.is_edited(it))
+        owners::is_under_test(&self.lineage(object), |link| self.is_edited(link))
     }
 
     pub fn is_of_health_run(&self, object: &Object) -> bool {

@@ -54,10 +54,10 @@ impl Conclusion {
             Outcome::Failed(diagnosis, recovered) => AttemptResult {
                 class: Some(diagnosis.class.into()),
                 diagnosis: Some(diagnosis),
-                recovery: recovered.as_ref().map(|it| it.how),
-                recovery_seconds: recovered.as_ref().and_then(|it| it.seconds),
-                retry_class: recovered.as_ref().and_then(|it| it.retry_class),
-                recovery_detail: recovered.map(|it| it.sentence),
+                recovery: recovered.as_ref().map(|recovered| recovered.how),
+                recovery_seconds: recovered.as_ref().and_then(|recovered| recovered.seconds),
+                retry_class: recovered.as_ref().and_then(|recovered| recovered.retry_class),
+                recovery_detail: recovered.map(|recovered| recovered.sentence),
                 ..AttemptResult::new(Verdict::Failed)
             },
             Outcome::Error { class, message, diagnosis } => AttemptResult {
@@ -91,9 +91,10 @@ impl Conclusion {
             result.notes.extend(check::unmatched(known.spec, &known.objects));
         }
         if evidence.failure.is_none() && !known.spec.teardown.is_empty() {
-            result
-                .notes
-                .push(notes::leftovers(&known.objects, known.spec.teardown.iter().any(|it| it.expect.no_leftovers)));
+            result.notes.push(notes::leftovers(
+                &known.objects,
+                known.spec.teardown.iter().any(|step| step.expect.no_leftovers),
+            ));
         }
         result.notes.extend(known.faults.iter().flat_map(|fault| fault.notes(&evidence)));
         result.notes.extend(notes::restarts(&evidence.objects).filter(|_| !known.spec.is_setup));

@@ -20,7 +20,9 @@ pub fn replay(journal: &Journal) -> Option<Conclusion> {
 /// A replay of the masked journal words it, since a summary that quotes part of a secret could not be masked later.
 /// Should the masking have changed what is decided, the decision stands.
 pub fn as_shown(mut decided: Conclusion, masked: &Journal, mask: &Mask) -> Conclusion {
-    let verdict = |it: &Conclusion| (it.result.verdict, it.result.class.clone(), it.result.recovery);
+    let verdict = |conclusion: &Conclusion| {
+        (conclusion.result.verdict, conclusion.result.class.clone(), conclusion.result.recovery)
+    };
     if let Some(replayed) = replay(masked).filter(|replayed| verdict(replayed) == verdict(&decided)) {
         return replayed;
     }

@@ -76,9 +76,7 @@ fn awaits_a_leader(objects: &Objects) -> bool {
     let gone: Vec<&str> = gone.map(|seen| seen.object.name()).collect();
     let is_running = |name: &str| objects.index.of_kind("", "Pod").any(|pod| pod.name() == name);
     let mut leases = objects.index.of_kind("coordination.k8s.io", "Lease");
-    leases.any(|lease| {
-        lease.text("/spec/holderIdentity").split('_').any(|name| gone.contains(&name) && !is_running(name))
-    })
+    leases.any(|lease| gone.iter().any(|name| lease.is_held_by(name) && !is_running(name)))
 }
 
 fn endless(object: &Object) -> Warning {

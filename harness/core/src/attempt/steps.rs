@@ -234,15 +234,17 @@ impl<'a> Steps<'a> {
             Health::Unhealthy { problems, output } => (problems, output),
             Health::Healthy { vacuous, mut warnings, end_state, .. } => {
                 known.end_state = end_state.or(known.end_state.take());
-                let is_known =
-                    |it: &Warning| known.warnings.iter().any(|old| (old.class, &old.object) == (it.class, &it.object));
+                let is_known = |new: &Warning| {
+                    known.warnings.iter().any(|old| (old.class, &old.object) == (new.class, &new.object))
+                };
                 warnings.retain(|warning| goal.installed && !is_known(warning));
                 known.warnings.extend(warnings);
                 if vacuous && goal.installed {
                     known.notes.push(format!("the health check after \"{}\" had nothing to judge", step.name));
                 }
                 let all = known.objects.all().map(|seen| &seen.object);
-                let counted = all.filter(|it| known.objects.is_touched(it) && !is_ignored(spec, it, &known.objects));
+                let counted =
+                    all.filter(|object| known.objects.is_touched(object) && !is_ignored(spec, object, &known.objects));
                 (
                     spec.healthy
                         .max_restarts

@@ -120,11 +120,12 @@ fn effect(result: &AttemptResult, fault: Option<usize>) -> Effect {
 /// How long the install bore the fault.
 fn hint(result: &AttemptResult, fault: &Fault, key: Key, value: f64) -> Option<f64> {
     let deadline = result.diagnosis.as_ref().and_then(|diagnosis| diagnosis.deadline.as_ref());
-    let mut moments = result.timeline.iter().filter(|it| it.source == Source::Fault && it.subject == fault.kind.name());
+    let mut moments =
+        result.timeline.iter().filter(|moment| moment.source == Source::Fault && moment.subject == fault.kind.name());
     let first_hit = moments.find(|moment| moment.until.is_none());
-    let since_hit = first_hit.map(|hit| deadline.and_then(|it| it.at).unwrap_or(result.seconds) - hit.at);
+    let since_hit = first_hit.map(|hit| deadline.and_then(|deadline| deadline.at).unwrap_or(result.seconds) - hit.at);
     // `for` counts from the first hit, and `delay` from the birth of each Service or pull.
-    let waited = deadline.and_then(|it| it.waited).filter(|_| key == Key::Delay);
+    let waited = deadline.and_then(|deadline| deadline.waited).filter(|_| key == Key::Delay);
     let borne = waited.or(since_hit).filter(|borne| key.unit() == Unit::Seconds && *borne < value);
     // A pod that does not retry fails at its first request, however long it takes anyone to notice.
     borne.or((key == Key::For && matches!(fault.kind, FaultKind::BusyApiServer(_))).then_some(0.0))

@@ -26,7 +26,8 @@ impl fmt::Display for Diagnosis {
             write!(f, "\n  Symptoms: {}", names.join(", "))?;
         }
         if !self.changed.is_empty() {
-            let shown = self.changed.iter().take(MOST_CHANGES).map(|it| format!("{} {}", it.change, it.object));
+            let shown =
+                self.changed.iter().take(MOST_CHANGES).map(|change| format!("{} {}", change.change, change.object));
             write!(
                 f,
                 "\n  Changed:  before it failed, the step {}",

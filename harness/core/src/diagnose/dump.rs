@@ -119,7 +119,9 @@ pub fn diagnose_dump(dumped: &[Object]) -> DumpDiagnosis {
             });
         }
     }
-    unhealthy.sort_by_key(|it| (!it.fails, !it.class.is_cause(), it.class == Class::RolloutStalled, it.state));
+    unhealthy.sort_by_key(|object| {
+        (!object.fails, !object.class.is_cause(), object.class == Class::RolloutStalled, object.state)
+    });
     DumpDiagnosis { diagnosis: of_first(unhealthy.first(), dumped.len()), unhealthy }
 }
 

@@ -66,6 +66,11 @@ impl Object {
         !self["metadata"]["deletionTimestamp"].is_null()
     }
 
+    /// Of a Lease. Leader elections name the holder by its host name, with or without a suffix.
+    pub fn is_held_by(&self, pod: &str) -> bool {
+        self.text("/spec/holderIdentity").split('_').any(|part| part == pod)
+    }
+
     /// The uid of its controller, or else of its first owner.
     pub fn owner_uid(&self) -> Option<&str> {
         let owners = self.list("/metadata/ownerReferences");
@@ -88,7 +93,7 @@ impl Object {
 
     /// Whether the two are the same but for their metadata and status.
     pub fn has_content_of(&self, other: &Object) -> bool {
-        let fields = [self, other].into_iter().filter_map(|it| it.as_object()).flat_map(|fields| fields.keys());
+        let fields = [self, other].into_iter().filter_map(|object| object.as_object()).flat_map(|fields| fields.keys());
         fields
             .filter(|field| !["metadata", "status"].contains(&field.as_str()))
             .all(|field| self[field] == other[field])

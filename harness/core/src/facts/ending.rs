@@ -107,7 +107,8 @@ pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) ->
 /// Probes fail while a container is down. One that a probe kills exits with 0, 137 or 143, and an event says so.
 fn exits_by_itself(page: &Page, errors: &[Placed]) -> bool {
     static SIGNS: LazyLock<[Wording; 2]> = LazyLock::new(|| {
-        [r"\bexit ?code: ([1-9]\d?|12[67]|13[49]|255)\b", r"failed (liveness|startup) probe"].map(|it| any_of(&[it]))
+        [r"\bexit ?code: ([1-9]\d?|12[67]|13[49]|255)\b", r"failed (liveness|startup) probe"]
+            .map(|pattern| any_of(&[pattern]))
     });
     let [own_exit, killed] = &*SIGNS;
     errors.iter().any(|one| one.fact.class == Class::CrashLoop) && page.has(own_exit) && !page.has(killed)

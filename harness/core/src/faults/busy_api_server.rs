@@ -73,18 +73,17 @@ fn is_all(rate: &f64) -> bool {
 
 impl Default for BusyApiServer {
     fn default() -> Self {
-        let (workloads, verbs, resources, paths, times) = Default::default();
         Self {
             mode: BusyMode::Error,
             status: 500,
             latency: None,
             rate: 1.0,
             clients: Clients::All,
-            workloads,
-            verbs,
-            resources,
-            paths,
-            times,
+            workloads: Default::default(),
+            verbs: Default::default(),
+            resources: Default::default(),
+            paths: Default::default(),
+            times: Default::default(),
         }
     }
 }

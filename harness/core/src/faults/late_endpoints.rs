@@ -53,7 +53,8 @@ impl Backend {
         let with = |condition: &str| {
             let mut backends = BTreeSet::new();
             for slice in slices {
-                let endpoints = slice.list("/endpoints").iter().filter(|it| it["conditions"][condition] != false);
+                let endpoints =
+                    slice.list("/endpoints").iter().filter(|endpoint| endpoint["conditions"][condition] != false);
                 for endpoint in endpoints {
                     backends.extend(slice.list("/ports").iter().filter_map(|port| {
                         let port_name = port["name"].as_str().unwrap_or_default().to_owned();

@@ -211,6 +211,11 @@ impl Fault {
         matches!(self.kind, FaultKind::KillPod(KillPod { after_writes: Some(_), .. }))
     }
 
+    /// Whether it strikes at one point of the software's work, and is then over.
+    pub fn strikes_once(&self) -> bool {
+        self.kills_after_writes() || matches!(self.kind, FaultKind::BusyApiServer(BusyApiServer { times: Some(1), .. }))
+    }
+
     /// Whether `for` is counted for each workload and step from its own first hit.
     pub fn lasts_for_each_workload(&self) -> bool {
         self.kind.rules().lasts_for_each_workload()

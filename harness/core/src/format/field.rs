@@ -109,7 +109,12 @@ impl<'a> Field<'a> {
     /// The values of a mapping, or `None`, with a problem, of anything else.
     pub fn entries(self) -> Option<Vec<Self>> {
         let Value::Map(entries) = &self.node.value else { return self.refuse(self.expected("keys with values")) };
-        Some(entries.iter().map(|it| Field { key: &it.key, key_at: it.at, node: &it.node, ..self }).collect())
+        Some(
+            entries
+                .iter()
+                .map(|entry| Field { key: &entry.key, key_at: entry.at, node: &entry.node, ..self })
+                .collect(),
+        )
     }
 
     /// A key with no value counts as left out.
@@ -127,7 +132,8 @@ impl<'a> Field<'a> {
     /// Whether the key is there, or a slip for it, which is reported as an unknown key.
     pub fn attempts(self, key: &str) -> bool {
         let is_slip = |typed: &str| typed != key && !typed.starts_with("x-") && nearest(typed, &[key]).is_some();
-        self.has(key) || matches!(&self.node.value, Value::Map(entries) if entries.iter().any(|it| is_slip(&it.key)))
+        self.has(key)
+            || matches!(&self.node.value, Value::Map(entries) if entries.iter().any(|entry| is_slip(&entry.key)))
     }
 
     pub fn require(self, key: &str) {

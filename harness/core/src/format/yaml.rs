@@ -185,7 +185,8 @@ impl Builder<'_> {
             Shape::Null => Value::Null,
             Shape::Text(text) => Value::Text(text),
             Shape::Literal => {
-                let [start, length] = [span.byte_offset(), span.byte_len()].map(|it| it.unwrap_or_default() as usize);
+                let [start, length] =
+                    [span.byte_offset(), span.byte_len()].map(|bytes| bytes.unwrap_or_default() as usize);
                 let spelt = self.text.get(start..start + length).unwrap_or_default();
                 Value::Literal(spelt.trim().trim_matches(['"', '\'']).to_owned())
             }

@@ -43,9 +43,10 @@ impl Read<'_> {
 fn reads(container: Container<'_>) -> Vec<Read<'_>> {
     let (pod, own) = (container.pod, items(&container.spec["volumeMounts"]));
     let volume = |mount: &Value| pod.list("/spec/volumes").iter().find(|volume| volume["name"] == mount["name"]);
-    let is_own = |mount: &Value| own.iter().any(|it| it["name"] == mount["name"]);
+    let is_own = |mount: &Value| own.iter().any(|other| other["name"] == mount["name"]);
     let prepares = |init: &&Value| {
-        let is_shared = |mount: &Value| is_own(mount) && volume(mount).is_some_and(|it| it.get("emptyDir").is_some());
+        let is_shared =
+            |mount: &Value| is_own(mount) && volume(mount).is_some_and(|volume| volume.get("emptyDir").is_some());
         init["restartPolicy"] != "Always" && items(&init["volumeMounts"]).iter().any(is_shared)
     };
     let preparers = pod.list("/spec/initContainers").iter().filter(prepares);
@@ -68,8 +69,9 @@ fn reads(container: Container<'_>) -> Vec<Read<'_>> {
             for mount in items(&spec["volumeMounts"]) {
                 let path = mount["subPath"].as_str();
                 let volume = volume(mount).filter(|_| path.is_some() || (is_init && !is_own(mount)));
-                let sources =
-                    volume.into_iter().flat_map(|it| std::iter::once(it).chain(items(&it["projected"]["sources"])));
+                let sources = volume
+                    .into_iter()
+                    .flat_map(|volume| std::iter::once(volume).chain(items(&volume["projected"]["sources"])));
                 reads.extend(sources.filter_map(|source| mounted(kind, &source[field], path)));
             }
         }
@@ -123,7 +125,8 @@ pub fn stale(container: Container, run: &Run, before: &Index, index: &Index) -> 
 
 fn changed_keys<'a>(was: &'a Object, is: &'a Object) -> impl Iterator<Item = &'a str> {
     ["data", "binaryData"].into_iter().flat_map(move |field| {
-        let keys = [was, is].into_iter().filter_map(move |it| it[field].as_object()).flat_map(|data| data.keys());
+        let keys =
+            [was, is].into_iter().filter_map(move |object| object[field].as_object()).flat_map(|data| data.keys());
         keys.filter(move |key| was[field][key] != is[field][key]).map(String::as_str)
     })
 }

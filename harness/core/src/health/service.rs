@@ -69,7 +69,7 @@ pub fn selects(service: &Object, pod: &Object) -> bool {
     let fits = |(key, value): (&String, &Value)| pod["metadata"]["labels"][key] == *value;
     pod.is("", "Pod")
         && pod.namespace() == service.namespace()
-        && selector(service).is_some_and(|it| it.iter().all(fits))
+        && selector(service).is_some_and(|labels| labels.iter().all(fits))
 }
 
 /// The pods that it selects, less those that have ended or are leaving.
@@ -84,9 +84,10 @@ pub fn endpoints<'a>(objects: &'a Index, service: &Object, port: &Value) -> Vec<
     let mut ready = Vec::new();
     for slice in objects.in_namespace("discovery.k8s.io", "EndpointSlice", service.namespace()) {
         if slice["metadata"]["labels"]["kubernetes.io/service-name"] == service.name()
-            && let Some(served) = slice.list("/ports").iter().find(|it| text(&it["name"]) == text(&port["name"]))
+            && let Some(served) =
+                slice.list("/ports").iter().find(|served| text(&served["name"]) == text(&port["name"]))
         {
-            let endpoints = slice.list("/endpoints").iter().filter(|it| it["conditions"]["ready"] != false);
+            let endpoints = slice.list("/endpoints").iter().filter(|endpoint| endpoint["conditions"]["ready"] != false);
             ready.extend(endpoints.map(|endpoint| (endpoint, &served["port"])));
         }
     }

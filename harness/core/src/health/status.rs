@@ -62,7 +62,9 @@ pub fn judge(object: &Object) -> Option<Unhealthy> {
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
         ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
-        _ => Condition::find(&object["status"], "Ready").filter(|it| it.is_false()).map(|it| format!("has {it}")),
+        _ => Condition::find(&object["status"], "Ready")
+            .filter(|ready| ready.is_false())
+            .map(|ready| format!("has {ready}")),
     };
     unready.map(Unhealthy::Progressing)
 }

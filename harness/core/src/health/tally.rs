@@ -22,8 +22,13 @@ pub struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(conditions: &'a [Condition]) -> Self {
-        let (judged, suspects, lacking) = Default::default();
-        Self { conditions, bearers: vec![HashSet::new(); conditions.len()], judged, suspects, lacking }
+        Self {
+            conditions,
+            bearers: vec![HashSet::new(); conditions.len()],
+            judged: Default::default(),
+            suspects: Default::default(),
+            lacking: Default::default(),
+        }
     }
 
     /// Takes in the latest version of an object. One that is not `in_scope` counts only for `conditions`, and `is_a`

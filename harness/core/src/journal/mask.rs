@@ -28,7 +28,9 @@ impl Journal {
                     texts.extend(logs.iter_mut().map(|log| &mut log.text));
                     texts.extend(api_clients.iter_mut().flat_map(|client| client.texts()));
                 }
-                Observation::Synced { unreadable } => texts.extend(unreadable.iter_mut().map(|it| &mut it.message)),
+                Observation::Synced { unreadable } => {
+                    texts.extend(unreadable.iter_mut().map(|problem| &mut problem.message))
+                }
                 Observation::Broke(defect) => texts.push(&mut defect.message),
                 Observation::MachineChecked { defects, node_logs } => {
                     texts.extend(defects.iter_mut().map(|defect| &mut defect.message));

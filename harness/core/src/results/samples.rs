@@ -51,7 +51,8 @@ impl ScenarioResult {
         let cause = tolerance.cause.as_ref()?;
         let of_cause = self.attempts.iter().filter(|attempt| attempt.class.as_ref() == Some(cause));
         let like: Vec<_> = of_cause.filter(|attempt| attempt.effect() != Some(Effect::NotHit)).collect();
-        let attempt = like.iter().rev().max_by_key(|it| (it.recovery.is_some(), !it.timeline.is_empty()))?;
+        let attempt =
+            like.iter().rev().max_by_key(|attempt| (attempt.recovery.is_some(), !attempt.timeline.is_empty()))?;
         let never = like.iter().filter(|attempt| attempt.recovery == Some(Recovery::Never)).count();
         Some(Sample { attempt, count: like.len(), never })
     }

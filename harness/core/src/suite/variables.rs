@@ -97,7 +97,9 @@ impl<'a> Variables<'a> {
             Value::Map(_) => {
                 let fields = field.entries().into_iter().flatten().filter(|field| !field.key.starts_with("x-"));
                 Value::Map(
-                    fields.map(|it| Entry { key: it.key.into(), at: it.key_at, node: self.filled(it) }).collect(),
+                    fields
+                        .map(|field| Entry { key: field.key.into(), at: field.key_at, node: self.filled(field) })
+                        .collect(),
                 )
             }
             _ => field.node.value.clone(),

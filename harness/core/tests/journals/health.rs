@@ -61,7 +61,7 @@ fn ignore_silences_a_warning_of_any_kind() {
     let mut journal = journal("health-doubts.baseline");
     assert_eq!(assert_replays(&journal, "passed").warnings.len(), 6);
     journal.spec.healthy.ignore =
-        ["deploy/by-env", "deployments/store", "gadget/*"].map(|it| it.parse().unwrap()).into();
+        ["deploy/by-env", "deployments/store", "gadget/*"].map(|pattern| pattern.parse().unwrap()).into();
     let left = ["stale-config reader", "service-unreachable reader-metrics", "service-unreachable wrong-port"];
     assert_eq!(warnings(&assert_replays(&journal, "passed")), left);
 }

@@ -189,8 +189,9 @@ fn advice_fits_the_particular_cause() {
 
 #[test]
 fn a_failed_upgrade_says_what_it_had_changed_and_a_refused_one_says_nothing() {
-    let changed =
-        |name| diagnosis(name).changed.iter().map(|it| format!("{} {}", it.change, it.object)).collect::<Vec<_>>();
+    let changed = |name| {
+        diagnosis(name).changed.iter().map(|change| format!("{} {}", change.change, change.object)).collect::<Vec<_>>()
+    };
     assert_eq!(changed("immutable-field-half-applied"), ["updated Service default/shop-web"]);
     assert!(changed("immutable-field").is_empty() && changed("crd-stored-version").is_empty());
 }

@@ -126,7 +126,8 @@ impl Connection {
             call.body = request.body_mut().collect().await.map_err(anyhow::Error::from_boxed)?.to_bytes();
             *request.body_mut() = Either::Right(call.body.clone().into());
         }
-        let agent = request.headers().get("user-agent").and_then(|it| it.to_str().ok()).unwrap_or_default().into();
+        let agent =
+            request.headers().get("user-agent").and_then(|agent| agent.to_str().ok()).unwrap_or_default().into();
         let mut entry = Entry { shared, call: &call, agent, began: Instant::now(), status: None, refusal: None };
         let mut after_change = Vec::new();
         for (interference, lifted) in armed {

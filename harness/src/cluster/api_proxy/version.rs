@@ -26,7 +26,7 @@ pub(super) fn is_carried(body: &[u8]) -> bool {
     match serde_json::from_slice(body).ok().or_else(|| serde_saphyr::from_slice(body).ok()).unwrap_or_default() {
         // One whose `test` of the version fails gets a 422.
         Value::Array(steps) => {
-            steps.iter().any(|it| it["path"] == "/metadata/resourceVersion" && it["op"] == "replace")
+            steps.iter().any(|step| step["path"] == "/metadata/resourceVersion" && step["op"] == "replace")
         }
         object => object["metadata"]["resourceVersion"].as_str().is_some_and(|version| !version.is_empty()),
     }

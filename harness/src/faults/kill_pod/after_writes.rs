@@ -67,10 +67,10 @@ async fn kill_when_due(
     Ok(())
 }
 
-/// As client-go does when it steps down. Leader elections name the holder by its host name, with or without a suffix.
+/// As client-go does when it steps down.
 async fn release_leases(cluster: &Cluster, pod: &Object) -> Result<()> {
     for lease in cluster.store().of_kind("coordination.k8s.io", "Lease") {
-        if lease.text("/spec/holderIdentity").split('_').any(|part| part == pod.name()) {
+        if lease.is_held_by(pod.name()) {
             let released = json!({"spec": {"holderIdentity": "", "leaseDurationSeconds": 1}});
             cluster.access.edit(cluster.store(), &lease)?.patch(released).await?;
         }

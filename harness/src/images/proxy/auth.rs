@@ -127,6 +127,6 @@ pub fn origin(url: &Url) -> String {
 pub fn bearer(answer: &[u8]) -> Option<HeaderValue> {
     let answer: Value = serde_json::from_slice(answer).ok()?;
     let token =
-        ["access_token", "token"].iter().find_map(|field| answer[field].as_str().filter(|it| !it.is_empty()))?;
+        ["access_token", "token"].iter().find_map(|field| answer[field].as_str().filter(|token| !token.is_empty()))?;
     format!("Bearer {token}").try_into().ok()
 }

@@ -88,8 +88,11 @@ impl Page<'_> {
         let sample = scenario.samples().into_iter().next().filter(|_| scenario.tolerance.is_none());
         let words = sample.map_or_else(|| scenario.message.clone(), |one| one.attempt.summary());
         // A flaw that showed in an attempt which passed has no card to give its fix.
-        let cure =
-            scenario.tolerance.as_ref().and_then(|it| it.cure.as_ref()).filter(|_| scenario.samples().is_empty());
+        let cure = scenario
+            .tolerance
+            .as_ref()
+            .and_then(|tolerance| tolerance.cure.as_ref())
+            .filter(|_| scenario.samples().is_empty());
         text::line(&cure.map_or(words.clone(), |cure| format!("{words}. Fix: {cure} {}", scenario.rerun)))
     }
 }

@@ -22,7 +22,8 @@ impl Chart {
         let (mild, harsh) = if unit.less_is_harsher() { (most.max(4.0 * least), least) } else { (0.0, most) };
         let place = |value: f64| (value - mild) / (harsh - mild);
         let marks = scenario.attempts.iter().filter_map(|attempt| {
-            let setting = attempt.setting.filter(|it| matches!(it.effect, Effect::Survived | Effect::Broke))?;
+            let setting =
+                attempt.setting.filter(|setting| matches!(setting.effect, Effect::Survived | Effect::Broke))?;
             let value = setting.applied.or(setting.value)?;
             Some((length(place(value)), format!("{}: {}", unit.show(value), attempt.effect_in_words())))
         });

@@ -117,7 +117,7 @@ impl Drain<'_> {
     fn have_all_moved(&self) -> bool {
         let store = self.context.cluster.store();
         self.evicted.iter().all(|pod| {
-            let is_back = |it: &Object| health::problem(it).is_none();
+            let is_back = |object: &Object| health::problem(object).is_none();
             let has_successor =
                 || pod.text("/spec/restartPolicy") != "Always" || store.lineage(pod)[1..].iter().all(is_back);
             store.get(pod.uid()).is_none() && self.siblings(pod).iter().all(is_back) && has_successor()
@@ -126,7 +126,8 @@ impl Drain<'_> {
 
     /// A pod with a local volume, or with no spare node, can run only here. That is kind's limit and not the chart's.
     async fn let_stranded_pods_return(&self) -> Result<()> {
-        let is_refused = |pod: &Object| pod.condition("PodScheduled").is_some_and(|it| it["status"] == "False");
+        let is_refused =
+            |pod: &Object| pod.condition("PodScheduled").is_some_and(|condition| condition["status"] == "False");
         let is_stranded = |evicted: &&Object| self.siblings(evicted).iter().any(is_refused);
         let stranded: Vec<_> = self.evicted.iter().filter(is_stranded).collect();
         if stranded.is_empty() {
@@ -146,5 +147,7 @@ fn covers(budget: &Object, pod: &Object) -> bool {
     let selector = serde_json::from_value::<LabelSelector>(budget["spec"]["selector"].clone()).ok();
     let labels = serde_json::from_value(pod["metadata"]["labels"].clone()).unwrap_or_default();
     budget.namespace() == pod.namespace()
-        && selector.and_then(|selector| Selector::try_from(selector).ok()).is_some_and(|it| it.matches(&labels))
+        && selector
+            .and_then(|selector| Selector::try_from(selector).ok())
+            .is_some_and(|selector| selector.matches(&labels))
 }

@@ -10,7 +10,8 @@ pub(super) async fn run(context: &Context<'_>) -> Result<bool> {
     let all =
         ["Deployment", "StatefulSet", "DaemonSet"].into_iter().flat_map(|kind| cluster.store().of_kind("apps", kind));
     // kubectl refuses a paused Deployment too.
-    let workloads: Vec<_> = all.filter(|it| cluster.scope.is_under_test(it) && it["spec"]["paused"] != true).collect();
+    let workloads: Vec<_> =
+        all.filter(|object| cluster.scope.is_under_test(object) && object["spec"]["paused"] != true).collect();
     if workloads.is_empty() {
         context.had_nothing_to_do("the steps made no Deployment, StatefulSet or DaemonSet");
     }

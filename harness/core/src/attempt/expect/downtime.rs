@@ -24,15 +24,15 @@ pub fn over_limit(step: &str, limit: f64, before: &Expectations, known: &mut Kno
     let exact = |seconds| span::exact(Duration::from_secs_f64(seconds));
     let (mut problems, measured_before) = (Vec::new(), known.downtime.len());
     for Availability { service: name, probed, failed } in before.availability.clone() {
-        let Some(service) = before.objects.iter().find(|it| it.reference() == name) else { continue };
+        let Some(service) = before.objects.iter().find(|object| object.reference() == name) else { continue };
         let pods: Vec<_> = known.objects.all().filter(|pod| selects(service, &pod.object)).collect();
         if is_ignored(known.spec, service, &known.objects) || !is_under_test(service, &pods, &known.objects) {
             continue;
         }
         let excused = pods.iter().filter(|pod| before.stranded.iter().any(|uid| uid == pod.object.uid()));
         let excused = excused.filter_map(|pod| absence(pod, &pods));
-        let outages =
-            excused.fold(failed, |outages, excused| outages.iter().flat_map(|it| it.without(&excused)).collect());
+        let outages = excused
+            .fold(failed, |outages, excused| outages.iter().flat_map(|outage| outage.without(&excused)).collect());
         // Rounded, since each is a sum of twentieths.
         let seconds = (outages.iter().map(Period::seconds).sum::<f64>() * 1e3).round().abs() / 1e3;
 
@@ -74,7 +74,11 @@ fn absence(evicted: &Observed, pods: &[&Observed]) -> Option<Period> {
         .iter()
         .filter(|pod| pod.object.owner_uid() == evicted.object.owner_uid() && pod.created_at >= Some(from - LAG));
     let is_ready = |status: &Value| {
-        status["conditions"].as_array().into_iter().flatten().any(|it| it["type"] == "Ready" && it["status"] == "True")
+        status["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
     };
     let ready = successors.filter_map(|pod| pod.history.iter().find(|snapshot| is_ready(&snapshot.status)));
     Some(Period { from: from - LAG, until: ready.map(|snapshot| snapshot.at).reduce(f64::max)? + ROUTED })
@@ -82,8 +86,9 @@ fn absence(evicted: &Observed, pods: &[&Observed]) -> Option<Period> {
 
 /// What the Service's pods were doing in this outage, and what each lacks that would have helped.
 fn meanwhile(pods: &[&Observed], outage: &Period, before: &Expectations) -> String {
-    let lacks =
-        |pod: &Observed, pointer| !pod.object.list("/spec/containers").iter().any(|it| it.pointer(pointer).is_some());
+    let lacks = |pod: &Observed, pointer| {
+        !pod.object.list("/spec/containers").iter().any(|container| container.pointer(pointer).is_some())
+    };
     let then = |at: &f64| (before.at..outage.until + LAG).contains(at);
     let latest = |when: &dyn Fn(&Observed) -> Option<f64>| {
         let timed = pods.iter().filter_map(|pod| Some((when(pod).filter(then)?, *pod)));

@@ -52,5 +52,5 @@ fn a_step_that_cannot_succeed_is_stopped_and_not_run_again() {
         _ => None,
     });
     assert_eq!((played.when(&Command::StopStep), played.result.class().as_str()), (1.0, "image-unavailable"));
-    assert_eq!(played.commands.iter().filter(|(_, it)| matches!(it, Command::RunStep { .. })).count(), 1);
+    assert_eq!(played.commands.iter().filter(|(_, command)| matches!(command, Command::RunStep { .. })).count(), 1);
 }

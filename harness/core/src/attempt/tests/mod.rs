@@ -156,14 +156,15 @@ fn a_health_command_runs_once_to_its_end_and_what_it_makes_is_not_judged() {
     let script = vec![(0.5, pod("app", "Running", true)), (2.0, pod("test", "Pending", false))];
     let played = play(&spec, script, |_| None);
     assert_eq!((played.result.verdict, played.result.seconds), (Verdict::Passed, 4.0));
-    assert_eq!(played.commands.iter().filter(|(_, it)| matches!(it, Command::RunHealth { .. })).count(), 1);
+    assert_eq!(played.commands.iter().filter(|(_, command)| matches!(command, Command::RunHealth { .. })).count(), 1);
 }
 
 #[test]
 fn a_health_command_that_never_passes_fails_with_its_last_output() {
     let spec = spec("steps: [{name: a, run: a}], healthy: {within: 10s, run: test}", "");
     let refused = Observation::HealthRunEnded { end: StepEnd::Exit(7), output: "refused".into() };
-    let result = play(&spec, vec![], |it| matches!(it, Command::RunHealth { .. }).then(|| refused.clone())).result;
+    let result =
+        play(&spec, vec![], |command| matches!(command, Command::RunHealth { .. }).then(|| refused.clone())).result;
     assert_eq!((result.verdict, result.seconds, result.output.as_deref()), (Verdict::Failed, 12.0, Some("refused")));
 }
 
@@ -226,8 +227,9 @@ fn a_type_that_cannot_be_listed_is_asked_for_again_and_is_unhealthy_until_it_ans
     for (again, verdict) in
         [(Observation::Synced { unreadable: vec![] }, Verdict::Passed), (broken.clone(), Verdict::Failed)]
     {
-        let played =
-            play(&spec(ONE_STEP, ""), vec![(0.9, broken.clone())], |it| (*it == Command::Sync).then(|| again.clone()));
+        let played = play(&spec(ONE_STEP, ""), vec![(0.9, broken.clone())], |command| {
+            (*command == Command::Sync).then(|| again.clone())
+        });
         assert_eq!((played.result.verdict, played.when(&Command::Sync)), (verdict, 2.0));
     }
 }
@@ -245,7 +247,7 @@ fn a_nodes_log_and_the_harnesss_own_error_are_masked_in_all_that_is_stored() {
         let journal = Journal { entries, ..Journal::new(spec(ONE_STEP, "")) };
         let masked = journal.masked(&mask);
         let shown = as_shown(replay(&journal).unwrap(), &masked, &mask);
-        for stored in [json!(masked), json!(shown.evidence), json!(shown.result)].map(|it| it.to_string()) {
+        for stored in [json!(masked), json!(shown.evidence), json!(shown.result)].map(|value| value.to_string()) {
             assert!(stored.contains("[masked") && !stored.contains(SECRET), "{stored}");
         }
     }

@@ -49,7 +49,7 @@ impl Bracket {
     /// What to try next; `None` when the search is over.
     pub fn next(&self) -> Option<(f64, Purpose)> {
         let Some(last) = self.samples.last() else { return Some((self.harsh, Purpose::Search)) };
-        let errors_in_a_row = self.samples.iter().rev().take_while(|it| it.effect == Effect::Error).count();
+        let errors_in_a_row = self.samples.iter().rev().take_while(|sample| sample.effect == Effect::Error).count();
         if self.samples.len() >= MOST_ATTEMPTS || errors_in_a_row >= 2 || self.fell_short() {
             return None;
         }
@@ -74,12 +74,14 @@ impl Bracket {
     /// The harshest value that it survived, short of any that broke it.
     pub fn survives(&self) -> Option<f64> {
         let breaks = self.breaks();
-        self.harshest(self.values(Effect::Survived).filter(|it| breaks.is_none_or(|edge| self.is_milder(*it, edge))))
+        self.harshest(
+            self.values(Effect::Survived).filter(|value| breaks.is_none_or(|edge| self.is_milder(*value, edge))),
+        )
     }
 
     /// A value that both broke it and did not.
     pub fn wavering(&self) -> Option<f64> {
-        self.values(Effect::Broke).find(|value| self.at(*value).any(|it| it.effect == Effect::Survived))
+        self.values(Effect::Broke).find(|value| self.at(*value).any(|sample| sample.effect == Effect::Survived))
     }
 
     /// The harshest value that it survived beyond one that broke it.
@@ -129,7 +131,8 @@ impl Bracket {
         if breaks == self.mild || floor.is_some_and(|floor| self.are_close(floor, breaks)) {
             return None;
         }
-        let inside = |value: &f64| self.is_milder(*value, breaks) && floor.is_none_or(|it| self.is_milder(it, *value));
+        let inside =
+            |value: &f64| self.is_milder(*value, breaks) && floor.is_none_or(|floor| self.is_milder(floor, *value));
         self.guesses().into_iter().find(inside).or_else(|| match floor {
             None if self.are_close(self.mild, breaks) => Some(self.mild),
             _ => self.middle(floor.unwrap_or(self.mild), breaks).or(floor.is_none().then_some(self.mild)),
@@ -150,7 +153,10 @@ impl Bracket {
     fn aside(&self) -> Option<f64> {
         let sides = [self.survives().map(|end| (self.mild, end)), self.breaks().map(|end| (end, self.harsh))];
         sides.into_iter().flatten().filter(|_| self.looks_aside).find_map(|(from, to)| {
-            let seen = self.samples.iter().any(|it| self.is_milder(from, it.value) && self.is_milder(it.value, to));
+            let seen = self
+                .samples
+                .iter()
+                .any(|sample| self.is_milder(from, sample.value) && self.is_milder(sample.value, to));
             self.middle(from, to).filter(|_| !seen && !self.are_close(from, to))
         })
     }
@@ -166,7 +172,7 @@ impl Bracket {
     /// To a multiple of 1, 2 or 5 times a power of ten, of which four or more fit in `width`.
     fn snap(&self, value: f64, width: f64) -> f64 {
         let power = 10f64.powf((width / 4.0).log10().floor());
-        let grid = [5.0, 2.0].into_iter().map(|it| it * power).find(|it| *it <= width / 4.0).unwrap_or(power);
+        let grid = [5.0, 2.0].into_iter().map(|step| step * power).find(|step| *step <= width / 4.0).unwrap_or(power);
         self.unit.round((value / grid).round() * grid)
     }
 

@@ -48,7 +48,8 @@ fn by_subject(attempt: &FailedAttempt, cause: &Candidate, subject: &Tracked) -> 
         Class::RolloutStalled => longer_progress_deadline(attempt, subject),
         class => {
             let mut problems = attempt.evidence.problems.iter().filter(|problem| problem.class == Some(class));
-            let finding = problems.find(|problem| problem.object == cause.object).map_or("", |it| &it.message);
+            let finding =
+                problems.find(|problem| problem.object == cause.object).map_or("", |problem| &problem.message);
             check_advice::of(class, subject, finding)
                 .or_else(|| expectation_advice::of(attempt, class, subject, finding))
         }

@@ -77,7 +77,9 @@ impl<'a> FailedRequest<'a> {
 fn aggregated(attempt: &FailedAttempt, request: &ApiRequest, caller: &str) -> Option<Candidate> {
     let mut parts = request.path.strip_prefix("/apis/").filter(|_| request.status == Some(503))?.split('/');
     let name = format!("{1}.{0}", parts.next()?, parts.next()?);
-    let is_down = |it: &&Tracked| it.name.kind == "APIService" && it.name.name == name && it.problem.is_some();
+    let is_down = |tracked: &&Tracked| {
+        tracked.name.kind == "APIService" && tracked.name.name == name && tracked.problem.is_some()
+    };
     let service = attempt.objects.iter().find(is_down)?;
     let predicate = format!("needed {}, which {}", service.name, service.problem.as_ref()?);
     let candidate = Candidate::saying(Class::ApiserviceUnavailable, caller, &predicate);

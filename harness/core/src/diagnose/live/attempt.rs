@@ -99,7 +99,7 @@ impl<'a> FailedAttempt<'a> {
             let look = look.unwrap_or(step.ended_at);
             if tracked.born() < look
                 && tracked.since() > look
-                && tracked.observed.history.first().is_some_and(|it| it.at <= look)
+                && tracked.observed.history.first().is_some_and(|first| first.at <= look)
             {
                 tracked.rewind(look);
             }

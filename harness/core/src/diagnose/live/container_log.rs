@@ -18,7 +18,8 @@ impl<'a> FailedAttempt<'a> {
     pub fn read_log(&self, pod: &Tracked<'a>, status: &Value, found: &mut Vec<Candidate>) {
         let Some((log, exited)) = self.log_of(pod, status) else { return };
         let retried = self.job_that_got_past(pod).is_some();
-        let is_request = |it: &Candidate| it.class == Class::ApiServerUnavailable || it.is_only_in_status;
+        let is_request =
+            |candidate: &Candidate| candidate.class == Class::ApiServerUnavailable || candidate.is_only_in_status;
         let asked_again = self.client(&Caller::Pod(pod.name.clone())).is_some() && !found.iter().any(is_request);
         let cause = log.deciding.as_ref().filter(|error| {
             // A stack trace may follow the reason for an exit; a running program has moved on.
@@ -31,20 +32,20 @@ impl<'a> FailedAttempt<'a> {
             };
             can_show(pod, error.fact) && current && !retried && !got_past
         });
-        let Some(last_words) = cause.map(|error| &error.text).or(log.ending.as_ref().map(|it| &it.text)) else {
+        let Some(last_words) = cause.map(|error| &error.text).or(log.ending.as_ref().map(|ending| &ending.text)) else {
             return;
         };
         let line = untimed(format!("log of {}: {last_words}", status["name"].as_str().unwrap_or_default()));
         match cause.map(|error| error.fact.class) {
             Some(Class::ApiServerUnavailable) => {}
             // The log gives the same cause in the program's own words, or another.
-            Some(_) if exited => found.retain(|it| !is_request(it)),
-            Some(class) => found.retain(|it| !it.is_only_in_status || it.class != class),
-            None if exited && ends_for_another_reason(&log) => found.retain(|it| !is_request(it)),
+            Some(_) if exited => found.retain(|candidate| !is_request(candidate)),
+            Some(class) => found.retain(|candidate| !candidate.is_only_in_status || candidate.class != class),
+            None if exited && ends_for_another_reason(&log) => found.retain(|candidate| !is_request(candidate)),
             None => {}
         }
         let complains = exited && log.ending.as_ref().is_some_and(|ending| ending.complains);
-        for candidate in found.iter_mut().filter(|it| it.class != Class::ImagePullSlow) {
+        for candidate in found.iter_mut().filter(|found| found.class != Class::ImagePullSlow) {
             candidate.facts.push(line.clone());
             if !candidate.class.is_cause() && !retried {
                 candidate.message = format!("{} {last_words}", candidate.message);
@@ -55,7 +56,7 @@ impl<'a> FailedAttempt<'a> {
                     sentence(&format!("{}; it said", candidate.summary.trim_end_matches('.')), last_words);
             }
         }
-        if let Some(error) = cause.filter(|error| found.iter().all(|it| it.class != error.fact.class)) {
+        if let Some(error) = cause.filter(|error| found.iter().all(|candidate| candidate.class != error.fact.class)) {
             let mut candidate = Candidate::of_object(&pod.name, error, line);
             if let Some(resolver) = uses_the_nodes_resolver(pod).filter(|_| candidate.class == Class::DnsFailure) {
                 candidate.facts.push(resolver);
@@ -81,7 +82,8 @@ impl<'a> FailedAttempt<'a> {
             .filter(|log| !log.text.trim().is_empty())
             .min_by_key(|log| (log.restart.abs_diff(wanted), log.restart))?;
         let container = pod.object.containers().find(|container| container["name"] == status["name"]);
-        let read_only_root = container.is_some_and(|it| it["securityContext"]["readOnlyRootFilesystem"] == true);
+        let read_only_root =
+            container.is_some_and(|container| container["securityContext"]["readOnlyRootFilesystem"] == true);
         Some((self.reader.read(Source::Container { read_only_root }, &run.text), !running || run.restart < restarts))
     }
 }

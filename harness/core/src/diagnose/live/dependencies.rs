@@ -122,7 +122,7 @@ impl<'a> FailedAttempt<'a> {
         next.extend(claims.filter(|claim| self.is_troubled(claim)));
         let of_webhooks = object.list("/webhooks").iter().map(|webhook| &webhook["clientConfig"]["service"]);
         let called = of_webhooks.chain((object.kind() == "APIService").then(|| &object["spec"]["service"]));
-        let services = called.filter_map(|it| named("Service", it["namespace"].as_str()?, &it["name"]));
+        let services = called.filter_map(|called| named("Service", called["namespace"].as_str()?, &called["name"]));
         let itself = Some(tracked).filter(|_| object.is("", "Service") && !tracked.established.is_empty());
         next.extend(services.chain(itself).flat_map(|service| self.backends(&service.object)));
         if tracked.is_custom() && next.is_empty() {

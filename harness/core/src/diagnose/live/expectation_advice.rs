@@ -103,7 +103,7 @@ fn downtime(attempt: &FailedAttempt, service: &Tracked, finding: &str) -> Option
     let workload = attempt.workload(Some(&newest.name))?;
     let name = &workload.name;
     let has_restarted =
-        |pod: &&Tracked| pod.object.list("/status/containerStatuses").iter().any(|it| it["restartCount"] != 0);
+        |pod: &&Tracked| pod.object.list("/status/containerStatuses").iter().any(|status| status["restartCount"] != 0);
     if !finding.contains(" was stopping") && !finding.contains(" was starting") && !pods.iter().any(has_restarted) {
         return Some(format!(
             "keep the program answering during the step, and the selector and ports of {} as they are: no pod of {name} stopped or started, so its rollout is not the cause.",

@@ -53,7 +53,10 @@ impl<'a> FailedStep<'a> {
         let saw_it_fail = self.output.errors().any(|error| error.fact.root == RootError::EndedInFailure);
         let stopped_looking = self.looped() && !broke_off && !saw_it_fail;
         let ran_out = self.timed_out || self.output.errors().any(gave_up) || stopped_looking;
-        Tied { gave_up: ran_out || deepest(&found).is_some_and(|it| it.waited.is_some()), candidates: found }
+        Tied {
+            gave_up: ran_out || deepest(&found).is_some_and(|candidate| candidate.waited.is_some()),
+            candidates: found,
+        }
     }
 
     fn name(&self) -> String {
@@ -122,18 +125,22 @@ impl<'a> FailedStep<'a> {
             }
             // A pod's log that the step printed; only the pod knows whose network it is on.
             Class::HostPortConflict if error.fact.root == RootError::PortInUse => {
-                showing(&|it| [Class::HostPortConflict, Class::CrashLoop].contains(&it.class))
+                showing(&|candidate| [Class::HostPortConflict, Class::CrashLoop].contains(&candidate.class))
             }
             // It kept asking for what a pod should have made.
             _ if matches!(error.fact.root, RootError::ConfigNotFound | RootError::ObjectNotFound)
                 && self.client.is_some_and(requests::ends_polling) =>
             {
                 let idle = self.attempt.idle_controllers();
-                if idle.is_empty() { showing(&|it| it.waited.is_none() && it.class.is_cause()) } else { idle }
+                if idle.is_empty() {
+                    showing(&|candidate| candidate.waited.is_none() && candidate.class.is_cause())
+                } else {
+                    idle
+                }
             }
             // What is broken would not have come however long the step had waited.
-            class if class.depth() == Depth::Effect => showing(&|it| it.waited.is_none()),
-            class => showing(&|it| it.class == class),
+            class if class.depth() == Depth::Effect => showing(&|candidate| candidate.waited.is_none()),
+            class => showing(&|candidate| candidate.class == class),
         };
         if witnesses.is_empty() { self.reported(error) } else { witnesses }
     }
@@ -145,7 +152,8 @@ impl<'a> FailedStep<'a> {
             let mut found = self.candidates_of(|suspect| self.attempt.lineage(suspect.tracked).any(test));
             let objects = || self.attempt.objects.iter().filter(|tracked| test(tracked));
             // A custom resource that nobody has touched has no status to be unhealthy by.
-            let untouched = objects().filter(|it| it.is_custom() && it.object["status"].is_null() && !it.gone);
+            let untouched =
+                objects().filter(|tracked| tracked.is_custom() && tracked.object["status"].is_null() && !tracked.gone);
             found.extend(self.attempt.along_dependencies(untouched.collect(), 0));
             found.extend(objects().filter_map(|tracked| status::still_terminating(self.attempt, tracked)));
             found
@@ -169,7 +177,7 @@ impl<'a> FailedStep<'a> {
         let failed = if self.waited() { api::last_failed(client, end) } else { api::never_got_past(client, end) };
         let failed = failed.map(|request| request.candidate(self.attempt, &self.name()));
         let failed = failed.or_else(|| api::last_refused(self.attempt, client, end, &self.name()));
-        failed.filter(|it| nothing_else || it.class == Class::EvictionBlocked).or_else(|| {
+        failed.filter(|candidate| nothing_else || candidate.class == Class::EvictionBlocked).or_else(|| {
             let slow = api::mostly_waiting(client, self.step.started_at, end);
             Some(slow.filter(|_| self.waited() || self.could_not_connect())?.candidate(self.attempt, &self.name()))
         })

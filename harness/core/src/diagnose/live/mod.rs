@@ -91,22 +91,25 @@ fn of_attempt(attempt: &FailedAttempt) -> Diagnosis {
     let symptom = deepest(&tied.candidates).cloned().unwrap_or_else(|| unexplained(attempt));
     let cause = denied::behind(attempt, races::named(attempt, symptom), tied.gave_up);
 
-    let leads_to_cause =
-        |suspect: &&Suspect| suspect.candidates.iter().any(|it| it.class == cause.class && it.object == cause.object);
+    let leads_to_cause = |suspect: &&Suspect| {
+        suspect.candidates.iter().any(|candidate| candidate.class == cause.class && candidate.object == cause.object)
+    };
     let (explained, rest): (Vec<&Suspect>, Vec<&Suspect>) = suspects.iter().partition(leads_to_cause);
-    let of_the_step = tied.candidates.iter().filter(|it| it.class == Class::WebhookUnavailable);
+    let of_the_step = tied.candidates.iter().filter(|candidate| candidate.class == Class::WebhookUnavailable);
     let along = explained.iter().flat_map(|suspect| &suspect.candidates).chain(of_the_step);
     // That the object at fault is not ready goes without saying, and so does a bare status that the cause spells out.
-    let is_news = |it: &&Candidate| {
-        it.object != cause.object || (it.support == Support::Stated && it.class != Class::RolloutStalled)
+    let is_news = |candidate: &&Candidate| {
+        candidate.object != cause.object
+            || (candidate.support == Support::Stated && candidate.class != Class::RolloutStalled)
     };
-    let symptoms = symptoms(cause.class, along.filter(is_news).map(|it| it.class));
+    let symptoms = symptoms(cause.class, along.filter(is_news).map(|candidate| candidate.class));
 
     let subject = cause.object.as_ref().and_then(|name| attempt.by_name(name));
-    let created = subject.and_then(|it| Some(fact(it.observed.created_at?, format!("{} created", it.name))));
-    let workload = attempt.workload(cause.object.as_ref()).map(|it| {
-        let generated = it.object.text("/metadata/generateName");
-        format!("{} {}", it.name.kind, if generated.is_empty() { &it.name.name } else { generated })
+    let created =
+        subject.and_then(|tracked| Some(fact(tracked.observed.created_at?, format!("{} created", tracked.name))));
+    let workload = attempt.workload(cause.object.as_ref()).map(|workload| {
+        let generated = workload.object.text("/metadata/generateName");
+        format!("{} {}", workload.name.kind, if generated.is_empty() { &workload.name.name } else { generated })
     });
     let key = format!("{} {}", workload.unwrap_or_default(), cause.key);
     let diagnosis = Diagnosis {
@@ -169,7 +172,9 @@ fn deadline(attempt: &FailedAttempt, cause: &Candidate) -> Deadline {
 
 /// What is broken, and not merely slow, in the workloads that the cause does not explain: one failure for each.
 fn independent(attempt: &FailedAttempt, cause: &Candidate, suspects: &[&Suspect]) -> Vec<OtherFailure> {
-    let identity = |it: &Candidate| (it.class, attempt.workload(it.object.as_ref()).map(|workload| &workload.name));
+    let identity = |candidate: &Candidate| {
+        (candidate.class, attempt.workload(candidate.object.as_ref()).map(|workload| &workload.name))
+    };
     let (mut told, mut others) = (vec![identity(cause)], Vec::new());
     for other in suspects.iter().filter_map(|suspect| deepest(&suspect.candidates)) {
         let had_its_time = other.class.is_cause() && (cause.waited.is_some() || attempt.step.is_none());

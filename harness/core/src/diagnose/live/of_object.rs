@@ -16,8 +16,8 @@ impl<'a> FailedAttempt<'a> {
             }
             for established in tracked.established.iter().filter_map(|problem| Candidate::established(problem)) {
                 // The check watched for longer than one status shows: a probe's kill looks like a crash.
-                found.retain(|it| it.class.is_cause() || it.class == established.class);
-                if found.iter().all(|it| it.class != established.class || it.is_only_slow()) {
+                found.retain(|candidate| candidate.class.is_cause() || candidate.class == established.class);
+                if found.iter().all(|candidate| candidate.class != established.class || candidate.is_only_slow()) {
                     found.push(established);
                 }
             }

@@ -23,8 +23,9 @@ pub fn named(attempt: &FailedAttempt, cause: Candidate) -> Candidate {
 }
 
 fn account_came_late(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candidate> {
-    let is_named =
-        |it: &&Tracked| it.name.kind == "Namespace" && cause.message.contains(&format!("{}/default:", it.name.name));
+    let is_named = |tracked: &&Tracked| {
+        tracked.name.kind == "Namespace" && cause.message.contains(&format!("{}/default:", tracked.name.name))
+    };
     let namespace = attempt.objects.iter().find(is_named)?;
     let created = fact(namespace.observed.created_at?, format!("{} created", namespace.name));
     Some(Candidate {
@@ -46,18 +47,18 @@ fn maker_gave_up(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candidate
     let is_missed =
         matches!(cause.error.map(|error| error.root), Some(RootError::ConfigNotFound | RootError::ObjectNotFound));
     let idle = (is_missed && cause.object.is_none()).then(|| attempt.idle_controllers())?;
-    idle.into_iter().find(|it| it.class == Class::ApiServerUnavailable)
+    idle.into_iter().find(|candidate| candidate.class == Class::ApiServerUnavailable)
 }
 
 /// A pod that was ready went with its containers still running, and the next cannot start.
 fn predecessor_was_killed(attempt: &FailedAttempt, cause: &Candidate) -> Option<Candidate> {
     let pod = attempt.by_name(cause.object.as_ref()?)?;
     let (owner, born) = (pod.object.owner_uid()?, pod.observed.created_at?);
-    let (killed, at) = attempt.objects.iter().find_map(|it| {
-        let (last, at) = (&it.observed.object, it.observed.deleted_at?);
+    let (killed, at) = attempt.objects.iter().find_map(|tracked| {
+        let (last, at) = (&tracked.observed.object, tracked.observed.deleted_at?);
         let had_no_grace = last.number("/metadata/deletionGracePeriodSeconds") == Some(0)
             && last.condition("Ready").is_some_and(|ready| ready["status"] == "True");
-        (last.owner_uid() == Some(owner) && had_no_grace && (at - born).abs() <= AT_ONCE).then_some((it, at))
+        (last.owner_uid() == Some(owner) && had_no_grace && (at - born).abs() <= AT_ONCE).then_some((tracked, at))
     })?;
     Some(Candidate {
         summary: format!("{} It replaced {}, which was killed with no time to clean up.", cause.summary, killed.name),
@@ -70,9 +71,11 @@ fn predecessor_was_killed(attempt: &FailedAttempt, cause: &Candidate) -> Option<
 /// The step complains of two objects with one generated name, which a pod created while it watched their kind.
 fn made_twice(attempt: &FailedAttempt) -> Option<Candidate> {
     let complaint = &attempt.output.ending.as_ref()?.text;
-    let stem = |it: &Tracked| (it.name.kind.clone(), it.object.text("/metadata/generateName").to_owned());
-    let named = attempt.objects.iter().filter(|it| !stem(it).1.is_empty() && complaint.contains(&it.name.name));
-    let named: Vec<_> = named.filter(|it| it.observed.created_at.is_some()).collect();
+    let stem =
+        |tracked: &Tracked| (tracked.name.kind.clone(), tracked.object.text("/metadata/generateName").to_owned());
+    let named =
+        attempt.objects.iter().filter(|tracked| !stem(tracked).1.is_empty() && complaint.contains(&tracked.name.name));
+    let named: Vec<_> = named.filter(|tracked| tracked.observed.created_at.is_some()).collect();
     let (first, second) = named.iter().zip(named.iter().skip(1)).find(|(a, b)| stem(a) == stem(b))?;
     let does = |client: &ApiClient, verb: &str| {
         client.calls.iter().any(|call| call.verb == verb && requests::is_about(&call.path, first))
@@ -81,7 +84,8 @@ fn made_twice(attempt: &FailedAttempt) -> Option<Candidate> {
         Caller::Pod(pod) if does(client, "create") && does(client, "watch") => Some(pod),
         _ => None,
     })?;
-    let created = |it: &&Tracked| fact(it.observed.created_at.unwrap_or_default(), format!("{} created", it.name));
+    let created =
+        |tracked: &&Tracked| fact(tracked.observed.created_at.unwrap_or_default(), format!("{} created", tracked.name));
     let predicate =
         format!("created both {} and {}, as when its cache has not yet shown it the first", first.name, second.name);
     Some(Candidate {

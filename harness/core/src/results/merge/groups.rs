@@ -32,7 +32,9 @@ impl Merged {
     /// The largest first. Known failures count: they are failures. A search that found no flaw does not.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let mut groups = BTreeMap::new();
-        for (leg, scenario) in self.cells().filter(|(_, it)| it.tolerance.is_none() || it.verdict == Verdict::Failed) {
+        for (leg, scenario) in
+            self.cells().filter(|(_, scenario)| scenario.tolerance.is_none() || scenario.verdict == Verdict::Failed)
+        {
             for sample in scenario.samples().into_iter().filter(|sample| sample.attempt.verdict == Verdict::Failed) {
                 let (fingerprint, class) = (sample.attempt.fingerprint(), sample.attempt.class());
                 let group = groups.entry(fingerprint).or_insert_with(|| {
