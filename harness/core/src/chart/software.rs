@@ -76,6 +76,12 @@ impl Software {
         }
     }
 
+    /// The images of these objects that the user's own values do not bring.
+    pub fn new_images(&self, rendered: &[Object]) -> Vec<String> {
+        let known = objects::images(&self.current.objects);
+        objects::images(rendered).into_keys().filter(|image| !known.contains_key(image)).collect()
+    }
+
     /// Why objects that other values render cannot be installed here, if so.
     pub fn obstacle_to(&self, rendered: &[Object], values: &str) -> Option<String> {
         let supplied = self.setup.iter().flat_map(|setup| &setup.objects);

@@ -51,6 +51,8 @@ pub struct Probe {
     pub after: Vec<String>,
     /// The names of probes whose values do not go with its own.
     pub clashes_with: Vec<String>,
+    /// Those that it needs, and the baseline did not.
+    pub new_images: Vec<String>,
     /// Why it cannot be tried here.
     pub obstacle: Option<String>,
     /// How much longer than the baseline it should take, besides its steps and its size.
@@ -124,6 +126,7 @@ impl Probe {
             urgency: Urgency::Usual,
             after: Vec::new(),
             clashes_with: Vec::new(),
+            new_images: Vec::new(),
             obstacle: None,
             adds: Duration::ZERO,
             slack: Duration::ZERO,

@@ -182,7 +182,8 @@ pub fn count(cases: &[Case], scheduler: &Scheduler) -> (usize, usize) {
 
 /// For the progress: `restart: passes`. `None` for one of many that share a row.
 pub fn line(case: &Case) -> Option<String> {
-    let row = (case.probe.shared_row.is_none() || case.flaw().is_some()).then(|| case.row(""))?;
+    let row = (case.probe.shared_row.is_none() || case.flaw().is_some())
+        .then(|| case.row(case.probe.obstacle.as_deref().unwrap_or_default()))?;
     let word = match row.status {
         Status::Finding => "finding: ",
         Status::Warning => "minor: ",

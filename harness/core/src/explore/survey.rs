@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::target::{Nodes, PlannedStep, Target, Trial};
 use crate::chart::{Release, objects};
 use crate::evidence::{ApiClient, Caller, Evidence, Object, ObjectRef, Observed, StepTraffic};
@@ -70,6 +72,20 @@ pub struct Survey {
 pub fn pods(evidence: &Evidence) -> impl Iterator<Item = &Observed> {
     let is_helper = |seen: &Observed| seen.object.namespace() == "local-path-storage";
     evidence.objects.iter().filter(move |seen| seen.touched && seen.object.is("", "Pod") && !is_helper(seen))
+}
+
+/// Those that a pod under test is still waiting for, after a pull has failed.
+pub fn unpulled_images(evidence: &Evidence) -> Vec<&str> {
+    let has_failed = |status: &&Value| {
+        matches!(status["state"]["waiting"]["reason"].as_str(), Some("ErrImagePull" | "ImagePullBackOff"))
+    };
+    let of_pod = |pod| {
+        let pod: &Object = pod;
+        let waiting: Vec<_> = pod.container_statuses().filter(has_failed).map(|status| &status["name"]).collect();
+        pod.containers().filter(move |container| waiting.contains(&&container["name"]))
+    };
+    let containers = pods(evidence).map(|seen| &seen.object).flat_map(of_pod);
+    containers.filter_map(|container| container["image"].as_str()).collect()
 }
 
 pub fn host_network_pods(evidence: &Evidence) -> impl Iterator<Item = &Object> {

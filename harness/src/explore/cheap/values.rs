@@ -132,7 +132,11 @@ fn changes_what_runs(subject: &Choice, changes: &[Change]) -> bool {
     let only_loosens =
         |change: &Change| change.pointer.contains("securityContext") || change.key().starts_with("automount");
     let changes_rules = changes.iter().any(|change| change.object.kind.ends_with("Role") && !change.after.is_null());
-    (subject.value != false || changes_rules) && !changes.iter().all(only_loosens)
+    // A random Secret and its checksum change with every value.
+    let may_be_random = |change: &&Change| change.object.kind == "Secret" || change.pointer.contains("/annotations/");
+    let does_more =
+        !changes.iter().any(only_loosens) || !changes.iter().filter(|change| !may_be_random(change)).all(only_loosens);
+    (subject.value != false || changes_rules) && !changes.is_empty() && does_more
 }
 
 /// What the objects show of the risk. `again` is a second rendering of `before`, which shows what is random.
@@ -161,9 +165,12 @@ fn risk(change: &ValueChange, before: &[Object], again: &[Object], after: &[Obje
         objects::counterpart(object, before).is_none() && (is_active || object.kind().ends_with("WebhookConfiguration"))
     };
     let needs_more = !objects::needs(after).is_subset(&objects::needs(before));
+    let never_pulled = |all: &[Object]| objects::images(all).into_values().filter(|is_never| *is_never).count();
     match change.risk {
         // Whoever turns storage off means to lose it.
         _ if !had.is_subset(&has) => None,
+        // The image would have to be on the nodes beforehand, and then no attempt would pull it.
+        _ if never_pulled(after) > never_pulled(before) => None,
         // Whatever its key says, a value that names a Secret is no password.
         Risk::Config if needs_more || after.iter().any(|object| object.name().contains(tried)) => None,
         Risk::Config if change.before.is_empty() => pairs().any(is_stale).then_some(Risk::Config),
@@ -230,6 +237,18 @@ mod tests {
             setting(json!(false))
         );
         assert_eq!(after(chosen(json!(11), Origin::Number, "Deployment", "/spec/minReadySeconds", json!(10))), None);
+    }
+
+    #[test]
+    fn a_value_that_forbids_pulling_is_not_installed() {
+        let change = chosen(json!("Never"), Origin::Chart, "Deployment", "/imagePullPolicy", json!("")).unwrap();
+        let rendered = |policy: &str| {
+            let spec = json!({"template": {"spec": {"containers": [{"image": "a", "imagePullPolicy": policy}]}}});
+            [Object::from(json!({"apiVersion": "apps/v1", "kind": "Deployment", "spec": spec}))]
+        };
+        let before = rendered("IfNotPresent");
+        let risks = ["Always", "Never"].map(|policy| risk(&change, &before, &before, &rendered(policy)));
+        assert_eq!(risks, [Some(Risk::Feature), None]);
     }
 
     #[test]

@@ -10,9 +10,9 @@ use crate::explore::blame::{Blame, Ended, Member};
 use crate::explore::case::{Case, Sighting};
 use crate::explore::packing;
 use crate::explore::rating::{Flaw, Rating, Sign};
-use crate::explore::scheduler::{Again, Cost, Turn, Urgency};
+use crate::explore::scheduler::{Again, Cost, Pack, State, Turn, Urgency};
 use crate::explore::side_by_side;
-use crate::explore::survey::Survey;
+use crate::explore::survey::{self, Survey};
 use crate::explore::target::Trial;
 use crate::health::Warning;
 use crate::results::{AttemptResult, Effect, Impact, Purpose, Status, Verdict};
@@ -70,6 +70,9 @@ impl Exploration {
     /// Adds to each member's case what the attempt showed of it.
     pub(super) fn take_in(&mut self, asked: &Asked, seen: &Survey) -> Vec<Turn> {
         let Some(pack) = &asked.pack else { return Vec::new() };
+        if let Some(turns) = self.give_up_on_images(asked.target, pack, seen) {
+            return turns;
+        }
         if seen.trial.is_side_by_side() {
             return pack
                 .members
@@ -107,6 +110,31 @@ impl Exploration {
             });
         }
         turns
+    }
+
+    /// If the attempt ended for want of an image that other values bring, nothing that needs that image is tried.
+    fn give_up_on_images(&mut self, target: usize, pack: &Pack, seen: &Survey) -> Option<Vec<Turn>> {
+        let unpulled = survey::unpulled_images(&seen.evidence);
+        let lacking =
+            |case: &Case| case.probe.new_images.iter().find(|image| unpulled.contains(&image.as_str())).cloned();
+        let is_explained = pack.members.iter().any(|member| lacking(&self.cases[*member]).is_some());
+        if !is_explained || seen.result.verdict == Verdict::Passed || !seen.trial.faults.is_empty() {
+            return None;
+        }
+        let turn = |member: &usize| match lacking(&self.cases[*member]) {
+            Some(_) => Turn::Tried { went_through: false, again: None },
+            None => Turn::NotReached,
+        };
+        let turns = pack.members.iter().map(turn).collect();
+        for (number, case) in self.cases.iter_mut().enumerate().filter(|(_, case)| case.target == target) {
+            let is_open = self.scheduler.state(number) == State::Waiting || pack.members.contains(&number);
+            if let Some(image) = lacking(case).filter(|_| is_open && case.sightings.is_empty()) {
+                case.probe.obstacle = Some(format!("needs what this cluster lacks: {image} could not be pulled"));
+                case.suspicion = None;
+                self.scheduler.conclude(number, false, None);
+            }
+        }
+        Some(turns)
     }
 
     /// Of one of several releases. It has passed, or else it is tried alone: soon, if the trouble was in its namespace.

@@ -4,7 +4,7 @@ use super::busy_api_for_pods::{ERRORS, SETBACK};
 use crate::chart::Operation;
 use crate::class::Class;
 use crate::evidence::Failure;
-use crate::explore::probe::{Probe, ProbeKind, RecoveryTest};
+use crate::explore::probe::{Probe, ProbeKind, RecoveryTest, Size};
 use crate::explore::rating::{Failed, Rating};
 use crate::explore::scheduler::Urgency;
 use crate::explore::survey::Survey;
@@ -16,13 +16,16 @@ pub const KIND: ProbeKind =
     ProbeKind { name: "busy-api-for-step-NAME", family: Family::Faults, file: file!(), plan, unneeded: None };
 
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
-    // A chart's can seldom show more than that Helm and kubectl do not retry.
-    let urgency = if target.software.is_some() { Urgency::LongShot } else { Urgency::Usual };
+    // A chart's can seldom show more than that Helm and kubectl do not retry, and so do not wait either.
+    let (urgency, size) = match target.software {
+        Some(_) => (Urgency::LongShot, Size { weight: 0.0, ..ERRORS }),
+        None => (Urgency::Usual, ERRORS),
+    };
     let probe = |step: &str| {
         let kind = FaultKind::BusyApiServer(BusyApiServer { clients: Clients::Steps, ..BusyApiServer::default() });
         let probe =
             Probe::faulted(&format!("busy-api-for-step-{step}"), &format!("API, from \"{step}\""), survey, kind);
-        Probe { urgency, recovery: RecoveryTest::Always, rate, ..probe.sized(ERRORS) }
+        Probe { urgency, recovery: RecoveryTest::Always, rate, ..probe.sized(size) }
     };
     // One step at a time, since the first to fail would hide the others.
     let mut probes: Vec<_> = survey.calling_steps().map(|(step, _)| probe(step).during(&[step])).collect();

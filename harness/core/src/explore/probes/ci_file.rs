@@ -29,6 +29,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let is_alone = packing == Packing::Alone;
         probes.push(Probe {
             packing,
+            new_images: software.new_images(&file.rendered.objects),
             obstacle: software.obstacle_to(&file.rendered.objects, &file.text),
             urgency: if probes.len() < MOST || !is_alone { Urgency::Usual } else { Urgency::LongShot },
             // It may install far more than the baseline did.
@@ -41,14 +42,17 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     probes
 }
 
-/// A file is installed alone if it gives faults something new to hit, as those are planned from its own attempt.
+/// A file is installed alone if it has an image to wait for, or gives faults something new to hit, as those are planned
+/// from its own attempt.
 pub fn packing(name: &str, file: &CiFile, software: &Software) -> Packing {
     let may_call_for_faults = |object: &&Object| {
         objects::is_load_balancer(object) || objects::is_workload(object) || object.kind().ends_with("RoleBinding")
     };
     let count = |all: &[Object]| all.iter().filter(may_call_for_faults).count();
     let fits = |rendered: &[Object]| {
-        count(rendered) <= count(&software.current.objects) && side_by_side::fits(rendered, software)
+        count(rendered) <= count(&software.current.objects)
+            && software.new_images(rendered).is_empty()
+            && side_by_side::fits(rendered, software)
     };
     let all = software.ci_files.iter().map(|file| &file.rendered.objects[..]);
     if fits(&file.rendered.objects) {

@@ -4,6 +4,7 @@ use super::with_value::{TOGETHER, changing};
 use crate::chart::{Operation, Software, objects};
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::scheduler::Urgency;
+use crate::explore::side_by_side;
 use crate::explore::survey::Survey;
 use crate::explore::target::{PlannedStep, Risk, Target, ValueChange};
 use crate::results::Family;
@@ -14,6 +15,8 @@ pub const KIND: ProbeKind =
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let Some(software) = target.chart() else { return Vec::new() };
     let release = &software.current.release;
+    let is_a_setting_that_fits =
+        |change: &&ValueChange| change.risk == Risk::Config && side_by_side::fits(&change.objects, software);
     let probe = |change: &ValueChange| {
         let scene = vec![PlannedStep::install(&release.with_settings(&change.before))];
         let upgrade = PlannedStep::of("upgrade", Operation::Upgrade, &release.with_settings(&change.after));
@@ -25,6 +28,10 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             // A value that replaces the pods would hide that another does not.
             Risk::Config if change.before.is_empty() && !replaces_pods(change, software) => {
                 (together("settings"), probe.urgency)
+            }
+            Risk::Config if is_a_setting_that_fits(&change) => {
+                let all = target.changes.iter().filter(is_a_setting_that_fits).map(|change| &change.objects[..]);
+                (side_by_side::packing("settings-side-by-side", all), probe.urgency)
             }
             _ => (Packing::Alone, probe.urgency),
         };

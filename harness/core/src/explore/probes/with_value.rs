@@ -37,7 +37,9 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             changing(change, "with", doing, target, software, Probe::new("", "", survey, Vec::new(), steps));
         probe.surveys = (probe.steps.len() == 1).then_some(Surveyed::OtherValues);
         if matches!(change.risk, Risk::Feature | Risk::Immutable) {
-            probe.packing = Packing::Together { name: "values".into(), most: TOGETHER };
+            // The others need not wait for a pull, which may never end.
+            let name = if probe.new_images.is_empty() { "values" } else { "values-with-images" };
+            probe.packing = Packing::Together { name: name.into(), most: TOGETHER };
         }
         if target.has_touched(change) {
             probe.urgency = Urgency::Likely;
@@ -59,8 +61,7 @@ pub fn changing(
     probe: Probe,
 ) -> Probe {
     let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
-    let known_images = objects::images(&software.current.objects);
-    let must_pull = objects::images(&change.objects).keys().any(|image| !known_images.contains_key(image));
+    let new_images = software.new_images(&change.objects);
     // Pods that keep apart, and more of them, need more nodes than either does alone.
     let keeps_apart = change.objects.iter().any(objects::keeps_apart);
     let adds_pods = |other: &&ValueChange| other.objects.iter().any(|object| object.number("/spec/replicas") > Some(1));
@@ -71,7 +72,8 @@ pub fn changing(
         title: format!("{doing} with {}", values.join(", ")),
         obstacle: software.obstacle_to(&change.objects, &software.values.to_string()),
         urgency: if change.risk == Risk::Feature { Urgency::Usual } else { Urgency::Likely },
-        slack: Duration::from_secs(if must_pull { 60 } else { 0 }),
+        slack: Duration::from_secs(if new_images.is_empty() { 0 } else { 60 }),
+        new_images,
         rate: match change.risk {
             Risk::Storage => |failed| rate(failed, Risk::Storage),
             Risk::Port => |failed| rate(failed, Risk::Port),

@@ -120,6 +120,8 @@ struct Precedence {
     longest_wait_first: Reverse<Option<Duration>>,
     needs_a_cluster: bool,
     is_a_long_shot: bool,
+    /// The faults are few, and values and calls may be very many.
+    is_a_long_shot_but_no_fault: bool,
     family_has_had_a_turn: bool,
     share_of_its_family: Duration,
 }
@@ -356,6 +358,7 @@ impl Scheduler {
             longest_wait_first: Reverse(if is_overdue { Some(cost) } else { wait }),
             needs_a_cluster: needs_a_cluster && !is_overdue,
             is_a_long_shot: urgency == Urgency::LongShot,
+            is_a_long_shot_but_no_fault: urgency == Urgency::LongShot && entry.account.1 != Family::Faults,
             family_has_had_a_turn: self.used.contains_key(&entry.account),
             share_of_its_family: share,
         }

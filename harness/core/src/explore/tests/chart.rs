@@ -151,6 +151,31 @@ fn one_value_of_a_pack_is_blamed_and_a_feature_counts_only_if_it_forgets_its_con
 }
 
 #[test]
+fn an_image_that_cannot_be_pulled_is_waited_for_once_and_holds_up_no_other_value() {
+    let container = json!({"name": "extra", "image": "extra"});
+    let mut target = target();
+    for change in target.changes.iter_mut().filter(|change| ["a", "b", "port"].contains(&change.key.as_str())) {
+        change.objects.push(json!({"kind": "Job", "spec": {"containers": [container]}}).into());
+    }
+    let explored = explore(target, ProbeSelection::default(), 9000, &running(), |attempt| {
+        if ["a=1", "b=1", "port=1"]
+            .iter()
+            .any(|words| attempt.fail_at(words, Class::ImageUnavailable, Failure::Hopeless))
+        {
+            let status =
+                json!({"containerStatuses": [{"name": "extra", "state": {"waiting": {"reason": "ErrImagePull"}}}]});
+            let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [container]}, "status": status});
+            attempt.evidence.objects.push(seen(1.0, pod));
+        }
+    });
+    assert_eq!(explored.count("with-port") + explored.count("values-with-images"), 1);
+    for name in ["with-a", "with-b", "with-port"] {
+        assert_eq!(explored.row(name).summary, "needs what this cluster lacks: extra could not be pulled");
+    }
+    assert_eq!(explored.row("with-c").status, Status::Survives);
+}
+
+#[test]
 fn downtime_is_a_finding_only_where_none_is_promised() {
     let budget = |app| json!({"apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "spec": {"selector": {"matchLabels": {"app": app}}}});
     let two = json!({"replicas": 2});
