@@ -86,3 +86,26 @@ fn a_template_that_prints_without_bound_under_some_value_is_refused() {
     let summary = probes[0]["summary"].as_str().unwrap();
     assert!(summary.contains("flood=true") && summary.contains("prints without bound"), "{summary}");
 }
+
+#[test]
+fn a_custom_resource_is_checked_against_the_crd_of_setup_on_the_cluster_that_was_kept() {
+    let project = Project::new();
+    project.write("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}").write(
+        "shop/templates/a.yaml",
+        "apiVersion: example.test/v1\nkind: Till\nmetadata:\n  name: a\nspec:\n  colour: red\n",
+    );
+    let spec = "{type: object, properties: {spec: {type: object, properties: {size: {type: integer}}}}}";
+    project.write(
+        "crd.yaml",
+        format!(
+            "{{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {{name: tills.example.test}}, \
+             spec: {{group: example.test, scope: Namespaced, names: {{kind: Till, plural: tills}}, \
+             versions: [{{name: v1, served: true, storage: true, schema: {{openAPIV3Schema: {spec}}}}}]}}}}"
+        ),
+    );
+    explore(&project, &[]).0.assert_exit(0);
+    let (outcome, probes) = explore(&project, &["--setup", "crd.yaml"]);
+    outcome.assert_exit(1);
+    assert!(probes[0]["summary"].as_str().unwrap().contains("unknown field spec.colour"), "{probes:#?}");
+    assert!(outcome.stderr.contains("kept the cluster"), "{}", outcome.stderr);
+}

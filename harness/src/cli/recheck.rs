@@ -52,8 +52,14 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         };
         let files = args.values.iter().map(|file| format!("--values={file}"));
         let flags = files.chain(args.set.iter().map(|setting| format!("--set={setting}"))).collect();
-        let request =
-            Request { chart, flags, release: args.name.clone(), namespace: args.namespace.clone(), earlier: None };
+        let request = Request {
+            chart,
+            flags,
+            release: args.name.clone(),
+            namespace: args.namespace.clone(),
+            earlier: None,
+            crds: Vec::new(),
+        };
         let mut config = kube::Config::infer().await.context("it needs a cluster, for a dry run")?;
         // The cluster is on this machine, whatever HTTPS_PROXY says.
         config.proxy_url = None;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use unkind_core::evidence::Object;
 use unkind_core::manifest;
 use unkind_core::render::{Outcome, Output, Pieces, Plan, Rendering, TemplateId, Trial, by_template};
 
@@ -21,9 +22,16 @@ pub struct Examiner<'a> {
 }
 
 impl<'a> Examiner<'a> {
-    /// Knows the CRDs that the chart itself brings, in `crds/` or in what it `printed`.
-    pub fn new(plan: &'a Plan, helm: &'a Helm<'a>, printed: &str, client: Option<kube::Client>) -> Self {
+    /// Knows the CRDs that the chart itself brings, in `crds/` or in what it `printed`, and the `supplied` ones.
+    pub fn new(
+        plan: &'a Plan,
+        helm: &'a Helm<'a>,
+        printed: &str,
+        supplied: &[Object],
+        client: Option<kube::Client>,
+    ) -> Self {
         let (mut api, mut pieces) = (Api::new(client), Pieces::default());
+        supplied.iter().for_each(|crd| api.types.add_definition(crd));
         let texts = plan.chart.crds.iter().map(String::as_str).chain([printed]).flat_map(manifest::documents);
         for text in texts.filter(|text| text.contains("CustomResourceDefinition")) {
             Output::read_among(&mut pieces, "", text.into())

@@ -11,6 +11,7 @@ mod survey;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use unkind_core::evidence::Object;
 use unkind_core::render::{Case, Chart, Check, Files, Findings, Outcome, Plan, Report};
 use unkind_core::render::{SavedFlaw, Suspect, Symptom, Trial};
 
@@ -29,6 +30,8 @@ pub struct Request {
     pub namespace: String,
     /// The chart that is upgraded from.
     pub earlier: Option<PathBuf>,
+    /// Those of `--setup`, which the cluster may not have yet.
+    pub crds: Vec<Object>,
 }
 
 /// Why a chart was not tried, through no fault of its own.
@@ -51,7 +54,7 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
     ahead?;
 
     let had_api = client.is_some();
-    let mut examiner = Examiner::new(&plan, &helm, &ended.output, client);
+    let mut examiner = Examiner::new(&plan, &helm, &ended.output, &request.crds, client);
     let (no_trial, nothing) = (Trial::default(), Outcome::default());
     let base = examiner.read(&ended, &no_trial, &nothing).await?;
     let batched_base = examiner.batch(&[(&no_trial, &nothing)], |_, _| true).await?.pop().context("no outcome")?;
@@ -89,7 +92,7 @@ pub async fn recheck(request: &Request, saved: &SavedFlaw, client: Option<kube::
     }
     let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
     let ended = helm.plain(&Case::default()).await?;
-    let mut examiner = Examiner::new(&plan, &helm, &ended.output, client);
+    let mut examiner = Examiner::new(&plan, &helm, &ended.output, &request.crds, client);
     let base = examiner.read(&ended, &Trial::default(), &Outcome::default()).await?;
     Confirmer { examiner: &mut examiner, base, earlier: None }.seen(&saved.trial, &saved.symptom).await
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::blame::is_unusual;
 use super::case::{Case, Choice};
 use super::path::{Surrounding, split};
+use super::rendering::NULL;
 use super::symptom::{Check, Symptom, SymptomId};
 use super::template::{Site, Use};
 use super::{Plan, Trial};
@@ -111,7 +112,8 @@ impl Flaw {
             own.detail.split_once(' ').map(|(_, field)| field).is_some_and(|field| other.detail.ends_with(field));
         if own == other {
             // YAML can break in two ways in one template, which only the values tell apart.
-            return !own.detail.is_empty() || is_reached || has_culprit;
+            let lack_a_value = [&self.symptom, &suspect.symptom].iter().all(|symptom| symptom.excerpt.trim() == NULL);
+            return !own.detail.is_empty() || is_reached || has_culprit || lack_a_value;
         }
         if own.check == Check::Unread || other.check == Check::Unread {
             return false;
@@ -234,13 +236,24 @@ impl Plan {
             [_, last] if symptom.id.check == Check::DuplicateKey => Some(*last),
             _ => None,
         };
+        // The key above it, and less indented, is that of the field's parent.
+        let is_under_its_parent = |site: &&Site| {
+            let lines: Vec<_> = self.chart.templates[own].source.lines().take(site.line as usize).collect();
+            let mut keys = lines.into_iter().rev().filter_map(|text| KEY.captures(text)?.get(1));
+            let indent = keys.next().map_or(0, |own_key| own_key.start());
+            keys.find(|above| above.start() < indent).is_some_and(|above| above.as_str() == split(parent).1)
+        };
+        let under_parent = match lines_in(own).iter().filter(is_under_its_parent).collect::<Vec<_>>()[..] {
+            [only] if symptom.id.check == Check::UnknownField => Some(*only),
+            _ => None,
+        };
         let head = symptom.object.as_ref().and_then(|object| {
             let mut lines = self.chart.templates[own].source.lines().zip(1..);
             let (_, line) =
                 lines.find(|(text, _)| text.strip_prefix("kind: ").is_some_and(|kind| kind.trim() == object.kind()))?;
             Some(Site { file: own, line })
         });
-        near.or(only).or(read).or(head)
+        under_parent.or(near).or(only).or(read).or(head)
     }
 
     /// The words of the `helm template` that renders a case. `values` are the user's own flags.

@@ -13,7 +13,8 @@ use super::{Plan, Trial};
 impl Plan {
     /// Each is only a suspicion until Helm renders the same with and without it.
     pub fn ignored_values(&self) -> Vec<Suspect> {
-        if self.usage.is_partial {
+        // A chart of helpers alone is read by the charts that depend on it.
+        if self.usage.is_partial || self.rendered().is_empty() {
             return Vec::new();
         }
         let mut suspects: Vec<Suspect> = Vec::new();

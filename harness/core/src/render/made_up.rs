@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::Plan;
 use super::case::{Choice, Form, Origin, marker};
 use super::path::{Step, ValuePath, entries, find, is_listed, is_truthy, words};
-use super::template::{Reads, Use};
+use super::template::{Read, Reads, Use};
 
 const MAX_DEPTH: usize = 12;
 
@@ -84,10 +84,13 @@ impl Plan {
         if is_metadata && model.is_object() && !self.has_fields(&entry) && !self.has_fields(path) {
             return vec![Map];
         }
+        let falls_back_to_a_number = |read: &Read| matches!(read.how, Use::Defaulted(Value::Number(_)));
         let first = match model {
             Value::Bool(_) => Switch,
             Value::Number(_) => Number,
             Value::Array(_) => list,
+            // Its own fallback says more than a loop that prints it among others.
+            Value::Null if self.usage.at(path).iter().any(falls_back_to_a_number) => Number,
             _ if self.has_fields(path) && !is_dumped && !is_ranged => Fields,
             Value::Object(_) => map,
             Value::String(_) if is_text => MapAsText,

@@ -14,6 +14,8 @@ use crate::evidence::{Object, ObjectRef};
 use crate::manifest::{self, Parsed, SyntaxError};
 
 pub(super) const NOT_A_MAP: &str = "a document is not a map";
+/// What `toYaml` prints for a value that is not set.
+pub(super) const NULL: &str = "null";
 
 /// By the template's path. Renderings share the outputs that they agree in.
 #[derive(Debug, Clone, Default)]
@@ -63,7 +65,12 @@ impl Output {
             match parse(document) {
                 Ok(parsed) => {
                     let object = Object::from(parsed.value);
-                    for duplicate in parsed.duplicates {
+                    let mut duplicates = parsed.duplicates;
+                    // Where a `---` is missing, each key of the two objects is there twice.
+                    if duplicates.iter().any(|duplicate| duplicate.pointer == "/kind") {
+                        duplicates.retain(|duplicate| duplicate.pointer == "/kind");
+                    }
+                    for duplicate in duplicates {
                         let problem = format!("has {} twice", dotted(&duplicate.pointer));
                         let symptom = Symptom::at(Check::DuplicateKey, template, &object, &duplicate.pointer, &problem);
                         output.symptoms.push(Symptom { excerpt: line(duplicate.line), ..symptom });
@@ -73,7 +80,10 @@ impl Output {
                 Err(error) => {
                     let symptom =
                         Symptom::new(Check::Yaml, template, "", format!("it is not valid YAML: {}", error.problem));
-                    output.symptoms.push(Symptom { excerpt: line(error.line), ..symptom });
+                    // The parser notices a stray word only on the next line.
+                    let follows_null = error.line > 1 && line(error.line - 1).trim() == NULL;
+                    let excerpt = if follows_null { NULL.into() } else { line(error.line) };
+                    output.symptoms.push(Symptom { excerpt, ..symptom });
                 }
             }
         }

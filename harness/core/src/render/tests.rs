@@ -372,3 +372,45 @@ fn a_monitor_without_its_crd_may_have_a_new_field_but_no_misplaced_one() {
     let fields: Vec<_> = Types::default().check("", &monitor, &Value::Null).into_iter().map(|one| one.field).collect();
     assert_eq!(fields, ["/spec/endpoints/0/jobLabel", "/spec/endpoints/0/port", "/spec/relabelings"]);
 }
+
+#[test]
+fn a_missing_separator_is_one_flaw_and_a_stray_null_is_doubtful() {
+    let object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
+    let symptoms = Output::read("templates/a.yaml", object.repeat(2).as_str().into()).symptoms;
+    assert_eq!(symptoms.iter().map(|symptom| symptom.field.as_str()).collect::<Vec<_>>(), ["/kind"]);
+
+    let plan = plan("source: {}", "{{ .Values.source.name }}");
+    let case = Case::from_iter([plan.guess(&ValuePath::dotted("source.name"))]);
+    let blame = |text: &str| plan.blame(&Output::read("templates/a.yaml", text.into()).symptoms[0], &case);
+    assert_eq!(blame("a:\n  b:\n  null\n  c: d\n"), blame::Blame::Doubtful);
+    assert_eq!(blame("a:\n  b:\n  word\n  c: d\n"), blame::Blame::ChartIfWellFormed);
+}
+
+#[test]
+fn an_unknown_field_is_placed_under_its_own_parent() {
+    let template =
+        "{{- if .Values.tls }}\nenv:\n  - name: A\n{{- end }}\nvolumes:\n  - name: a\n    secret:\n      name: b\n";
+    let (plan, object) = (plan("tls: false", template), Object::from(json!({"kind": "Pod"})));
+    let symptom = Symptom::at(Check::UnknownField, "templates/a.yaml", &object, "/volumes/0/secret/name", "");
+    let trial = Trial::whole(Case::from_iter([Choice::new(&ValuePath::dotted("tls"), true, Origin::Chart)]));
+    assert_eq!(plan.flaw(Suspect { trial, symptom, is_doubtful: false }, true).line, Some(8));
+}
+
+#[test]
+fn a_chart_of_helpers_alone_has_no_unread_value() {
+    let mut files = files("config: {}", "");
+    assert_eq!(ignored(&plan_of(&files)), ["config"]);
+    files.remove("templates/a.yaml");
+    files.insert("templates/_a.tpl".into(), r#"{{ define "a" }}{{ .Values.shop.config }}{{ end }}"#.into());
+    assert!(ignored(&plan_of(&files)).is_empty());
+}
+
+#[test]
+fn a_key_that_comes_twice_from_an_entry_that_we_repeated_is_ours() {
+    let plan = plan("jobs: [{name: a}]", "{{ range .Values.jobs }}\nports: 1\n{{ .name }}: 1{{ end }}");
+    let twice = json!([{"name": "a"}, {"name": "a"}]);
+    let case = Case::from_iter([Choice::new(&ValuePath::dotted("jobs"), twice, Origin::MadeUp(Form::ListOfMaps))]);
+    let object = Object::from(json!({"kind": "ConfigMap"}));
+    let blame = |field| plan.blame(&Symptom::at(Check::DuplicateKey, "templates/a.yaml", &object, field, ""), &case);
+    assert_eq!([blame("/data/a.conf"), blame("/ports")], [blame::Blame::Ours, blame::Blame::ChartIfWellFormed]);
+}

@@ -64,7 +64,9 @@ impl Drop for Work {
 fn request(software: &Software) -> Option<Request> {
     let folder = |release: &Release| release.chart().and_then(Chart::path).map(Path::to_owned);
     let release = &software.current.release;
+    let supplied = software.setup.iter().flat_map(|setup| &setup.objects);
     Some(Request {
+        crds: supplied.filter(|object| object.kind() == "CustomResourceDefinition").cloned().collect(),
         chart: folder(release)?,
         flags: helm::value_flags(release),
         release: release.name.clone(),
@@ -93,9 +95,8 @@ async fn run(context: &Context) -> CheapResult {
     let mut rows = vec![ProbeResult { family: Some(Family::Render), class, ..whole }];
     let mut names = HashSet::new();
     for flaw in report.iter().flat_map(|report| &report.flaws) {
-        let numbered = (2..).map(|number| format!("render-{}-{number}", flaw.key));
-        let name = [format!("render-{}", flaw.key)].into_iter().chain(numbered).find(|name| names.insert(name.clone()));
-        rows.push(row(&name.unwrap_or_default(), flaw, &context.target, software));
+        let name = crate::numbered(&format!("render-{}", flaw.key), |name| names.insert(name.to_owned()));
+        rows.push(row(&name, flaw, &context.target, software));
     }
     CheapResult { rows, ..CheapResult::default() }
 }

@@ -68,3 +68,9 @@ traps:
   greeting: hello
   banner: "{{ .Values.traps.greeting }}"
   extraObjects: []
+  # Each is the name of a file in the chart.
+  seeds: []
+  # A port's number in quotes is the caller's slip, though the template compares it as text.
+  probe: {}
+  # One entry is read as a number, and all are printed.
+  settings: {}

@@ -12,9 +12,10 @@ use serde_json::Value;
 use super::Plan;
 use super::case::{Case, Choice, Form, MARKER, Origin};
 use super::checks::{LABELLED_LATER, UNPLACED};
-use super::path::{Surrounding, ValuePath, entries, is_listed, is_truthy, split, words};
-use super::rendering::NOT_A_MAP;
+use super::path::{Step, Surrounding, ValuePath, entries, is_listed, is_truthy, split, words};
+use super::rendering::{NOT_A_MAP, NULL};
 use super::symptom::{Check, Symptom};
+use crate::references::Dangling;
 
 /// Nobody who sets these to zero or false would accept Kubernetes' default in its place.
 const SURELY_MEANT: &str = "replicas automountServiceAccountToken enableServiceLinks";
@@ -34,6 +35,7 @@ impl Plan {
         let blame = match symptom.id.check {
             Check::Unread => return Blame::Chart,
             Check::Render if is_always_wrong(symptom) => return Blame::Chart,
+            _ if self.names_a_missing_file(case) => return Blame::Ours,
             Check::Render => self.blame_for_error(symptom, case),
             Check::Garbled if ["%!", "map[", "[unkind"].iter().any(|mark| symptom.excerpt.contains(mark)) => {
                 Blame::ChartIfWellFormed
@@ -42,8 +44,11 @@ impl Plan {
             Check::DuplicateKey if !MARKER.is_match(key) && (is_supplied(case, key) || self.adds_key(case, key)) => {
                 Blame::Ours
             }
+            Check::DuplicateKey if self.replaces_entries(case) && !self.writes_key(symptom, key) => Blame::Ours,
             // Entries that are each printed as a document are the user's own objects.
             Check::Yaml if symptom.message == NOT_A_MAP && MARKER.is_match(&symptom.excerpt) => Blame::Ours,
+            // It lacks another value, which may be one that every user gives.
+            Check::Yaml if symptom.excerpt.trim() == NULL && case.is_guess() => Blame::Doubtful,
             Check::Yaml | Check::Spilled | Check::Lint | Check::DuplicateKey => Blame::ChartIfWellFormed,
             Check::UnknownField => self.blame_for_field(symptom, case),
             Check::WrongType => field::blame_for_type(symptom, case),
@@ -51,7 +56,13 @@ impl Plan {
             Check::Dangling => {
                 let blame =
                     symptom.dangling.as_ref().map_or(Blame::Ours, |found| self.blame_for_reference(found, case));
-                if symptom.excerpt == LABELLED_LATER { blame.min(Blame::Doubtful) } else { blame }
+                let is_unmounted =
+                    |found: &Dangling| found.reference.field.contains("volumes[") && !found.reference.stops_pods;
+                if symptom.excerpt == LABELLED_LATER || symptom.dangling.as_deref().is_some_and(is_unmounted) {
+                    blame.min(Blame::Doubtful)
+                } else {
+                    blame
+                }
             }
             Check::DuplicateObject | Check::ClusterScoped if self.replaces_entries(case) => Blame::Ours,
             Check::DuplicateObject if case.is_guess() => Blame::Doubtful,
@@ -81,6 +92,20 @@ impl Plan {
             }
             _ => Blame::Ours,
         }
+    }
+
+    /// Whether the key stands in the template or a helper, and so is not made from a value.
+    fn writes_key(&self, symptom: &Symptom, key: &str) -> bool {
+        let mut files =
+            self.chart.templates.iter().filter(|file| !file.is_rendered() || file.path() == symptom.id.template);
+        files.any(|file| file.source.contains(&format!("{}:", key.replace("~1", "/"))))
+    }
+
+    /// Whether the chart takes a made-up word for the name of one of its files.
+    fn names_a_missing_file(&self, case: &Case) -> bool {
+        let names_file = |path: &ValuePath| self.is_passed_to(path, &["Files"]);
+        let mut guesses = case.choices().iter().filter(|choice| choice.is_guess());
+        guesses.any(|choice| names_file(&choice.path) || names_file(&choice.path.join(Step::Each)))
     }
 
     /// Whether the case has a key of this name that the chart does not declare, in a map that is printed whole.

@@ -41,6 +41,7 @@ impl Plan {
             Origin::Chart => is_passed_on(choice, object),
             // A default may have a form, such as `host:port`, that the template takes apart.
             _ if is_truthy(self.default_of(&choice.path)) || symptom.message.contains("Invalid value: 0") => true,
+            _ if object.pointer(&symptom.field) == Some(&choice.value) => true,
             Origin::MadeUp(Form::Word | Form::Map | Form::List) => is_near_a_guess(symptom, object),
             _ => true,
         };

@@ -37,6 +37,9 @@ impl Walker<'_> {
             _ => {
                 method.paths().iter().for_each(|path| drop(self.lose(&Symbol::Value(path.parent()))));
                 arguments.iter().for_each(|argument| drop(self.lose(argument)));
+                if name.starts_with("Files") {
+                    arguments.iter().for_each(|argument| self.note(argument, &Use::Passed("Files".into())));
+                }
                 if name.starts_with("Files") { Symbol::Builtin("File ".into()) } else { Symbol::Unknown }
             }
         }

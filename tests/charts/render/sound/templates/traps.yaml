@@ -27,6 +27,14 @@ spec:
             {{- range .listeners }}
             - --trusted={{ join "," .trusted }}
             {{- end }}
+          ports:
+            - containerPort: {{ .settings.port | default 4900 }}
+          {{- if and .probe.tcpSocket (eq (toString .probe.tcpSocket.port) "81") }}
+          # The old port.
+          {{- end }}
+          {{- with .probe }}
+          livenessProbe: {{ toJson . }}
+          {{- end }}
           envFrom:
             - configMapRef: {name: {{ $.Release.Name }}-traps}
             {{- with .existingSecret }}
@@ -55,6 +63,12 @@ data:
   banner:
   |
     {{ tpl .banner $ }}
+  {{- range $key, $value := .settings }}
+  {{ $key }}: {{ toYaml $value | quote }}
+  {{- end }}
+  {{- range .seeds }}
+  seed-{{ . }}: {{ printf "%s" ($.Files.Get . | fromYaml).id | quote }}
+  {{- end }}
 {{- end }}
 {{- if .ingress.enabled }}
 ---
