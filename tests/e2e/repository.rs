@@ -96,3 +96,14 @@ fn an_install_that_fails_at_the_base_too_is_old_and_a_broken_ci_file_is_new() {
     assert_eq!(findings(&result(&project, "web")), ["values-fresh new", "values-old old"]);
     assert_eq!(result(&project, "db")["baseline_known"], "old");
 }
+
+#[test]
+fn every_chart_that_needs_a_value_is_named_in_one_run() {
+    let project = Project::new();
+    for name in ["db", "web"] {
+        chart(&project, name, "", &[("map", r#"{{ required "give a key" .Values.key }}"#)]);
+    }
+    let outcome = project.unkind(&["explore", "charts"]);
+    outcome.assert_exit(2);
+    assert!(["charts/db", "charts/web"].iter().all(|path| outcome.stderr.contains(path)), "{}", outcome.stderr);
+}

@@ -23,7 +23,7 @@ pub use options::HelmOptions;
 use package::Package;
 pub use package::real_path;
 
-const NO_SAMPLE: &str = "it installs CRDs, but no sample of them was found, so an operator has nothing to do: name a \
+pub const NO_SAMPLE: &str = "it installs CRDs, but no sample of them was found, so an operator has nothing to do: name a \
     custom resource with --sample FILE, or keep one in config/samples or examples";
 
 /// What the user has named.

@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures::future::LocalBoxFuture;
 use futures::{FutureExt, StreamExt};
 use tokio::time::{Instant, timeout_at};
-use unkind_core::explore::{Asked, Exploration, KINDS, ProbeSelection};
+use unkind_core::explore::{Asked, Exploration, Headway, KINDS, ProbeSelection};
 use unkind_core::results::{Results, SearchBody};
 use unkind_core::schedule::WorkLeft;
 use unkind_core::suite::Suite;
@@ -103,6 +103,7 @@ impl Plan {
         let targets = subjects.iter().map(|subject| subject.current.target.clone()).collect();
         let exploration = Rc::new(RefCell::new(Exploration::new(targets, selection, budget, recovery)));
         let (api, shared, began) = (api.shared(), exploration.clone(), Instant::now());
+        let progress = report.clone();
         let contexts = |subject: &mut Subject| {
             (subject.current.context(api.clone()), subject.base.take().map(|base| base.context(api.clone())))
         };
@@ -110,9 +111,16 @@ impl Plan {
         let cheap = futures::stream::iter(contexts).enumerate().for_each_concurrent(
             CHEAP_AT_ONCE,
             move |(number, (current, base))| {
-                let exploration = shared.clone();
+                let (exploration, report) = (shared.clone(), progress.clone());
                 async move {
-                    cheap::run_all(&current, |found| exploration.borrow_mut().add_cheap(number, found)).await;
+                    let take = |found| {
+                        let lines = exploration.borrow_mut().add_cheap(number, found);
+                        let name = are_several.then_some(current.target.suite.name.as_str());
+                        if !lines.is_empty() {
+                            tell(&*report, name, lines, None);
+                        }
+                    };
+                    cheap::run_all(&current, take).await;
                     if let Some(base) = base {
                         cheap::run_named(&base, |found| exploration.borrow_mut().add_cheap_of_base(number, found))
                             .await;
@@ -123,6 +131,14 @@ impl Plan {
         let deadline = began + budget;
         (Exploring { exploration, subjects, are_several, accepts, began, deadline, report }, cheap)
     }
+}
+
+/// Of probes that are settled. The `target` is named if there are several.
+fn tell(report: &dyn Report, target: Option<&str>, mut lines: Vec<String>, headway: Option<Headway>) {
+    if let Some(target) = target {
+        lines.iter_mut().for_each(|line| line.insert_str(0, &format!("{target} / ")));
+    }
+    report.on(Event::Explored { lines: &lines, headway });
 }
 
 struct Exploring {
@@ -201,13 +217,10 @@ impl Schedule for Exploring {
         if let Some(platforms) = &current.platforms {
             platforms.check.borrow_mut().add_attempt(asked.trial(), &evidence);
         }
-        let mut settled = self.exploration.borrow_mut().record(asked, result, evidence, facts, spent);
-        if self.are_several {
-            settled.iter_mut().for_each(|line| line.insert_str(0, &format!("{} / ", current.target.suite.name)));
-        }
+        let settled = self.exploration.borrow_mut().record(asked, result, evidence, facts, spent);
+        let name = self.are_several.then(|| current.target.suite.name.clone());
         self.update(number, results);
-        let headway = self.exploration.borrow().headway(spent);
-        self.report.on(Event::Explored { lines: &settled, headway });
+        tell(&*self.report, name.as_deref(), settled, Some(self.exploration.borrow().headway(spent)));
         if !self.are_several {
             self.report.on(Event::AttemptRecorded(results));
         }

@@ -47,10 +47,10 @@ pub enum Event<'a> {
         scenario: &'a ScenarioResult,
         results: &'a Results,
     },
-    /// An attempt of `explore` has ended, with a line on each probe that it settled.
+    /// An attempt or a cheap probe of `explore` has ended, with a line on each probe that it settled.
     Explored {
         lines: &'a [String],
-        headway: Headway,
+        headway: Option<Headway>,
     },
     /// With `--jobs`, what one of several jobs is doing. They are numbered from 1.
     OfJob(usize, &'a Event<'a>),

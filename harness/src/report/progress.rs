@@ -87,10 +87,13 @@ impl Lines {
             }
             Event::Cluster(doing) => format!("cluster: {doing}"),
             Event::Notice(notice) => return Some(prefixed("note: ", notice)),
-            Event::Explored { lines, headway: Headway { settled, planned, time_left, .. } } => {
-                let left = span::show(Duration::from_secs(time_left.as_secs()));
-                let lines = lines.iter().map(|line| format!("probe {}\n", text::line(line)));
-                return Some(format!("{}{settled} of {planned} probes, about {left} left", lines.collect::<String>()));
+            Event::Explored { lines, headway } => {
+                let count = headway.map(|Headway { settled, planned, time_left }| {
+                    let left = span::show(Duration::from_secs(time_left.as_secs()));
+                    format!("{settled} of {planned} probes, about {left} left")
+                });
+                let lines = lines.iter().map(|line| format!("probe {}", text::line(line)));
+                return Some(lines.chain(count).collect::<Vec<_>>().join("\n"));
             }
             Event::ScenarioStarted { suite, scenario, attempts } => {
                 self.repeated = attempts > 1;
@@ -188,7 +191,8 @@ impl Bars {
                 self.run.inc(1);
             }
             Event::ScenarioFinished { .. } => self.run.set_position(self.planned.max(self.run.position())),
-            Event::Explored { headway, .. } => {
+            Event::Explored { headway: None, .. } => {}
+            Event::Explored { headway: Some(headway), .. } => {
                 self.run.set_length(headway.planned as u64);
                 self.run.set_position(headway.settled as u64);
             }

@@ -184,13 +184,17 @@ pub fn count(cases: &[Case], scheduler: &Scheduler) -> (usize, usize) {
 pub fn line(case: &Case) -> Option<String> {
     let row = (case.probe.shared_row.is_none() || case.flaw().is_some())
         .then(|| case.row(case.probe.obstacle.as_deref().unwrap_or_default()))?;
+    Some(line_of(&row))
+}
+
+pub fn line_of(row: &ProbeResult) -> String {
     let word = match row.status {
         Status::Finding => "finding: ",
         Status::Warning => "minor: ",
         Status::Limit => "limit: ",
         _ => "",
     };
-    Some(format!("{}: {word}{}", row.name, row.summary))
+    format!("{}: {word}{}", row.name, row.summary)
 }
 
 /// `1 finding, 2 minor, 0 honest limits, 2 untested`

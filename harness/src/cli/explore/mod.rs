@@ -126,13 +126,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
         copies: Vec::new(),
         names: HashSet::new(),
     };
-    let subjects = session::block_on(async {
-        let mut subjects = Vec::new();
-        for member in &members {
-            subjects.push(reader.read(member).await?);
-        }
-        Ok(subjects)
-    })?;
+    let subjects = session::block_on(reader.read_all(&members))?;
     let (budget, recovery, accepts) = (args.budget, !session.no_recovery, args.accept);
     let plan = Plan { subjects, are_several, selection: selection.clone(), budget, recovery, accepts };
     if plan.needs_a_cluster() {

@@ -30,7 +30,23 @@ pub struct Subjects<'a> {
 }
 
 impl Subjects<'_> {
-    pub async fn read(&mut self, member: &Member) -> Result<Subject, Stop> {
+    /// An error tells what is wrong with each, so that one run is enough to mend them all.
+    pub async fn read_all(&mut self, members: &[Member]) -> Result<Vec<Subject>, Stop> {
+        let (mut subjects, mut last_stop) = (Vec::new(), None);
+        for member in members {
+            match self.read(member).await {
+                Ok(subject) => subjects.push(subject),
+                Err(stop) => {
+                    if let Some(Stop { error, .. }) = last_stop.replace(stop) {
+                        output::err(format_args!("error: {error:#}"));
+                    }
+                }
+            }
+        }
+        last_stop.map_or(Ok(subjects), Err)
+    }
+
+    async fn read(&mut self, member: &Member) -> Result<Subject, Stop> {
         let name = self.are_several.then(|| self.free_name(&member.path));
         let out = name.as_ref().map_or(self.out.into(), |name| self.out.join(name));
         let saved = SavedSuites::new(&out);
@@ -103,8 +119,12 @@ impl Subjects<'_> {
             Some(target) => target,
             None => self.of_software(&request, saved).await?,
         };
+        if !["sample-NAME", "crash-NAME"].iter().any(|kind| self.selection.may_admit(kind)) {
+            target.notes.retain(|note| note != chart::NO_SAMPLE);
+        }
+        let whose = if self.are_several { format!("{}: ", member.path.display()) } else { String::new() };
         for warning in &target.notes {
-            output::err(format_args!("warning: {warning}"));
+            output::err(format_args!("warning: {whose}{warning}"));
         }
         target.notes.extend(notes);
         target.gate.since.clone_from(&flags.since);

@@ -93,11 +93,14 @@ impl Exploration {
         Some(study.target.suite_of(&Trial { nodes, ..trial.clone() }))
     }
 
-    /// It may come at any time.
-    pub fn add_cheap(&mut self, target: usize, found: CheapResult) {
+    /// It may come at any time. Gives a line on each of its probes, but for the minor flaws.
+    pub fn add_cheap(&mut self, target: usize, found: CheapResult) -> Vec<String> {
+        let earlier = self.studies[target].cheap_rows.len();
         let selection = self.selection.of(&self.studies[target].target);
         self.studies[target].add_cheap(found, &selection);
         self.plan(target, 0);
+        let new = self.studies[target].cheap_rows[earlier..].iter();
+        new.filter(|row| row.status != Status::Warning).map(rows::line_of).collect()
     }
 
     /// `None` when nothing can start until an attempt under way has ended. `spent` is the time since it began,
