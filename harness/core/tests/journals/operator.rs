@@ -13,6 +13,8 @@ fn a_child_that_does_not_follow_its_resource_is_named_with_advice_for_an_operato
         ("new-password", "not-idempotent", "Secret default/shop-login was changed in data.password", "read Secret"),
         ("remembers-names", "state-diverged", "was not made again for the new Ledger default/shop", "remembers"),
         ("leaves-entry", "leftovers", "ConfigMap kube-public/shop-entry is left behind", "finalizer"),
+        ("replaces-on-upgrade", "not-idempotent", "shop-server was deleted and created again", "in place"),
+        ("keeps-finalizer", "stuck-terminating", "Ledger default/shop", "have Deployment default/ledgers take"),
     ] {
         let diagnosis = assert_verdict(&format!("{suite}.baseline"), &format!("failed {class}")).diagnosis.unwrap();
         assert!(diagnosis.summary.contains(words) && diagnosis.advice.contains(advice), "{diagnosis}");

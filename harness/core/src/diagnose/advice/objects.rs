@@ -43,7 +43,7 @@ pub fn immutable_field(cause: Cause) -> Option<String> {
             "keep the selector of {kind} {name} as the earlier release had it, and its pods' labels to match, with no version among them. A new selector needs a new name, or the workload deleted first, which stops its pods."
         ),
         "StatefulSet" => format!(
-            "keep the serviceName, selector and volumeClaimTemplates of StatefulSet {name} as they were, or first run `kubectl delete statefulset {name} --cascade=orphan`, which keeps its pods and PVCs."
+            "keep the serviceName, selector and volumeClaimTemplates of StatefulSet {name} as they were, or first run `kubectl delete statefulset {name}`. That stops its pods, and keeps its PVCs unless its persistentVolumeClaimRetentionPolicy deletes them. `--cascade=orphan` keeps the pods too, but they cannot take another volume or serviceName."
         ),
         "PersistentVolumeClaim" | "PersistentVolume" => format!(
             "keep {field} of {kind} {name} as it was, or copy the data to a new one. Deleting this one may delete its data."

@@ -50,7 +50,7 @@ fn by_subject(attempt: &FailedAttempt, cause: &Candidate, subject: &Tracked) -> 
             let mut problems = attempt.evidence.problems.iter().filter(|problem| problem.class == Some(class));
             let finding =
                 problems.find(|problem| problem.object == cause.object).map_or("", |problem| &problem.message);
-            check_advice::of(class, subject, finding)
+            check_advice::of(attempt, class, subject, finding)
                 .or_else(|| expectation_advice::of(attempt, class, subject, finding))
         }
     }

@@ -1,7 +1,9 @@
 //! Advice on what one of our own checks found, which no status and no tool's message shows.
 
+use super::attempt::FailedAttempt;
 use super::tracked::{Tracked, words};
 use crate::diagnose::Class::{self, *};
+use crate::evidence::{ApiCall, Caller, ObjectRef};
 use crate::faults::SlowTermination;
 
 /// Words of the check's finding, and the advice. The first that fits wins, and `{}` is the object.
@@ -21,17 +23,38 @@ const BY_FINDING: &[(Class, &str, &str)] = &[
     (WebhookUnavailable, "takes no POST", "set the path in the clientConfig of {} to one that the webhook's server handles."),
 ];
 
-pub fn of(class: Class, subject: &Tracked, finding: &str) -> Option<String> {
+pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked, finding: &str) -> Option<String> {
     if class == StuckTerminating {
         // Those of Kubernetes itself wait for other objects, and their controllers never go.
         let is_the_softwares =
             |name: &&str| name.contains('/') && !name.contains("kubernetes.io/") && *name != SlowTermination::FINALIZER;
         let finalizer = subject.object.list("/metadata/finalizers").iter().map(words).find(is_the_softwares)?;
-        return Some(format!(
-            "keep the controller that removes {finalizer} running until {} is gone: delete that first, and wait for it. If the controller does run, its log should say what it waits for.",
-            subject.name
-        ));
+        let name = &subject.name;
+        return Some(match running_writer(attempt, subject) {
+            Some(controller) => format!(
+                "have {controller} take {finalizer} off {name} once it has cleaned up, also when nothing was left to clean. It is running, so its log should say what it waits for."
+            ),
+            None => format!(
+                "keep the controller that removes {finalizer} running until {name} is gone: delete that first, and wait for it. If the controller does run, its log should say what it waits for."
+            ),
+        });
     }
     let (.., advice) = BY_FINDING.iter().find(|(of, words, _)| *of == class && finding.contains(words))?;
     Some(advice.replace("{}", &subject.name.to_string()))
+}
+
+/// The workload of a pod that has written to the object, and is still there and well.
+fn running_writer<'a>(attempt: &'a FailedAttempt, subject: &Tracked) -> Option<&'a ObjectRef> {
+    let own_path = format!("/{}", subject.name.name);
+    let is_a_write = |call: &ApiCall| {
+        ["update", "patch"].contains(&call.verb.as_str())
+            && call.path.contains(subject.object.group())
+            && call.path.ends_with(&own_path)
+    };
+    let mut writers = attempt.evidence.api_clients.iter().filter(|client| client.calls.iter().any(is_a_write));
+    writers.find_map(|client| {
+        let Caller::Pod(name) = &client.caller else { return None };
+        attempt.by_name(name).filter(|pod| !pod.gone && !pod.object.terminating() && pod.problem.is_none())?;
+        Some(&attempt.workload(Some(name))?.name)
+    })
 }

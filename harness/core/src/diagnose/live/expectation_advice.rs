@@ -13,6 +13,9 @@ pub fn of(attempt: &FailedAttempt, class: Class, subject: &Tracked, finding: &st
         Class::Downtime => downtime(attempt, subject, finding),
         Class::EvictionBlocked => budget(attempt, subject),
         Class::DataAtRisk => data(attempt, subject, finding),
+        Class::NotIdempotent if is_an_operators(attempt, subject) && was_replaced(attempt, subject) => Some(format!(
+            "have the operator update {name} in place, and not delete it: whatever it runs or holds is lost meanwhile."
+        )),
         Class::NotIdempotent | Class::Leftovers if is_an_operators(attempt, subject) => Some(of_child(class, name)),
         Class::StateDiverged => Some(format!(
             "let the controller that makes or updates {name} try again until it succeeds, from what the cluster holds and not from what it remembers; or let it exit when its start fails."
@@ -38,6 +41,10 @@ fn is_an_operators(attempt: &FailedAttempt, subject: &Tracked) -> bool {
     let has_lost_a_resource = attempt.objects.iter().any(|tracked| tracked.is_custom() && tracked.gone);
     let is_hook = !subject.object.text("/metadata/annotations/helm.sh~1hook").is_empty();
     !is_installed && !is_hook && (is_written || has_lost_a_resource || attempt.lineage(subject).any(Tracked::is_custom))
+}
+
+fn was_replaced(attempt: &FailedAttempt, subject: &Tracked) -> bool {
+    attempt.objects.iter().any(|tracked| tracked.name == subject.name && tracked.gone)
 }
 
 fn of_child(class: Class, name: &ObjectRef) -> String {
