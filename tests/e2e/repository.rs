@@ -107,3 +107,22 @@ fn every_chart_that_needs_a_value_is_named_in_one_run() {
     outcome.assert_exit(2);
     assert!(["charts/db", "charts/web"].iter().all(|path| outcome.stderr.contains(path)), "{}", outcome.stderr);
 }
+
+#[test]
+fn ci_files_share_one_install_and_one_upgrade() {
+    let project = Project::new();
+    let map = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: fixed\ndata:\n  mode: {{ .Values.mode }}\n";
+    chart(&project, "web", "mode: plain\n", &[("map", map)]);
+    for mode in ["one", "two", "three"] {
+        project.write(&format!("charts/web/ci/{mode}-values.yaml"), format!("mode: {mode}\n"));
+    }
+    project.shell(&format!("git init -q -b main .; {COMMIT}"));
+    project.write("charts/web/README.md", "Changed.\n");
+
+    let outcome = explore(&project, &["--probe", "values-*"]);
+    outcome.assert_exit(0);
+    let web = result(&project, "web");
+    let statuses: Vec<_> = web["probes"].as_array().unwrap().iter().map(|probe| &probe["status"]).collect();
+    assert_eq!(statuses, ["survives"; 6]);
+    assert_eq!(outcome.stderr.matches("scenario: ").count(), 3, "{}", outcome.stderr);
+}
