@@ -374,6 +374,18 @@ fn releases_that_would_clash_or_need_their_namespace_are_installed_alone() {
 }
 
 #[test]
+fn a_value_whose_default_the_change_touched_is_installed_first() {
+    let mut target = target();
+    let changes =
+        std::mem::take(&mut target.changes).into_iter().filter(|change| change.risk == Risk::Feature).collect();
+    target.base = target.software.clone();
+    target.software.as_mut().unwrap().values = json!({"c": 2});
+    let mut study = planning::Study::new(target, &ProbeSelection::default());
+    study.add_cheap(CheapResult { changes, ..CheapResult::default() }, &ProbeSelection::default());
+    assert_eq!(study.target.changes.iter().map(|change| change.key.as_str()).collect::<Vec<_>>(), ["c", "a", "b"]);
+}
+
+#[test]
 fn a_kind_config_of_one_node_gets_no_workers() {
     let mut target = target();
     target.suite.cluster.config_override = Some("one.yaml".into());
