@@ -33,6 +33,7 @@ mod sample_restart;
 mod sample_stale_watch;
 mod sample_uninstall;
 mod sample_upgrade;
+mod second_release;
 mod slow_controllers;
 mod slow_image_pull;
 mod slow_load_balancer;
@@ -63,6 +64,7 @@ pub const KINDS: &[ProbeKind] = &[
     reinstall::KIND,
     stays_up::KIND,
     other_namespace::KIND,
+    second_release::KIND,
     with_value::KIND,
     upgrade_with_value::KIND,
     ci_file::KIND,

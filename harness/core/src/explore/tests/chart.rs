@@ -431,3 +431,15 @@ fn a_chart_that_works_only_in_the_default_namespace_has_a_finding() {
     assert_eq!((explored.body().findings, row.status), (1, Status::Finding));
     assert!(parse(row.suite.as_ref().unwrap()).steps[0].run.contains("--namespace elsewhere"));
 }
+
+#[test]
+fn a_second_release_that_clashes_is_minor_and_a_chart_with_a_fixed_name_gets_none() {
+    let explored = chart(|attempt| _ = attempt.fail_at("install-second", Class::InvalidManifest, Failure::Step));
+    let row = explored.row("second-release");
+    assert_eq!((explored.body().findings, row.status), (0, Status::Warning));
+    assert!(parse(row.suite.as_ref().unwrap()).steps[1].run.contains(" second "));
+
+    let mut named = target();
+    named.software.as_mut().unwrap().values = json!({"fullnameOverride": "app"});
+    assert_eq!(explore(named, ProbeSelection::default(), 9000, &running(), |_| {}).count("second-release"), 0);
+}
