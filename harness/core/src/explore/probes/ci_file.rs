@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::chart::{CiFile, Software, objects};
+use crate::chart::{Software, objects};
 use crate::class::Class;
 use crate::evidence::Object;
 use crate::explore::probe::{Packing, Probe, ProbeKind};
@@ -22,10 +22,9 @@ const MOST: usize = 4;
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let Some(software) = target.chart() else { return Vec::new() };
     let mut probes = Vec::new();
-    for file in &software.ci_files {
+    for (file, packing) in software.ci_files.iter().zip(packings("ci-files", software)) {
         let name = file.probe_name();
         let steps = vec![PlannedStep::install(&file.rendered.release)];
-        let packing = packing("ci-files", file, software);
         let is_alone = packing == Packing::Alone;
         probes.push(Probe {
             packing,
@@ -42,24 +41,21 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     probes
 }
 
-/// A file is installed alone if it has an image to wait for, or gives faults something new to hit, as those are planned
-/// from its own attempt.
-pub fn packing(name: &str, file: &CiFile, software: &Software) -> Packing {
+/// That of each file, in their order. One is installed alone if it has an image to wait for, or gives faults something
+/// new to hit, as those are planned from its own attempt.
+pub fn packings(name: &str, software: &Software) -> Vec<Packing> {
     let may_call_for_faults = |object: &&Object| {
         objects::is_load_balancer(object) || objects::is_workload(object) || object.kind().ends_with("RoleBinding")
     };
     let count = |all: &[Object]| all.iter().filter(may_call_for_faults).count();
-    let fits = |rendered: &[Object]| {
+    let fits = |rendered: &&[Object]| {
         count(rendered) <= count(&software.current.objects)
             && software.new_images(rendered).is_empty()
             && side_by_side::fits(rendered, software)
     };
-    let all = software.ci_files.iter().map(|file| &file.rendered.objects[..]);
-    if fits(&file.rendered.objects) {
-        side_by_side::packing(name, all.filter(|other| fits(other)))
-    } else {
-        Packing::Alone
-    }
+    let fitting: Vec<_> = software.ci_files.iter().map(|file| Some(&file.rendered.objects[..]).filter(fits)).collect();
+    let shared = side_by_side::packing(name, fitting.iter().flatten().copied());
+    fitting.iter().map(|rendered| if rendered.is_some() { shared.clone() } else { Packing::Alone }).collect()
 }
 
 fn rate(failed: &Failed) -> Rating {

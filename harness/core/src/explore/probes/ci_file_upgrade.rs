@@ -3,7 +3,7 @@
 use super::upgrade::PULLS;
 use super::{ci_file, same_again};
 use crate::chart::{CiFile, Operation, Software};
-use crate::explore::probe::{Probe, ProbeKind};
+use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::Failed;
 use crate::explore::survey::Survey;
 use crate::explore::target::{PlannedStep, Target};
@@ -15,7 +15,7 @@ pub const KIND: ProbeKind =
 
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     let Some(software @ Software { earlier: Some(earlier), ci_files, .. }) = target.chart() else { return Vec::new() };
-    let probe = |file: &CiFile| {
+    let probe = |(file, packing): (&CiFile, Packing)| {
         let scene =
             vec![PlannedStep::of("install-earlier", Operation::Install, &earlier.release.with_file(&file.path))];
         let upgrade = |name| PlannedStep::of(name, Operation::Upgrade, &file.rendered.release);
@@ -23,12 +23,12 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let (name, title) = (format!("{}-upgrade", file.probe_name()), format!("upgrade with ci/{}", file.name()));
         Probe {
             nodes: survey.roomy_nodes(target),
-            packing: ci_file::packing("ci-file-upgrades", file, software),
+            packing,
             scene_may_fail: true,
             slack: PULLS,
             rate: |failed: &Failed| failed.refusal().unwrap_or_else(|| same_again::rate(failed)),
             ..Probe::new(&name, &title, survey, scene, vec![upgrade("upgrade"), again]).after(&file.probe_name())
         }
     };
-    ci_files.iter().map(probe).collect()
+    ci_files.iter().zip(ci_file::packings("ci-file-upgrades", software)).map(probe).collect()
 }

@@ -14,17 +14,13 @@ impl Plan {
     /// It is the chart's if the chart wrote its name.
     pub(super) fn blame_for_field(&self, symptom: &Symptom, case: &Case) -> Blame {
         let key = split(&symptom.field).1.replace("~1", "/");
-        let mut files =
-            self.chart.templates.iter().filter(|file| !file.is_rendered() || file.path() == symptom.id.template);
         let adds_it = |choice: &Choice| {
             choice.path.keys().any(|own| own == key) && choice.path.find(&self.chart.values).is_none()
         };
         let is_from_example = |choice: &Choice| choice.origin == Origin::Example && holds(&choice.value, &key);
         if !MARKER.is_match(&key) && case.choices().iter().any(is_from_example) {
             Blame::Doubtful
-        } else if is_supplied(case, &key)
-            || (case.choices().iter().any(adds_it) && !files.any(|file| file.source.contains(&format!("{key}:"))))
-        {
+        } else if is_supplied(case, &key) || (case.choices().iter().any(adds_it) && !self.writes_key(symptom, &key)) {
             Blame::Ours
         } else {
             Blame::ChartIfWellFormed

@@ -37,10 +37,11 @@ impl Walker<'_> {
             _ => {
                 method.paths().iter().for_each(|path| drop(self.lose(&Symbol::Value(path.parent()))));
                 arguments.iter().for_each(|argument| drop(self.lose(argument)));
-                if name.starts_with("Files") {
-                    arguments.iter().for_each(|argument| self.note(argument, &Use::Passed("Files".into())));
+                if !name.starts_with("Files") {
+                    return Symbol::Unknown;
                 }
-                if name.starts_with("Files") { Symbol::Builtin("File ".into()) } else { Symbol::Unknown }
+                arguments.iter().for_each(|argument| self.note(argument, &Use::Passed("Files".into())));
+                Symbol::Builtin("File ".into())
             }
         }
     }
