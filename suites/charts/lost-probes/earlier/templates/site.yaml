@@ -9,7 +9,7 @@ spec:
     metadata:
       labels:
         app: {{ .Release.Name }}
-        helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version }}
+        helm.sh/chart: {{ .Chart.Name }}-{{ .Chart.Version | replace "+" "_" }}
     spec:
       terminationGracePeriodSeconds: 5
       containers:
