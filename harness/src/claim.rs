@@ -13,7 +13,7 @@ use futures::future::join_all;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::engine::{Container, Engine, OWNER_LABEL};
+use crate::engine::{Engine, EngineContainer, OWNER_LABEL};
 use crate::processes;
 
 /// kind puts this on each node, with the cluster's name.
@@ -189,7 +189,7 @@ impl Claim {
     }
 
     /// The containers that it owns.
-    pub async fn containers(&self, engine: &Engine) -> Result<Vec<Container>> {
+    pub async fn containers(&self, engine: &Engine) -> Result<Vec<EngineContainer>> {
         let Record { id, cluster, nodes, .. } = &self.record;
         let Some(cluster) = cluster else { return engine.labelled(OWNER_LABEL, id).await };
         let mut named = engine.labelled(CLUSTER_LABEL, cluster).await?;

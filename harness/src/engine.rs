@@ -38,7 +38,7 @@ pub struct Engine {
 }
 
 #[derive(Debug, Clone)]
-pub struct Container {
+pub struct EngineContainer {
     pub id: String,
     pub name: String,
     /// Rounded down to a second.
@@ -138,11 +138,11 @@ impl Engine {
     }
 
     /// All containers, running or not, that carry a label.
-    pub async fn labelled(&self, label: &str, value: &str) -> Result<Vec<Container>> {
+    pub async fn labelled(&self, label: &str, value: &str) -> Result<Vec<EngineContainer>> {
         let filters = HashMap::from([("label", vec![format!("{label}={value}")])]);
         let options = ListContainersOptionsBuilder::new().all(true).filters(&filters).build();
         let listed = call("list containers", TO_READ, self.api.list_containers(Some(options))).await?;
-        Ok(listed.into_iter().map(Container::from).collect())
+        Ok(listed.into_iter().map(EngineContainer::from).collect())
     }
 
     pub async fn image_id(&self, name: &str) -> Result<String> {
@@ -174,7 +174,7 @@ impl Engine {
     }
 
     /// With its volumes, even if it is running.
-    pub async fn remove(&self, container: &Container) -> Result<()> {
+    pub async fn remove(&self, container: &EngineContainer) -> Result<()> {
         let options = RemoveContainerOptionsBuilder::new().force(true).v(true).build();
         call(&format!("remove {}", container.name), TO_CHANGE, self.api.remove_container(&container.id, Some(options)))
             .await
@@ -192,7 +192,7 @@ async fn call<T>(
         .with_context(|| format!("Docker could not {what}"))
 }
 
-impl From<ContainerSummary> for Container {
+impl From<ContainerSummary> for EngineContainer {
     fn from(listed: ContainerSummary) -> Self {
         let endpoint = || {
             let mode = listed.host_config?.network_mode?;

@@ -75,7 +75,7 @@ impl Program {
         tracing::debug!(line = &*unkind_core::evidence::without_url_passwords(&line), "running");
         self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = self.command.spawn().with_context(|| format!("could not start `{line}`"))?;
-        let group = if self.spare_children { Group(None) } else { Group::of(&child) };
+        let group = if self.spare_children { ProcessGroup(None) } else { ProcessGroup::of(&child) };
         let mut stdin = child.stdin.take().context("no pipe to standard input")?;
         // A program that does not read its input says why by its exit code.
         let feed = async move { stdin.write_all(&self.input).await };
@@ -99,9 +99,9 @@ impl Program {
 }
 
 /// A process group, killed when this is dropped.
-pub struct Group(Option<Pid>);
+pub struct ProcessGroup(Option<Pid>);
 
-impl Group {
+impl ProcessGroup {
     /// The group that `child` leads.
     pub fn of(child: &Child) -> Self {
         Self(child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)))
@@ -134,7 +134,7 @@ impl Group {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         self.kill();
     }

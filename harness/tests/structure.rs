@@ -51,3 +51,17 @@ fn the_core_reads_no_file_variable_or_clock() {
         assert_eq!(impure.find(&code).map(|found| found.as_str()), None, "in {module}");
     }
 }
+
+#[test]
+fn no_two_types_have_one_name() {
+    let definition = Regex::new(r"(?m)^(?:pub(?:\(\w+\))? )?(?:struct|enum|trait|type) (\w+)").unwrap();
+    // Each command has its `Args`, and the suite's schema takes the other names from the types that read them.
+    let allowed = ["Args", "Cluster", "Image", "Scenario"];
+    let mut modules = BTreeMap::new();
+    for (module, code) in [sources("src"), sources("core/src")].concat() {
+        for name in definition.captures_iter(&code).map(|found| found[1].to_owned()) {
+            let other = modules.insert(name.clone(), module.clone());
+            assert!(other.is_none() || allowed.contains(&name.as_str()), "{name} is in {module} and {other:?}");
+        }
+    }
+}

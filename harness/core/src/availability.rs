@@ -22,14 +22,14 @@ const UNFIT_FOR_A_PATH: &AsciiSet = &CONTROLS.add(b' ');
 
 /// Where one probe goes.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Target {
+pub struct DowntimeTarget {
     pub address: String,
     pub port: u64,
     /// For a GET. Empty for a bare connection.
     pub path: String,
 }
 
-struct Port {
+struct ServedPort {
     /// The Service and its port, before the step.
     service: Object,
     spec: Value,
@@ -42,9 +42,9 @@ struct Port {
 }
 
 pub struct Measurement {
-    ports: Vec<Port>,
+    ports: Vec<ServedPort>,
     /// Each with the index of its port.
-    targets: Vec<(Target, usize)>,
+    targets: Vec<(DowntimeTarget, usize)>,
     /// Those that the probe has been given.
     told: BTreeSet<usize>,
     rounds: Vec<u64>,
@@ -71,7 +71,7 @@ impl Measurement {
         for service in services.iter().filter(|service| !is_the_clusters(service)) {
             for port in tcp_ports(service) {
                 let index = measurement.ports.len();
-                measurement.ports.push(Port::new(service, port));
+                measurement.ports.push(ServedPort::new(service, port));
                 // The GET takes over once it is answered. A server may want headers that only the kubelet sends.
                 measurement.aim(index, service, port, String::new());
                 measurement.aim(index, service, port, probed_path(service, port, pods));
@@ -81,7 +81,7 @@ impl Measurement {
     }
 
     fn aim(&mut self, index: usize, service: &Object, port: &Value, path: String) {
-        let target = Target {
+        let target = DowntimeTarget {
             address: service.text("/spec/clusterIP").into(),
             port: port["port"].as_u64().unwrap_or_default(),
             path,
@@ -93,7 +93,7 @@ impl Measurement {
     }
 
     /// Follows the Services as they are now. Gives the targets to add, and under `None` those to remove.
-    pub fn retarget(&mut self, services: &[Object]) -> Vec<(usize, Option<Target>)> {
+    pub fn retarget(&mut self, services: &[Object]) -> Vec<(usize, Option<DowntimeTarget>)> {
         for index in 0..self.ports.len() {
             let port = &self.ports[index];
             let Some((last, _)) = port.targets.last().map(|last| &self.targets[*last]) else { continue };
@@ -175,7 +175,7 @@ impl Measurement {
     }
 }
 
-impl Port {
+impl ServedPort {
     fn new(service: &Object, spec: &Value) -> Self {
         let (service, spec) = (service.clone(), spec.clone());
         Self { service, spec, targets: Vec::new(), answers: BTreeMap::new(), first_rounds: BTreeMap::new() }

@@ -13,7 +13,7 @@ const MAX_DEPTH: usize = 200;
 const MAX_ALIASED: usize = 1_000_000;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Parsed {
+pub struct ParsedManifest {
     pub value: Value,
     /// Helm and kubectl keep the last of each. Flux and kustomize refuse the document.
     pub duplicates: Vec<DuplicateKey>,
@@ -41,10 +41,10 @@ pub fn documents(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Reads the first document of `text`, which is null if there are only comments.
-pub fn parse(text: &str) -> Result<Parsed, SyntaxError> {
+pub fn parse(text: &str) -> Result<ParsedManifest, SyntaxError> {
     // The parser panics on a block scalar that no line break ends.
     let ended = format!("{}\n", text.strip_suffix('\n').unwrap_or(text));
-    Reader::new(&with_tags_apart(&ended)).document()
+    ManifestReader::new(&with_tags_apart(&ended)).document()
 }
 
 /// The parser also panics on a comma that touches a tag, as in `[!a, b]`. The same letters in a scalar must stay.
@@ -65,7 +65,7 @@ pub fn escape(key: &str) -> String {
     key.replace('~', "~0").replace('/', "~1")
 }
 
-struct Reader<'a> {
+struct ManifestReader<'a> {
     parser: Parser<&'a [u8]>,
     /// Each with the number of values in it.
     anchors: HashMap<String, (Value, usize)>,
@@ -75,7 +75,7 @@ struct Reader<'a> {
     aliased: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> ManifestReader<'a> {
     fn new(text: &'a str) -> Self {
         let mut parser = Parser::new();
         parser.set_input(text.as_bytes());
@@ -89,13 +89,13 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn document(mut self) -> Result<Parsed, SyntaxError> {
+    fn document(mut self) -> Result<ParsedManifest, SyntaxError> {
         loop {
             let event = self.next()?;
             match event.data {
                 EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
-                EventData::StreamEnd => return Ok(Parsed::default()),
-                _ => return Ok(Parsed { value: self.node(event)?, duplicates: self.duplicates }),
+                EventData::StreamEnd => return Ok(ParsedManifest::default()),
+                _ => return Ok(ParsedManifest { value: self.node(event)?, duplicates: self.duplicates }),
             }
         }
     }

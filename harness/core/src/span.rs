@@ -9,7 +9,7 @@ use regex::Regex;
 pub const LONGEST: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+pub enum SpanError {
     #[error("{0} has no unit; write {0}s for seconds or {0}m for minutes")]
     NoUnit(String),
     #[error("not a length of time; write it like 500ms, 90s, 1m30s, 1.5m or 2h")]
@@ -19,7 +19,7 @@ pub enum Error {
 }
 
 /// Reads `90s`, `1m30s`, `1.5m` or `2 minutes`, in any letter case, to the nearest millisecond.
-pub fn parse(text: &str) -> Result<Duration, Error> {
+pub fn parse(text: &str) -> Result<Duration, SpanError> {
     // jiff gets one part at a time: it refuses `30s1m` and `1.5m10s`, and takes `1,5m` and `1:30:00`.
     static PART: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"([0-9]*\.?[0-9]{1,9})[0-9]* *([hms][a-z]*) *").expect("a valid expression"));
@@ -27,19 +27,19 @@ pub fn parse(text: &str) -> Result<Duration, Error> {
     if text.chars().all(|c| c.is_ascii_digit() || c == '.')
         && let Ok(number) = text.parse::<f64>()
     {
-        return if number == 0.0 { Ok(Duration::ZERO) } else { Err(Error::NoUnit(text)) };
+        return if number == 0.0 { Ok(Duration::ZERO) } else { Err(SpanError::NoUnit(text)) };
     }
     if text.is_empty() || !PART.replace_all(&text, "").is_empty() {
-        return Err(Error::Malformed);
+        return Err(SpanError::Malformed);
     }
     let mut total = Duration::from_micros(500);
     for (_, [number, unit]) in PART.captures_iter(&text).map(|part| part.extract()) {
         let part = |number| SpanParser::new().parse_unsigned_duration(format!("0{number}{unit}"));
-        part("").map_err(|_| Error::Malformed)?;
-        total = total.saturating_add(part(number).map_err(|_| Error::TooLong)?);
+        part("").map_err(|_| SpanError::Malformed)?;
+        total = total.saturating_add(part(number).map_err(|_| SpanError::TooLong)?);
     }
     if total.as_millis() > LONGEST.as_millis() {
-        Err(Error::TooLong)
+        Err(SpanError::TooLong)
     } else {
         Ok(Duration::from_millis(total.as_millis() as u64))
     }
@@ -108,20 +108,20 @@ mod tests {
     #[test]
     fn only_zero_needs_no_unit() {
         assert_eq!(parse("0"), Ok(Duration::ZERO));
-        assert_eq!(parse("30"), Err(Error::NoUnit("30".to_owned())));
+        assert_eq!(parse("30"), Err(SpanError::NoUnit("30".to_owned())));
     }
 
     #[test]
     fn what_could_be_read_two_ways_is_refused() {
         for text in ["", "s", "1m30", "1,5m", "-5s", "1:30", "1.2.3s", "1e3s", "5 months"] {
-            assert_eq!(parse(text), Err(Error::Malformed), "{text}");
+            assert_eq!(parse(text), Err(SpanError::Malformed), "{text}");
         }
     }
 
     #[test]
     fn a_day_is_the_longest() {
         assert_eq!(parse("24h"), Ok(LONGEST));
-        assert_eq!(parse("24h1ms"), Err(Error::TooLong));
-        assert_eq!(parse(&format!("{}h", "9".repeat(400))), Err(Error::TooLong));
+        assert_eq!(parse("24h1ms"), Err(SpanError::TooLong));
+        assert_eq!(parse(&format!("{}h", "9".repeat(400))), Err(SpanError::TooLong));
     }
 }

@@ -15,7 +15,7 @@ const MEMORY_MIB: u32 = 2048;
 const OUTPUT_MIB: u64 = 64;
 const WALL_TIME: Duration = Duration::from_secs(300);
 
-pub struct Ended {
+pub struct EndedProgram {
     pub succeeded: bool,
     pub output: String,
     pub errors: String,
@@ -27,7 +27,7 @@ pub struct Ended {
 )]
 pub struct PastLimit;
 
-pub async fn helm(words: Vec<String>) -> Result<Ended> {
+pub async fn helm(words: Vec<String>) -> Result<EndedProgram> {
     let limits = format!(r#"ulimit -t {CPU_SECONDS}; ulimit -d {} 2>/dev/null; exec helm "$@""#, MEMORY_MIB << 10);
     // Helm lives for a moment, and would spend a third of it on collecting garbage.
     let program =
@@ -45,7 +45,7 @@ pub async fn helm(words: Vec<String>) -> Result<Ended> {
             words.first().map_or("", String::as_str)
         );
     }
-    Ok(Ended { succeeded: status.success(), output, errors })
+    Ok(EndedProgram { succeeded: status.success(), output, errors })
 }
 
 async fn read(stream: impl AsyncRead + Unpin) -> Result<String> {

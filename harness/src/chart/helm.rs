@@ -18,7 +18,7 @@ use crate::program::Program;
 
 pub const DOWNLOAD: Duration = Duration::from_secs(300);
 
-pub type Rendering = Result<Vec<Object>, Refusal>;
+pub type TemplateResult = Result<Vec<Object>, Refusal>;
 
 /// Why a chart did not render. It holds none of the user's secrets.
 #[derive(Debug, thiserror::Error)]
@@ -45,7 +45,7 @@ pub async fn pull(reference: &str, version: Option<&str>, scratch: &Path) -> Res
 }
 
 /// All its objects: CRDs, hooks and tests too.
-pub async fn template(release: &Release) -> Rendering {
+pub async fn template(release: &Release) -> TemplateResult {
     let chart = release.chart().and_then(Chart::path).ok_or(Refusal::Other("it could not be fetched".into()))?;
     let head = ["template", "--include-crds", &release.name, &chart.to_string_lossy()].map(String::from);
     let namespace = release.namespace.iter().map(|name| format!("--namespace={name}"));

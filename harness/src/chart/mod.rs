@@ -37,7 +37,7 @@ pub struct Request {
 }
 
 /// Software that is being read.
-pub struct Reader<'a> {
+pub struct SoftwareReader<'a> {
     request: &'a Request,
     /// The suite's, with its links resolved.
     folder: &'a Path,
@@ -73,7 +73,7 @@ impl Request {
     }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SoftwareReader<'a> {
     pub fn new(request: &'a Request, folder: &'a Path, runs_now: bool) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("unkind-chart-").tempdir()?;
         Ok(Self { request, folder, runs_now, scratch, warnings: Vec::new() })
@@ -201,7 +201,7 @@ impl<'a> Reader<'a> {
     }
 
     /// First fetches its dependencies, if it lacks them.
-    async fn render(&mut self, mut release: Release, role: &str) -> Result<(Release, helm::Rendering)> {
+    async fn render(&mut self, mut release: Release, role: &str) -> Result<(Release, helm::TemplateResult)> {
         let rendered = helm::template(&release).await;
         let (Err(Refusal::LacksDependencies), Source::Chart(chart)) = (&rendered, &mut release.source) else {
             return Ok((release, rendered));

@@ -16,21 +16,21 @@ const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml
 const NAME_CHARS: usize = 53;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum PackageKind {
     Chart,
     Kustomization,
     Manifests,
 }
 
 pub struct Package {
-    kind: Kind,
+    kind: PackageKind,
     place: Place,
-    found: Found,
+    found: FoundManifests,
 }
 
 /// What a search for plain manifests found.
 #[derive(Default)]
-struct Found {
+struct FoundManifests {
     files: Vec<PathBuf>,
     objects: Vec<Object>,
     /// Whether there are other files that `kubectl apply --recursive` would trip over.
@@ -42,7 +42,7 @@ struct Found {
 impl Package {
     /// The package under test.
     pub fn current(given: &Path) -> Result<Self> {
-        let remote = given.to_str().filter(|_| !given.exists()).and_then(|text| Self::remote(text, Kind::Chart));
+        let remote = given.to_str().filter(|_| !given.exists()).and_then(|text| Self::remote(text, PackageKind::Chart));
         remote.map_or_else(|| Self::at(given), Ok)
     }
 
@@ -66,7 +66,7 @@ impl Package {
     }
 
     pub fn is_chart(&self) -> bool {
-        self.kind == Kind::Chart
+        self.kind == PackageKind::Chart
     }
 
     fn at(given: &Path) -> Result<Self> {
@@ -76,9 +76,9 @@ impl Package {
             path.pop();
         }
         let is_archive = path.extension().is_some_and(|extension| extension == "tgz");
-        let kind = if is_archive { Kind::Chart } else { kind_of(&path) };
-        let mut found = Found::default();
-        if kind == Kind::Manifests {
+        let kind = if is_archive { PackageKind::Chart } else { kind_of(&path) };
+        let mut found = FoundManifests::default();
+        if kind == PackageKind::Manifests {
             found.search(&path)?;
             if found.files.is_empty() {
                 let advice = match found.packages.first() {
@@ -91,16 +91,20 @@ impl Package {
         Ok(Self { kind, place: Place::Path(path), found })
     }
 
-    fn remote(text: &str, kind: Kind) -> Option<Self> {
-        let is_chart = kind == Kind::Chart;
+    fn remote(text: &str, kind: PackageKind) -> Option<Self> {
+        let is_chart = kind == PackageKind::Chart;
         let in_repository = is_chart && text.matches('/').count() == 1 && text.starts_with(char::is_alphanumeric);
         let is_url = text.contains("://") && text.starts_with(char::is_alphabetic);
         // An `@` may also come before a digest, or after a user's name in a URL.
         let versioned = text.rsplit_once('@').filter(|(_, version)| is_chart && !version.contains([':', '/']));
         let (reference, version) = versioned.map_or((text, None), |(chart, version)| (chart, Some(version.to_owned())));
-        let kind = if kind == Kind::Kustomization && is_yaml_or_json(Path::new(text)) { Kind::Manifests } else { kind };
+        let kind = if kind == PackageKind::Kustomization && is_yaml_or_json(Path::new(text)) {
+            PackageKind::Manifests
+        } else {
+            kind
+        };
         let place = Place::Remote { reference: reference.into(), version };
-        (is_url || in_repository).then(|| Self { kind, place, found: Found::default() })
+        (is_url || in_repository).then(|| Self { kind, place, found: FoundManifests::default() })
     }
 
     /// A name that suits both the suite and a Helm release.
@@ -131,7 +135,7 @@ impl Package {
 
     /// Those of a local kustomization or manifests.
     pub async fn objects(&self) -> Result<Vec<Object>> {
-        let (Kind::Kustomization, Place::Path(path)) = (self.kind, &self.place) else {
+        let (PackageKind::Kustomization, Place::Path(path)) = (self.kind, &self.place) else {
             return Ok(self.found.objects.clone());
         };
         let text = Program::new("kubectl").arg("kustomize").arg(path).output().await?;
@@ -142,8 +146,8 @@ impl Package {
     pub fn source(&self, objects: &[Object], folder: &Path) -> Result<Source> {
         let place = self.place.clone();
         let inputs = match (self.kind, &self.place) {
-            (Kind::Chart, _) => return Ok(Source::Chart(Chart { place, copy: None, repositories: None })),
-            (Kind::Kustomization, _) => vec![Input::Kustomization(place)],
+            (PackageKind::Chart, _) => return Ok(Source::Chart(Chart { place, copy: None, repositories: None })),
+            (PackageKind::Kustomization, _) => vec![Input::Kustomization(place)],
             // kubectl would also try to apply the suite, its schema and its results.
             (_, Place::Path(path)) if path.is_dir() && (self.found.is_mixed || folder.starts_with(path)) => {
                 let named = |file: &PathBuf| plain(file.clone()).map(|file| Input::File(Place::Path(file)));
@@ -156,7 +160,7 @@ impl Package {
     }
 }
 
-impl Found {
+impl FoundManifests {
     fn search(&mut self, path: &Path) -> Result<()> {
         if !path.is_dir() {
             // A file that is not about Kubernetes need not be valid.
@@ -181,7 +185,7 @@ impl Found {
             // The evidence of an earlier run holds copies of objects.
             if entry.file_name().as_encoded_bytes().starts_with(b".") || entry.file_name() == "unkind-results" {
                 self.is_mixed = true;
-            } else if kind_of(&path) != Kind::Manifests {
+            } else if kind_of(&path) != PackageKind::Manifests {
                 self.is_mixed = true;
                 self.packages.push(path);
             } else {
@@ -205,13 +209,13 @@ fn project_name(path: &Path) -> String {
     name.map_or_else(|| project.file_name().unwrap_or_default().to_string_lossy().into_owned(), String::from)
 }
 
-fn kind_of(folder: &Path) -> Kind {
+fn kind_of(folder: &Path) -> PackageKind {
     if folder.join("Chart.yaml").exists() {
-        Kind::Chart
+        PackageKind::Chart
     } else if KUSTOMIZATION_FILES.iter().any(|name| folder.join(name).exists()) {
-        Kind::Kustomization
+        PackageKind::Kustomization
     } else {
-        Kind::Manifests
+        PackageKind::Manifests
     }
 }
 

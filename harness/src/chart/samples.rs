@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use unkind_core::chart::objects::is_object;
-use unkind_core::chart::samples::{self, Candidate};
+use unkind_core::chart::samples::{self, SampleFile};
 use unkind_core::chart::{Input, Place, Rendered, Software};
 use unkind_core::evidence::Object;
 use walkdir::WalkDir;
@@ -77,7 +77,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-fn candidates_in(file: &Path) -> Result<Vec<Candidate>> {
+fn candidates_in(file: &Path) -> Result<Vec<SampleFile>> {
     let documents = yaml::read(file)?.into_iter().filter(is_object).map(Object::from);
     let objects: Vec<Object> =
         documents.filter(|object| !object.name().is_empty() && object.kind() != "Kustomization").collect();
@@ -85,9 +85,9 @@ fn candidates_in(file: &Path) -> Result<Vec<Candidate>> {
         let examples = Some(bundle.text("/metadata/annotations/alm-examples")).filter(|text| !text.is_empty());
         let examples: Vec<Value> = serde_json::from_str(examples.unwrap_or("[]")).context("in alm-examples")?;
         let candidate =
-            |example: Value| Candidate { input: Input::Text(example.to_string()), objects: vec![example.into()] };
+            |example: Value| SampleFile { input: Input::Text(example.to_string()), objects: vec![example.into()] };
         return Ok(examples.into_iter().filter(is_object).map(candidate).collect());
     }
     let input = Input::File(Place::Path(real_path(file)?));
-    Ok(Vec::from_iter((!objects.is_empty()).then_some(Candidate { input, objects })))
+    Ok(Vec::from_iter((!objects.is_empty()).then_some(SampleFile { input, objects })))
 }

@@ -1,6 +1,6 @@
 //! `unkind check`
 
-use super::selection::Selection;
+use super::selection::SelectionArgs;
 use super::{Exit, Format, Stop, output};
 use unkind_core::plan::outline::Outline;
 use unkind_core::suite::Invalid;
@@ -31,7 +31,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     /// How to print the plan, or the problems
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,

@@ -3,7 +3,7 @@
 use console::style;
 
 use super::{Exit, Format, Stop, output, session};
-use crate::doctor::{self, Check, Status};
+use crate::doctor::{self, DoctorCheck, DoctorStatus};
 use crate::report::text;
 use crate::run::Signals;
 
@@ -51,7 +51,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         if let Some(exit) = signals.received() {
             return Ok(exit);
         }
-        let ok = checks.iter().all(|check| check.status != Status::Failed);
+        let ok = checks.iter().all(|check| check.status != DoctorStatus::Failed);
         match args.format {
             Format::Json => output::json(&serde_json::json!({"version": JSON_VERSION, "ok": ok, "checks": checks}))?,
             Format::Text => checks.iter().for_each(print),
@@ -60,12 +60,12 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
     })
 }
 
-fn print(check: &Check) {
+fn print(check: &DoctorCheck) {
     let word = match check.status {
-        Status::Ok => style("ok").green(),
-        Status::Warning => style("warning").yellow(),
-        Status::Failed => style("FAILED").red().bold(),
-        Status::Skipped => style("skipped").dim(),
+        DoctorStatus::Ok => style("ok").green(),
+        DoctorStatus::Warning => style("warning").yellow(),
+        DoctorStatus::Failed => style("FAILED").red().bold(),
+        DoctorStatus::Skipped => style("skipped").dim(),
     };
     output::out(format_args!("{word:<8} {:<8} {}", check.name, text::line(&check.detail)));
     if let Some(fix) = &check.fix {

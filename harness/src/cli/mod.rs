@@ -49,7 +49,7 @@ Exit codes: 0 as expected, 1 the software under test failed, 2 bad arguments or 
 #[command(name = "unkind", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
     /// Print results only, and no progress
     #[arg(short, long, global = true, conflicts_with = "verbose")]
     quiet: bool,
@@ -59,7 +59,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     Run(run::Args),
     Check(check::Args),
     Explain(explain::Args),
@@ -90,18 +90,18 @@ pub fn main() -> ExitCode {
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| level.into());
     tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
     let outcome = match cli.command {
-        Command::Run(args) => run::run(&args, verbosity),
-        Command::Doctor(args) => doctor::run(&args),
-        Command::Bisect(args) => bisect::run(&args, verbosity),
-        Command::Explore(args) => explore::run(&args, verbosity),
-        Command::Gc(args) => gc::run(&args),
-        Command::Check(args) => check::run(&args),
-        Command::Explain(args) => explain::run(&args),
-        Command::Recheck(args) => recheck::run(&args),
-        Command::Report(args) => report::run(&args),
-        Command::Init(args) => init::run(&args),
-        Command::Schema(args) => schema::run(&args),
-        Command::Completions(args) => completions::run(&args),
+        CliCommand::Run(args) => run::run(&args, verbosity),
+        CliCommand::Doctor(args) => doctor::run(&args),
+        CliCommand::Bisect(args) => bisect::run(&args, verbosity),
+        CliCommand::Explore(args) => explore::run(&args, verbosity),
+        CliCommand::Gc(args) => gc::run(&args),
+        CliCommand::Check(args) => check::run(&args),
+        CliCommand::Explain(args) => explain::run(&args),
+        CliCommand::Recheck(args) => recheck::run(&args),
+        CliCommand::Report(args) => report::run(&args),
+        CliCommand::Init(args) => init::run(&args),
+        CliCommand::Schema(args) => schema::run(&args),
+        CliCommand::Completions(args) => completions::run(&args),
     };
     let exit = outcome.unwrap_or_else(|stop| {
         output::err(format_args!("error: {:#}", stop.error));

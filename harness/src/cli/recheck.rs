@@ -7,7 +7,7 @@ use unkind_core::render::SavedFlaw;
 
 use super::{Exit, Stop, output};
 use crate::chart::helm;
-use crate::render::{self, Request};
+use crate::render::{self, RenderRequest};
 
 /// Look again for one flaw that the probe `render` found; its saved suite runs this
 ///
@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<Exit, Stop> {
         };
         let files = args.values.iter().map(|file| format!("--values={file}"));
         let flags = files.chain(args.set.iter().map(|setting| format!("--set={setting}"))).collect();
-        let request = Request {
+        let request = RenderRequest {
             chart,
             flags,
             release: args.name.clone(),

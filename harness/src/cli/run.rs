@@ -1,6 +1,6 @@
 //! `unkind run`
 
-use super::selection::Selection;
+use super::selection::SelectionArgs;
 use super::{Exit, Format, Stop, Verbosity, session};
 use crate::run::scenarios;
 use unkind_core::platform::Platform;
@@ -17,7 +17,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     /// Stop a step as soon as it can no longer succeed, without waiting for its timeout
     #[arg(long)]
     fail_early: bool,

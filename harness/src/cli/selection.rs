@@ -8,7 +8,7 @@ use unkind_core::plan::{self, Plan, Shard, VariantFilter};
 use unkind_core::suite::{Overrides, Pattern, Suite};
 
 #[derive(Debug, Clone, clap::Args)]
-pub struct Selection {
+pub struct SelectionArgs {
     /// Suite files, or folders to search for them
     #[arg(value_name = "SUITE", required = true)]
     pub suites: Vec<PathBuf>,
@@ -29,7 +29,7 @@ pub struct Selection {
     pub kind_config: Option<PathBuf>,
 }
 
-impl Selection {
+impl SelectionArgs {
     /// An invalid suite is a usage error that holds the [`unkind_core::suite::Invalid`].
     pub fn plan(&self) -> Result<Plan, Stop> {
         let overrides = Overrides { kind_config: self.kind_config.clone() };
@@ -93,7 +93,7 @@ mod tests {
     #[derive(Parser)]
     struct Run {
         #[command(flatten)]
-        selection: Selection,
+        selection: SelectionArgs,
         #[arg(long)]
         seed: u64,
     }

@@ -28,20 +28,20 @@ curl --silent --noproxy '*' --max-time 0.02 --interface "$1" "http://$2:9" || tr
 const REMOVE: &str = r#"ip address delete "$1/32" dev eth0"#;
 
 /// Asked of each Service that needs an address. It answers with what to wait for first, if anything.
-pub type Hold = Arc<dyn Fn(&Object) -> Option<futures::future::BoxFuture<'static, ()>> + Send + Sync>;
+pub type AddressHold = Arc<dyn Fn(&Object) -> Option<futures::future::BoxFuture<'static, ()>> + Send + Sync>;
 
 pub struct LoadBalancer {
-    shared: Arc<Shared>,
+    shared: Arc<BalancerState>,
     _task: AbortOnDropHandle<()>,
 }
 
-struct Shared {
+struct BalancerState {
     access: Access,
     scope: Scope,
     nodes: Vec<Node>,
     pool: Option<RangeInclusive<Ipv4Addr>>,
     taken: watch::Sender<HashMap<String, Ipv4Addr>>,
-    holds: Mutex<Vec<(Hold, CancellationToken)>>,
+    holds: Mutex<Vec<(AddressHold, CancellationToken)>>,
     failure: Mutex<Option<String>>,
 }
 
@@ -71,7 +71,7 @@ impl LoadBalancer {
             .iter()
             .filter(|service| is_ours(service))
             .filter_map(|service| Some((service.uid().into(), given(service)?)));
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(BalancerState {
             access: access.clone(),
             scope: scope.clone(),
             nodes: nodes.to_vec(),
@@ -84,7 +84,7 @@ impl LoadBalancer {
     }
 
     /// Holds addresses back until `lifted`, which also frees those being held.
-    pub fn hold(&self, hold: Hold, lifted: CancellationToken) {
+    pub fn hold(&self, hold: AddressHold, lifted: CancellationToken) {
         let mut holds = self.shared.holds.lock();
         holds.retain(|(_, lifted)| !lifted.is_cancelled());
         holds.push((hold, lifted));
@@ -113,7 +113,7 @@ fn is_ours(service: &Object) -> bool {
 }
 
 /// Runs one task for each Service. Dropping its sender ends it.
-async fn follow(shared: Arc<Shared>) {
+async fn follow(shared: Arc<BalancerState>) {
     let store = &shared.scope.store;
     let (existing, mut changes) = store.subscribe();
     let mut existing = existing.into_iter();
@@ -151,7 +151,7 @@ async fn follow(shared: Arc<Shared>) {
     }
 }
 
-impl Shared {
+impl BalancerState {
     async fn serve(&self, service: &Object, mut nudged: watch::Receiver<()>) -> Result<()> {
         let mut held = std::pin::pin!(self.held(service));
         let mut is_held = true;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use futures::future::join_all;
 
 use crate::claim::CLUSTER_LABEL;
-use crate::engine::{Container, Endpoint, Engine};
+use crate::engine::{Endpoint, Engine, EngineContainer};
 use crate::program::Program;
 use unkind_core::evidence::NodeLog;
 
@@ -26,7 +26,7 @@ impl Node {
     /// In the order of their names, so a control plane comes first.
     pub async fn all(engine: &Engine, cluster: &str) -> Result<Vec<Self>> {
         let mut nodes = Vec::new();
-        for Container { name, network, .. } in engine.labelled(CLUSTER_LABEL, cluster).await? {
+        for EngineContainer { name, network, .. } in engine.labelled(CLUSTER_LABEL, cluster).await? {
             let role = name.strip_prefix(&format!("{cluster}-")).unwrap_or(&name).to_owned();
             if role == "external-load-balancer" {
                 continue;

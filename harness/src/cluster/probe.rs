@@ -3,31 +3,33 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::future::join_all;
-use unkind_core::health::probe::{Answer, Answers, Probe, Target};
+use hickory_proto::op::{Message, Query};
+use hickory_proto::rr::{Name, RecordType};
+use unkind_core::health::probe::{Answer, Answers, HealthProbe, ProbeTarget};
 
 use super::{Cluster, Node};
 
 /// How many tries one node makes at once.
 const AT_ONCE: usize = 32;
 /// The API server's Service, under the cluster domain that kind gives every cluster.
-const DNS_NAME: [&str; 5] = ["kubernetes", "default", "svc", "cluster", "local"];
+const DNS_NAME: &str = "kubernetes.default.svc.cluster.local.";
 
 impl Cluster {
     /// Whether cluster DNS works. A query that times out is sent once more.
     pub async fn probe_dns(&self) -> Answers {
         let objects = [self.store().of_kind("", "Service"), self.store().of_kind("discovery.k8s.io", "EndpointSlice")];
-        let probes = Vec::from_iter(Probe::of_dns(&objects.iter().flatten().collect()));
+        let probes = Vec::from_iter(HealthProbe::of_dns(&objects.iter().flatten().collect()));
         match self.probe(&probes).await {
-            answers if answers.get(Probe::DNS) == Some(&Answer::TimedOut) => self.probe(&probes).await,
+            answers if answers.get(HealthProbe::DNS) == Some(&Answer::TimedOut) => self.probe(&probes).await,
             answers => answers,
         }
     }
 
     /// Every probe gets an answer.
-    pub async fn probe(&self, probes: &[Probe]) -> Answers {
+    pub async fn probe(&self, probes: &[HealthProbe]) -> Answers {
         let mut answers: Answers = probes.iter().map(|probe| (probe.key.clone(), Answer::Untried)).collect();
         let on_each_node = self.nodes.iter().map(|node| async move {
-            let its_own: Vec<&Probe> = probes.iter().filter(|probe| probe.node == node.name).collect();
+            let its_own: Vec<&HealthProbe> = probes.iter().filter(|probe| probe.node == node.name).collect();
             let mut answers = Answers::new();
             for batch in its_own.chunks(AT_ONCE) {
                 answers.extend(try_from(node, batch).await);
@@ -39,7 +41,7 @@ impl Cluster {
     }
 }
 
-async fn try_from(node: &Node, probes: &[&Probe]) -> Answers {
+async fn try_from(node: &Node, probes: &[&HealthProbe]) -> Answers {
     let arguments: Vec<String> = probes.iter().flat_map(|probe| arguments(probe)).collect();
     // Not on docker's command line, where a secret in a probe's header would be logged.
     let Ok(arguments) = shlex::try_join(arguments.iter().map(String::as_str)) else { return Answers::new() };
@@ -59,27 +61,29 @@ async fn try_from(node: &Node, probes: &[&Probe]) -> Answers {
     printed.lines().filter_map(answer).collect()
 }
 
-fn arguments(probe: &Probe) -> Vec<String> {
+fn arguments(probe: &HealthProbe) -> Vec<String> {
     let (kind, words): (_, Vec<String>) = match &probe.target {
-        Target::Tcp(address) => ("tcp", vec![address.ip().to_string(), address.port().to_string()]),
-        Target::Webhook { url, address, authority } => {
+        ProbeTarget::Tcp(address) => ("tcp", vec![address.ip().to_string(), address.port().to_string()]),
+        ProbeTarget::Webhook { url, address, authority } => {
             let host = address.map(|ip| if ip.is_ipv6() { format!("[{ip}]") } else { ip.to_string() });
             ("webhook", vec![url.clone(), host.unwrap_or_default(), authority.clone()])
         }
-        Target::Http { url, headers } => ("http", [std::slice::from_ref(url), headers].concat()),
-        Target::Exec { container, command } => ("in_container", [std::slice::from_ref(container), command].concat()),
-        Target::Dns(server) => ("dns", vec![server.to_string(), BASE64_STANDARD.encode(dns_query(server.is_ipv6()))]),
+        ProbeTarget::Http { url, headers } => ("http", [std::slice::from_ref(url), headers].concat()),
+        ProbeTarget::Exec { container, command } => {
+            ("in_container", [std::slice::from_ref(container), command].concat())
+        }
+        ProbeTarget::Dns(server) => {
+            ("dns", vec![server.to_string(), BASE64_STANDARD.encode(dns_query(server.is_ipv6()))])
+        }
     };
     [vec![(words.len() + 2).to_string(), kind.into(), probe.seconds.to_string()], words].concat()
 }
 
-/// One recursive question for an A or AAAA record (RFC 1035, 4.1).
+/// One recursive question for an A or AAAA record.
 fn dns_query(is_ipv6: bool) -> Vec<u8> {
-    let mut query = vec![0, 1, 1, 0, 0, 1, 0, 0, 0, 0, 0, 0];
-    for label in DNS_NAME {
-        query.push(label.len() as u8);
-        query.extend(label.bytes());
-    }
-    query.extend([0, 0, if is_ipv6 { 28 } else { 1 }, 0, 1]);
-    query
+    let name = Name::from_ascii(DNS_NAME).expect("the name is valid");
+    let mut message = Message::new();
+    message.set_id(1).set_recursion_desired(true);
+    message.add_query(Query::query(name, if is_ipv6 { RecordType::AAAA } else { RecordType::A }));
+    message.to_vec().expect("one question fits in a message")
 }

@@ -24,7 +24,7 @@ const CRD_CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
 
 /// The order of a round. Each phase clears the way for those after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Phase {
+enum ResetPhase {
     /// What can refuse or rewrite the reset's own requests.
     Gatekeepers,
     /// Namespaces and CRDs that were deleted, before what belongs in them.
@@ -56,7 +56,6 @@ impl Cluster {
         let deadline = Instant::now() + LIMIT;
         let inventory = self.scope.inventory();
         let mut trouble = None;
-        self.observer.sync().await?;
         let verified = loop {
             let differences = self.differences(&inventory, &self.store().all());
             if !differences.is_empty() {
@@ -138,12 +137,15 @@ impl Cluster {
 
     /// One pass over the differences. It goes on past errors, since a later phase or round often mends their cause.
     async fn round(&self, differences: &[Difference]) -> Result<()> {
-        let mut phases: BTreeMap<Phase, Vec<&Difference>> = BTreeMap::new();
+        let mut phases: BTreeMap<ResetPhase, Vec<&Difference>> = BTreeMap::new();
         for difference in differences {
             phases.entry(phase(difference)).or_default().push(difference);
         }
-        if differences.iter().any(|difference| phase(difference) != Phase::Containers && !is_incidental(difference)) {
-            phases.remove(&Phase::Containers);
+        if differences
+            .iter()
+            .any(|difference| phase(difference) != ResetPhase::Containers && !is_incidental(difference))
+        {
+            phases.remove(&ResetPhase::Containers);
         }
         let mut outcomes = Vec::new();
         for phase in phases.values() {
@@ -229,19 +231,19 @@ impl Cluster {
     }
 }
 
-fn phase(difference: &Difference) -> Phase {
+fn phase(difference: &Difference) -> ResetPhase {
     let object = difference.object();
     let holds_others = object.is("", "Namespace") || is_crd(object);
     match (difference, object.group()) {
-        (Difference::Extra(_), _) if converts_by_webhook(object) => Phase::Gatekeepers,
-        (Difference::Extra(_), _) if holds_others => Phase::Containers,
-        _ if holds_others => Phase::Foundations,
+        (Difference::Extra(_), _) if converts_by_webhook(object) => ResetPhase::Gatekeepers,
+        (Difference::Extra(_), _) if holds_others => ResetPhase::Containers,
+        _ if holds_others => ResetPhase::Foundations,
         // The entry for a CRD's group goes by itself with the last CRD, and comes back if it is deleted sooner.
-        (_, "apiregistration.k8s.io") if object["spec"]["service"].is_null() => Phase::Containers,
-        (_, "admissionregistration.k8s.io" | "apiregistration.k8s.io") => Phase::Gatekeepers,
-        (_, "apps" | "batch") if object.owner_uid().is_none() => Phase::Workloads,
-        (Difference::Extra(_), "") if object.kind() == "Pod" => Phase::Pods,
-        _ => Phase::Rest,
+        (_, "apiregistration.k8s.io") if object["spec"]["service"].is_null() => ResetPhase::Containers,
+        (_, "admissionregistration.k8s.io" | "apiregistration.k8s.io") => ResetPhase::Gatekeepers,
+        (_, "apps" | "batch") if object.owner_uid().is_none() => ResetPhase::Workloads,
+        (Difference::Extra(_), "") if object.kind() == "Pod" => ResetPhase::Pods,
+        _ => ResetPhase::Rest,
     }
 }
 

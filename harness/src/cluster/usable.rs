@@ -21,7 +21,7 @@ const PROBE_EVERY: Duration = Duration::from_millis(250);
 
 /// In its first 10 s the kubelet puts off a new pod's probes by a random part of their period, which for CoreDNS is
 /// 10 s. This shortens the period, and leaves CoreDNS the same 30 s of failures. It is for a cluster of one node, which
-/// kind hands over before CoreDNS has pods: later it would cost a rollout.
+/// kind mostly hands over before CoreDNS has pods: later it costs a rollout.
 pub async fn probe_dns_often(kubeconfig: &Path) -> Result<()> {
     let deployments = Api::<Deployment>::namespaced(Access::read(kubeconfig).await?.client, "kube-system");
     let container = json!({"name": "coredns", "readinessProbe": {"periodSeconds": 1, "failureThreshold": 30}});
@@ -44,18 +44,19 @@ impl Cluster {
     }
 
     /// CoreDNS often just misses its first readiness probe, and the second comes 10 s later. The kubelet also
-    /// probes an unready pod whenever the pod changes, so this changes it.
+    /// probes an unready pod whenever the pod changes, so this changes it. An old pod would take as long to stop.
     async fn hurry_dns(&self) -> Infallible {
-        let is_unready_dns = |pod: &Object| {
-            let is_running = pod.text("/status/phase") == "Running";
-            is_running && health::problem(pod).is_some() && owners::is_kinds_own(&self.scope.root(pod))
-        };
+        let is_unready = |pod: &Object| pod.text("/status/phase") == "Running" && health::problem(pod).is_some();
         loop {
             tokio::time::sleep(PROBE_EVERY).await;
-            for pod in self.store().of_kind("", "Pod").into_iter().filter(is_unready_dns) {
+            let pods = self.store().of_kind("", "Pod");
+            for pod in pods.iter().filter(|pod| owners::is_kinds_own(&self.scope.root(pod))) {
+                let Ok(edit) = self.access.edit(self.store(), pod) else { continue };
                 let change = json!({"metadata": {"annotations": {"io.unkind.probed": jiff::Timestamp::now()}}});
-                if let Ok(edit) = self.access.edit(self.store(), &pod) {
-                    // Without it the wait is only longer.
+                // If either fails, the wait is only longer.
+                if pod.terminating() {
+                    edit.delete().await.ok();
+                } else if is_unready(pod) {
                     edit.patch(change).await.ok();
                 }
             }

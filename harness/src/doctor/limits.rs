@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::{Check, Status};
+use super::{DoctorCheck, DoctorStatus};
 use crate::engine::Engine;
 
 const MIB: u64 = 1 << 20;
@@ -16,7 +16,7 @@ const DISK: (u64, u64) = (128 * MIB, 4 * GIB);
 const MEMORY: (u64, u64) = (512 * MIB, 2 * GIB);
 
 /// `needs_v2` is `None` when the nodes' Kubernetes version is not known.
-pub fn all(engine: &Engine, needs_v2: Option<bool>) -> [Check; 4] {
+pub fn all(engine: &Engine, needs_v2: Option<bool>) -> [DoctorCheck; 4] {
     let (info, here) = (&engine.info, engine.is_on_this_machine());
     let read = |path: &str| std::fs::read_to_string(path).ok().filter(|_| here);
     let limit = |name: &str| read(&format!("/proc/sys/fs/inotify/max_user_{name}"))?.trim().parse().ok();
@@ -49,9 +49,9 @@ pub fn version(pattern: &str, text: &str) -> Option<(u32, u32)> {
     major.parse().ok().zip(minor.parse().ok())
 }
 
-fn inotify(limits: Option<(u64, u64)>) -> Check {
+fn inotify(limits: Option<(u64, u64)>) -> DoctorCheck {
     let Some((instances, watches)) = limits else {
-        return Check::skipped("inotify", "the limits of the engine's machine cannot be read from here");
+        return DoctorCheck::skipped("inotify", "the limits of the engine's machine cannot be read from here");
     };
     let raises: Vec<_> = [
         (instances < INOTIFY_INSTANCES).then_some("fs.inotify.max_user_instances=512"),
@@ -60,52 +60,58 @@ fn inotify(limits: Option<(u64, u64)>) -> Check {
     .into_iter()
     .flatten()
     .collect();
-    let (status, risk) =
-        if raises.is_empty() { (Status::Ok, "") } else { (Status::Warning, ", which several nodes can use up") };
+    let (status, risk) = if raises.is_empty() {
+        (DoctorStatus::Ok, "")
+    } else {
+        (DoctorStatus::Warning, ", which several nodes can use up")
+    };
     let detail = format!("inotify allows {instances} instances and {watches} watches{risk}");
-    Check::new("inotify", status, detail, &format!("run `sudo sysctl {}`", raises.join(" ")))
+    DoctorCheck::new("inotify", status, detail, &format!("run `sudo sysctl {}`", raises.join(" ")))
 }
 
-fn disk(folder: &str, free: Option<u64>) -> Check {
-    let Some(free) = free else { return Check::skipped("disk", "the engine's disk cannot be read from here") };
+fn disk(folder: &str, free: Option<u64>) -> DoctorCheck {
+    let Some(free) = free else { return DoctorCheck::skipped("disk", "the engine's disk cannot be read from here") };
     let detail = format!("the engine has {} free in {folder}", size(free));
     let fix = "see what takes the space with `docker system df`, and free some with `docker system prune`";
-    Check::new("disk", grade(free, DISK), detail, fix)
+    DoctorCheck::new("disk", grade(free, DISK), detail, fix)
 }
 
-fn memory(total: Option<u64>, available: Option<u64>) -> Check {
-    let Some(total) = total else { return Check::skipped("memory", "the engine does not say how much it has") };
+fn memory(total: Option<u64>, available: Option<u64>) -> DoctorCheck {
+    let Some(total) = total else { return DoctorCheck::skipped("memory", "the engine does not say how much it has") };
     let mut status = grade(total, MEMORY);
     let mut detail = format!("the engine has {} of memory", size(total));
     if let Some(available) = available {
         detail += &format!(", with {} available", size(available));
-        if available < GIB && status == Status::Ok {
-            status = Status::Warning;
+        if available < GIB && status == DoctorStatus::Ok {
+            status = DoctorStatus::Warning;
         }
     }
     let fix = "allow 1 GiB a node, by removing kept clusters with `unkind gc --all` or giving the engine more";
-    Check::new("memory", status, detail, fix)
+    DoctorCheck::new("memory", status, detail, fix)
 }
 
-fn cgroups(version: Option<&str>, needs_v2: Option<bool>) -> Check {
+fn cgroups(version: Option<&str>, needs_v2: Option<bool>) -> DoctorCheck {
     let (status, detail) = match (version, needs_v2) {
-        (Some("2"), _) => (Status::Ok, "cgroup v2"),
-        (Some("1"), Some(false)) => (Status::Ok, "cgroup v1, which serves Kubernetes up to 1.34"),
-        (Some("1"), Some(true)) => {
-            (Status::Failed, "the nodes have Kubernetes 1.35 or later, which does not start on this engine's cgroup v1")
+        (Some("2"), _) => (DoctorStatus::Ok, "cgroup v2"),
+        (Some("1"), Some(false)) => (DoctorStatus::Ok, "cgroup v1, which serves Kubernetes up to 1.34"),
+        (Some("1"), Some(true)) => (
+            DoctorStatus::Failed,
+            "the nodes have Kubernetes 1.35 or later, which does not start on this engine's cgroup v1",
+        ),
+        (Some("1"), None) => {
+            (DoctorStatus::Warning, "Kubernetes 1.35 and later do not start on this engine's cgroup v1")
         }
-        (Some("1"), None) => (Status::Warning, "Kubernetes 1.35 and later do not start on this engine's cgroup v1"),
-        _ => return Check::skipped("cgroups", "the engine does not say which version it uses"),
+        _ => return DoctorCheck::skipped("cgroups", "the engine does not say which version it uses"),
     };
     let fix = "pass `--node-image kindest/node:v1.34.3`, or boot with `systemd.unified_cgroup_hierarchy=1`";
-    Check::new("cgroups", status, detail, fix)
+    DoctorCheck::new("cgroups", status, detail, fix)
 }
 
-fn grade(amount: u64, (least, enough): (u64, u64)) -> Status {
+fn grade(amount: u64, (least, enough): (u64, u64)) -> DoctorStatus {
     match amount {
-        _ if amount < least => Status::Failed,
-        _ if amount < enough => Status::Warning,
-        _ => Status::Ok,
+        _ if amount < least => DoctorStatus::Failed,
+        _ if amount < enough => DoctorStatus::Warning,
+        _ => DoctorStatus::Ok,
     }
 }
 
@@ -120,11 +126,11 @@ mod tests {
     #[test]
     fn cgroup_v1_is_refused_only_for_nodes_known_to_need_v2() {
         for (version, image, status) in [
-            ("1", "kindest/node:v1.35.0@sha256:452d", Status::Failed),
-            ("1", "localhost:5000/node:v1.36.1-custom", Status::Failed),
-            ("1", "kindest/node:v1.34.3", Status::Ok),
-            ("1", "kindest/node:latest", Status::Warning),
-            ("2", "kindest/node:v1.35.0", Status::Ok),
+            ("1", "kindest/node:v1.35.0@sha256:452d", DoctorStatus::Failed),
+            ("1", "localhost:5000/node:v1.36.1-custom", DoctorStatus::Failed),
+            ("1", "kindest/node:v1.34.3", DoctorStatus::Ok),
+            ("1", "kindest/node:latest", DoctorStatus::Warning),
+            ("2", "kindest/node:v1.35.0", DoctorStatus::Ok),
         ] {
             assert_eq!(cgroups(Some(version), image_needs_cgroup_v2(image)).status, status, "{image}");
         }
@@ -142,9 +148,9 @@ mod tests {
     #[test]
     fn little_room_is_a_warning_and_none_is_a_failure() {
         let statuses = [Some(0), Some(GIB), Some(20 * GIB), None].map(|free| disk("/", free).status);
-        assert_eq!(statuses, [Status::Failed, Status::Warning, Status::Ok, Status::Skipped]);
-        assert_eq!(memory(Some(256 * MIB), None).status, Status::Failed);
-        assert_eq!(memory(Some(8 * GIB), Some(100 * MIB)).status, Status::Warning);
-        assert_eq!(memory(Some(8 * GIB), None).status, Status::Ok);
+        assert_eq!(statuses, [DoctorStatus::Failed, DoctorStatus::Warning, DoctorStatus::Ok, DoctorStatus::Skipped]);
+        assert_eq!(memory(Some(256 * MIB), None).status, DoctorStatus::Failed);
+        assert_eq!(memory(Some(8 * GIB), Some(100 * MIB)).status, DoctorStatus::Warning);
+        assert_eq!(memory(Some(8 * GIB), None).status, DoctorStatus::Ok);
     }
 }

@@ -12,16 +12,16 @@ use crate::cluster::kind;
 use crate::engine::Engine;
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct DoctorCheck {
     pub name: &'static str,
-    pub status: Status,
+    pub status: DoctorStatus,
     pub detail: String,
     pub fix: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Status {
+pub enum DoctorStatus {
     Ok,
     /// Some runs may fail.
     Warning,
@@ -31,24 +31,24 @@ pub enum Status {
     Skipped,
 }
 
-impl Check {
+impl DoctorCheck {
     /// The fix is dropped when nothing is wrong.
-    fn new(name: &'static str, status: Status, detail: impl Into<String>, fix: &str) -> Self {
-        Self { name, status, detail: detail.into(), fix: (status != Status::Ok).then(|| fix.into()) }
+    fn new(name: &'static str, status: DoctorStatus, detail: impl Into<String>, fix: &str) -> Self {
+        Self { name, status, detail: detail.into(), fix: (status != DoctorStatus::Ok).then(|| fix.into()) }
     }
 
     fn skipped(name: &'static str, why: impl Into<String>) -> Self {
-        Self { name, status: Status::Skipped, detail: why.into(), fix: None }
+        Self { name, status: DoctorStatus::Skipped, detail: why.into(), fix: None }
     }
 }
 
 /// Every check, always the same ones in the same order.
-pub async fn examine(node_image: Option<&str>) -> Vec<Check> {
+pub async fn examine(node_image: Option<&str>) -> Vec<DoctorCheck> {
     let (engine, kind, kubectl) = tokio::join!(Engine::connect(), kind::version(), tools::kubectl());
     let mut checks = vec![tools::engine(&engine), tools::kind(&kind), kubectl];
     let Ok(engine) = engine else {
         let rest = ["inotify", "disk", "memory", "cgroups", "network", node_image::NAME];
-        checks.extend(rest.map(|name| Check::skipped(name, "there is no engine to check")));
+        checks.extend(rest.map(|name| DoctorCheck::skipped(name, "there is no engine to check")));
         return checks;
     };
     let kind = kind.ok();
@@ -69,9 +69,9 @@ pub fn before_run(engine: &Engine, node_image: Option<&str>) -> Result<Vec<Strin
     for check in limits::all(engine, node_image.and_then(limits::image_needs_cgroup_v2)) {
         let sentence = format!("{}: {}", check.detail, check.fix.unwrap_or_default());
         match check.status {
-            Status::Failed => bail!(sentence),
-            Status::Warning => warnings.push(sentence),
-            Status::Ok | Status::Skipped => {}
+            DoctorStatus::Failed => bail!(sentence),
+            DoctorStatus::Warning => warnings.push(sentence),
+            DoctorStatus::Ok | DoctorStatus::Skipped => {}
         }
     }
     Ok(warnings)

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Check, Status, tools};
+use super::{DoctorCheck, DoctorStatus, tools};
 use crate::claim::Claim;
 use crate::engine::{Engine, OWNER_LABEL};
 
@@ -11,26 +11,30 @@ const PROGRAMS: [&str; 10] = ["bash", "conntrack", "ctr", "curl", "ip", "nft", "
 const PRINT_MISSING: &str = r#"for program; do command -v "$program" >/dev/null || echo "$program"; done"#;
 
 /// `kind` is what `kind version` says. Nothing is pulled.
-pub async fn check(engine: &Engine, kind: Option<&str>, image: Option<&str>) -> Check {
+pub async fn check(engine: &Engine, kind: Option<&str>, image: Option<&str>) -> DoctorCheck {
     let need = format!("a kindest/node that was published with kind {} or later", tools::oldest_kind());
     let fix = format!("pass `--node-image` {need}: kind's release notes list them");
     let Some(image) = image else {
         return match kind.and_then(tools::is_new_enough) {
-            Some(true) => Check::new(NAME, Status::Ok, format!("kind's own node image is {need}"), ""),
-            Some(false) => Check::new(NAME, Status::Failed, "kind's own node image has no nft", &fix),
-            None => Check::skipped(NAME, format!("kind's own node image is not known; it must be {need}")),
+            Some(true) => DoctorCheck::new(NAME, DoctorStatus::Ok, format!("kind's own node image is {need}"), ""),
+            Some(false) => DoctorCheck::new(NAME, DoctorStatus::Failed, "kind's own node image has no nft", &fix),
+            None => DoctorCheck::skipped(NAME, format!("kind's own node image is not known; it must be {need}")),
         };
     };
     if engine.image_id(image).await.is_err() {
         let detail = format!("the engine does not have {image} yet; it must be {need}");
-        return Check::new(NAME, Status::Skipped, detail, &format!("run `docker pull {image}`"));
+        return DoctorCheck::new(NAME, DoctorStatus::Skipped, detail, &format!("run `docker pull {image}`"));
     }
     match missing_programs(engine, image).await {
         Ok(missing) if missing.is_empty() => {
-            Check::new(NAME, Status::Ok, format!("{image} has the programs of {need}"), "")
+            DoctorCheck::new(NAME, DoctorStatus::Ok, format!("{image} has the programs of {need}"), "")
         }
-        Ok(missing) => Check::new(NAME, Status::Failed, format!("{image} lacks {}", missing.join(", ")), &fix),
-        Err(error) => Check::new(NAME, Status::Warning, format!("{image} could not be examined: {error:#}"), &fix),
+        Ok(missing) => {
+            DoctorCheck::new(NAME, DoctorStatus::Failed, format!("{image} lacks {}", missing.join(", ")), &fix)
+        }
+        Err(error) => {
+            DoctorCheck::new(NAME, DoctorStatus::Warning, format!("{image} could not be examined: {error:#}"), &fix)
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::{Check, Status};
+use super::{DoctorCheck, DoctorStatus};
 use crate::claim::Claim;
 use crate::cluster::network;
 use crate::engine::{Engine, OWNER_LABEL, Unusable};
@@ -13,11 +13,11 @@ const NAME: &str = "network";
 /// Images with a shell, and with bash or nc.
 const USABLE: [&str; 6] = ["busybox", "alpine", "registry", "kindest/node", "debian", "ubuntu"];
 
-pub async fn check(engine: &Engine, node_image: Option<&str>) -> Check {
+pub async fn check(engine: &Engine, node_image: Option<&str>) -> DoctorCheck {
     let Some(image) = image(engine, node_image).await else {
-        return Check::new(
+        return DoctorCheck::new(
             NAME,
-            Status::Skipped,
+            DoctorStatus::Skipped,
             "the engine has no image to try from",
             "run `docker pull registry:2`",
         );
@@ -29,7 +29,7 @@ pub async fn check(engine: &Engine, node_image: Option<&str>) -> Check {
     };
     tried.await.unwrap_or_else(|error| {
         let detail = format!("it could not be tried whether nodes reach the harness: {error:#}");
-        Check::new(NAME, Status::Warning, detail, "run `unkind gc`, and see whether `docker run` works")
+        DoctorCheck::new(NAME, DoctorStatus::Warning, detail, "run `unkind gc`, and see whether `docker run` works")
     })
 }
 
@@ -45,7 +45,7 @@ async fn image(engine: &Engine, node_image: Option<&str>) -> Option<String> {
     USABLE.iter().find_map(id_of).map(String::from)
 }
 
-async fn call(engine: &Engine, image: &str, owner: &str) -> Result<Check> {
+async fn call(engine: &Engine, image: &str, owner: &str) -> Result<DoctorCheck> {
     let has_kinds = engine.docker().args(["network", "inspect", "kind"]).output().await.is_ok();
     let (network, place) =
         if has_kinds { ("kind", "kind's network") } else { ("bridge", "the default bridge (kind has no network yet)") };
@@ -60,12 +60,15 @@ async fn call(engine: &Engine, image: &str, owner: &str) -> Result<Check> {
         call.timeout(Duration::from_secs(30)).output()
     };
     Ok(match network::way_to_harness(endpoint.gateway, call).await? {
-        Some((_, host)) => {
-            Check::new(NAME, Status::Ok, format!("a container on {place} reached the harness at {host}"), "")
-        }
+        Some((_, host)) => DoctorCheck::new(
+            NAME,
+            DoctorStatus::Ok,
+            format!("a container on {place} reached the harness at {host}"),
+            "",
+        ),
         None => {
             let Unusable { why, fix } = network::unreachable(engine, endpoint).await;
-            Check::new(NAME, Status::Failed, format!("{why}, as tried from {place}"), fix)
+            DoctorCheck::new(NAME, DoctorStatus::Failed, format!("{why}, as tried from {place}"), fix)
         }
     })
 }

@@ -2,19 +2,26 @@
 
 use anyhow::Result;
 
-use super::{Check, Status, limits};
+use super::{DoctorCheck, DoctorStatus, limits};
 use crate::engine::{Engine, Unusable};
 use crate::program::{self, Program};
 
-pub fn engine(engine: &Result<Engine>) -> Check {
+pub fn engine(engine: &Result<Engine>) -> DoctorCheck {
     match engine {
         Ok(engine) => {
             let version = engine.info["ServerVersion"].as_str().unwrap_or_default();
-            Check::new("engine", Status::Ok, format!("Docker {version} on {}, at {}", engine.arch, engine.host), "")
+            DoctorCheck::new(
+                "engine",
+                DoctorStatus::Ok,
+                format!("Docker {version} on {}, at {}", engine.arch, engine.host),
+                "",
+            )
         }
         Err(error) => match error.downcast_ref::<Unusable>() {
-            Some(Unusable { why, fix }) => Check::new("engine", Status::Failed, why, fix),
-            None => Check::new("engine", Status::Failed, format!("{error:#}"), "see what `docker info` says"),
+            Some(Unusable { why, fix }) => DoctorCheck::new("engine", DoctorStatus::Failed, why, fix),
+            None => {
+                DoctorCheck::new("engine", DoctorStatus::Failed, format!("{error:#}"), "see what `docker info` says")
+            }
         },
     }
 }
@@ -32,28 +39,28 @@ pub fn is_new_enough(kind: &str) -> Option<bool> {
 }
 
 /// An older kind may still work with a newer image, so it is the image's check that fails.
-pub fn kind(version: &Result<String>) -> Check {
+pub fn kind(version: &Result<String>) -> DoctorCheck {
     let oldest = oldest_kind();
     let (status, detail) = match version {
         Ok(version) if is_new_enough(version) == Some(false) => {
-            (Status::Warning, format!("{version} is older than {oldest}, the oldest that is supported"))
+            (DoctorStatus::Warning, format!("{version} is older than {oldest}, the oldest that is supported"))
         }
-        Ok(version) => (Status::Ok, format!("{version}; {oldest} or later is needed")),
-        Err(error) => (Status::Failed, format!("{error:#}")),
+        Ok(version) => (DoctorStatus::Ok, format!("{version}; {oldest} or later is needed")),
+        Err(error) => (DoctorStatus::Failed, format!("{error:#}")),
     };
-    Check::new("kind", status, detail, "run `brew install kind` or `go install sigs.k8s.io/kind@latest`")
+    DoctorCheck::new("kind", status, detail, "run `brew install kind` or `go install sigs.k8s.io/kind@latest`")
 }
 
 /// Only a warning: the harness never calls it, though most steps do.
-pub async fn kubectl() -> Check {
+pub async fn kubectl() -> DoctorCheck {
     let (status, detail) = match Program::new("kubectl").args(["version", "--client"]).output().await {
-        Ok(version) => (Status::Ok, version.lines().next().unwrap_or_default().to_owned()),
+        Ok(version) => (DoctorStatus::Ok, version.lines().next().unwrap_or_default().to_owned()),
         Err(error) if program::is_missing(&error) => {
-            (Status::Warning, "kubectl is not on PATH, so steps that call it will fail".into())
+            (DoctorStatus::Warning, "kubectl is not on PATH, so steps that call it will fail".into())
         }
-        Err(error) => (Status::Warning, format!("{error:#}")),
+        Err(error) => (DoctorStatus::Warning, format!("{error:#}")),
     };
-    Check::new("kubectl", status, detail, "run `brew install kubectl` or `sudo snap install kubectl --classic`")
+    DoctorCheck::new("kubectl", status, detail, "run `brew install kubectl` or `sudo snap install kubectl --classic`")
 }
 
 #[cfg(test)]
@@ -62,7 +69,9 @@ mod tests {
 
     #[test]
     fn a_kind_from_before_node_images_had_nft_is_too_old() {
-        for (version, status) in [("0.9.0", Status::Warning), ("0.22.0", Status::Warning), ("0.23.0", Status::Ok)] {
+        for (version, status) in
+            [("0.9.0", DoctorStatus::Warning), ("0.22.0", DoctorStatus::Warning), ("0.23.0", DoctorStatus::Ok)]
+        {
             let check = kind(&Ok(format!("kind v{version} go1.21.7 linux/amd64")));
             assert_eq!(check.status, status, "{version}");
             assert!(check.detail.contains("0.23"));

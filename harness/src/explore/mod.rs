@@ -27,7 +27,7 @@ pub use subject::{Checked, Subject, text_of};
 const CHEAP_AT_ONCE: usize = 2;
 
 /// What the user has asked for.
-pub struct Plan {
+pub struct ExplorePlan {
     pub subjects: Vec<Subject>,
     /// Each target has a folder and reports of its own.
     pub are_several: bool,
@@ -43,7 +43,7 @@ pub fn kind_names() -> Vec<&'static str> {
     cheap.copied().chain(KINDS.iter().map(|kind| kind.name)).collect()
 }
 
-impl Plan {
+impl ExplorePlan {
     pub fn needs_a_cluster(&self) -> bool {
         let installs = |Checked { target, selection, .. }: &Checked| target.needs_baseline(selection);
         self.needs_api() || self.subjects.iter().any(|subject| installs(&subject.current))

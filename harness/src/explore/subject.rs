@@ -9,7 +9,7 @@ use futures::future::{LocalBoxFuture, Shared};
 use unkind_core::explore::{ProbeSelection, Target};
 use unkind_core::gate::{ACCEPTED_FILE, Accepted, AcceptedFile};
 
-use super::cheap::{Context, Platforms};
+use super::cheap::{CheapContext, Platforms};
 use super::saved::SavedSuites;
 use crate::report;
 
@@ -36,9 +36,9 @@ impl Checked {
         Self { platforms: Platforms::new(&target, &selection, node_image).map(Rc::new), target, selection }
     }
 
-    pub(super) fn context(&self, api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>) -> Context {
+    pub(super) fn context(&self, api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>) -> CheapContext {
         let (target, selection, platforms) = (self.target.clone(), self.selection.clone(), self.platforms.clone());
-        Context { target, selection, platforms, api, rendered: Default::default() }
+        CheapContext { target, selection, platforms, api, rendered: Default::default() }
     }
 }
 

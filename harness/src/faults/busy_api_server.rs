@@ -8,7 +8,7 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 
 use super::{Stage, Undo};
-use crate::cluster::api_proxy::{Call, Effect};
+use crate::cluster::api_proxy::{Call, RequestEffect};
 use unkind_core::evidence::{Caller, Object};
 use unkind_core::faults::{self, BusyApiServer, BusyMode, Clients};
 use unkind_core::seed;
@@ -57,12 +57,12 @@ fn selects(fault: &BusyApiServer, call: &Call) -> bool {
 }
 
 /// The answers are those that a real API server gives under load.
-fn effect(fault: &BusyApiServer, call: &Call, is_over: impl Fn() -> bool + Send + 'static) -> Effect {
+fn effect(fault: &BusyApiServer, call: &Call, is_over: impl Fn() -> bool + Send + 'static) -> RequestEffect {
     let latency = fault.latency.unwrap_or_default();
     match (fault.mode, fault.status) {
-        (BusyMode::Slow, _) => Effect::Delay(latency),
-        (BusyMode::Stale, _) => Effect::Lag(Box::new(move || (!is_over()).then_some(latency))),
-        (BusyMode::Reset, _) => Effect::Reset,
+        (BusyMode::Slow, _) => RequestEffect::Delay(latency),
+        (BusyMode::Stale, _) => RequestEffect::Lag(Box::new(move || (!is_over()).then_some(latency))),
+        (BusyMode::Reset, _) => RequestEffect::Reset,
         (BusyMode::Conflict, _) => {
             let resource = call.resource.iter().rfind(|name| !name.contains('/')).map_or("", String::as_str);
             let message = format!(
@@ -70,18 +70,18 @@ fn effect(fault: &BusyApiServer, call: &Call, is_over: impl Fn() -> bool + Send 
                  please apply your changes to the latest version and try again",
                 call.name
             );
-            Effect::refusal(409, "Conflict", &message)
+            RequestEffect::refusal(409, "Conflict", &message)
         }
         (BusyMode::Throttle, _) => {
-            Effect::refusal(429, "TooManyRequests", "Too many requests, please try again later.")
+            RequestEffect::refusal(429, "TooManyRequests", "Too many requests, please try again later.")
         }
         (BusyMode::Error, 503) => {
-            Effect::refusal(503, "ServiceUnavailable", "the server is currently unable to handle the request")
+            RequestEffect::refusal(503, "ServiceUnavailable", "the server is currently unable to handle the request")
         }
         (BusyMode::Error, 504) => {
-            Effect::refusal(504, "Timeout", "Timeout: request did not complete within the allotted timeout")
+            RequestEffect::refusal(504, "Timeout", "Timeout: request did not complete within the allotted timeout")
         }
-        (BusyMode::Error, status) => Effect::refusal(status, "InternalError", "etcdserver: request timed out"),
+        (BusyMode::Error, status) => RequestEffect::refusal(status, "InternalError", "etcdserver: request timed out"),
     }
 }
 

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
 use super::{Stage, Undo};
-use crate::cluster::api_proxy::{Call, Effect};
+use crate::cluster::api_proxy::{Call, RequestEffect};
 use unkind_core::evidence::Caller;
 use unkind_core::faults::{InterruptStep, Signal};
 
@@ -32,7 +32,7 @@ pub fn arm(fault: &InterruptStep, stage: Stage) -> Undo {
             return None;
         }
         let (shared, step) = (shared.clone(), call.workload.path());
-        Some(Effect::AfterChange(Box::pin(async move {
+        Some(RequestEffect::AfterChange(Box::pin(async move {
             let (writes, hit, running_step) = &*shared;
             // The second run's writes count on from the first's, so it is left alone.
             if *writes.lock().entry(step.clone()).and_modify(|count| *count += 1).or_insert(1) != after_writes {

@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::policy::Policy;
 use super::{Stage, Undo};
 use crate::cluster::Cluster;
-use crate::cluster::api_proxy::{Call, Effect};
+use crate::cluster::api_proxy::{Call, RequestEffect};
 use unkind_core::evidence::Object;
 use unkind_core::faults::LateCrd;
 
@@ -33,7 +33,7 @@ pub async fn arm(fault: &LateCrd, stage: Stage) -> Result<Undo> {
     let unserved = move |call: &Call| {
         let is_called = |crd: &Object| call.resource.iter().any(|name| name == crd.name());
         let is_held = store.of_kind(GROUP, KIND).iter().any(|crd| is_called(crd) && LateCrd::is_waiting(crd));
-        is_held.then(|| Effect::refusal(404, "NotFound", "the server could not find the requested resource"))
+        is_held.then(|| RequestEffect::refusal(404, "NotFound", "the server could not find the requested resource"))
     };
     stage.cluster.api_proxy.interfere(Arc::new(unserved), stage.lifted.clone());
 

@@ -10,9 +10,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::nft::Table;
 use super::{Stage, Undo};
-use crate::observe::Changes;
+use crate::observe::ObjectChanges;
 use unkind_core::evidence::Object;
-use unkind_core::faults::{Backend, LateEndpoints};
+use unkind_core::faults::{LateEndpoints, ServiceEndpoint};
 
 /// kube-proxy masquerades what bears this mark.
 const MASQUERADE: &str = "meta mark set meta mark or 0x4000";
@@ -28,9 +28,9 @@ struct Lag {
 
 struct Lagging {
     service: Object,
-    in_force: BTreeSet<Backend>,
+    in_force: BTreeSet<ServiceEndpoint>,
     /// What it has changed to since, each with the time that it takes effect.
-    coming: VecDeque<(Instant, BTreeSet<Backend>)>,
+    coming: VecDeque<(Instant, BTreeSet<ServiceEndpoint>)>,
 }
 
 pub async fn arm(fault: &LateEndpoints, stage: Stage) -> Result<Undo> {
@@ -49,7 +49,7 @@ pub async fn arm(fault: &LateEndpoints, stage: Stage) -> Result<Undo> {
 }
 
 impl Lag {
-    async fn follow(&mut self, mut changes: Changes) -> Result<()> {
+    async fn follow(&mut self, mut changes: ObjectChanges) -> Result<()> {
         loop {
             let next = self.services.values().filter_map(|service| Some(service.coming.front()?.0)).min();
             tokio::select! {
@@ -70,7 +70,7 @@ impl Lag {
     }
 
     /// Each with the backends that it has now.
-    fn selected(&self) -> Vec<(Object, BTreeSet<Backend>)> {
+    fn selected(&self) -> Vec<(Object, BTreeSet<ServiceEndpoint>)> {
         let scope = &self.stage.cluster.scope;
         let all_slices = scope.store.of_kind("discovery.k8s.io", "EndpointSlice");
         let with_backends = |service: Object| {
@@ -79,7 +79,7 @@ impl Lag {
                     && slice["metadata"]["labels"]["kubernetes.io/service-name"] == service.name()
             };
             let slices: Vec<_> = all_slices.iter().filter(is_its).cloned().collect();
-            (service, Backend::all(&slices))
+            (service, ServiceEndpoint::all(&slices))
         };
         let services = scope.store.of_kind("", "Service").into_iter();
         services
@@ -145,7 +145,7 @@ impl Lagging {
             let backends: Vec<_> = self.in_force.iter().filter(|backend| backend.port_name == name).collect();
             rules.extend(outside.iter().map(|calls| format!("{calls} {MASQUERADE}")));
             for calls in inside.iter().chain(&outside) {
-                for (Backend { address, port, .. }, left) in backends.iter().zip((1..=backends.len()).rev()) {
+                for (ServiceEndpoint { address, port, .. }, left) in backends.iter().zip((1..=backends.len()).rev()) {
                     // Or a pod that reached itself would answer itself directly.
                     rules.push(format!("{calls} ip saddr {address} {MASQUERADE}"));
                     let share = u32::MAX as usize / left;

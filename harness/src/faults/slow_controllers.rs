@@ -12,7 +12,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::policy::Policy;
 use super::{Stage, Undo};
 use crate::cluster::Cluster;
-use crate::cluster::api_proxy::{Call, Effect};
+use crate::cluster::api_proxy::{Call, RequestEffect};
 use unkind_core::faults::SlowControllers;
 
 /// By its port, since a pod under test may run a controller manager too.
@@ -33,7 +33,7 @@ pub fn arm(stage: Stage) -> Undo {
             return None;
         }
         let ((wanted, paused), hit, workload) = (tokens.clone(), hit.clone(), call.workload.path());
-        Some(Effect::Before(Box::pin(async move {
+        Some(RequestEffect::Before(Box::pin(async move {
             wanted.cancel();
             paused.cancelled().await;
             hit(workload);

@@ -8,10 +8,10 @@ use bytes::Bytes;
 use oci_spec::image::MediaType;
 
 use super::digest::{self, Digest};
-use super::store::Store;
+use super::store::ImageStore;
 use unkind_core::image;
 use unkind_core::platform::Platform;
-use unkind_core::platform::image::{Launch, Reached, Start, Variant};
+use unkind_core::platform::image::{ImageVariant, Launch, Reached, Start};
 
 /// A suite's `images`, by full name.
 #[derive(Debug, Clone, Default)]
@@ -23,21 +23,21 @@ pub struct Catalog {
 
 #[derive(Debug, Clone)]
 pub(super) struct Listed {
-    pub image: Arc<Image>,
-    pub store: Store,
+    pub image: Arc<CatalogImage>,
+    pub store: ImageStore,
     pub preload: bool,
 }
 
 /// One image, for one platform.
 #[derive(Debug)]
-pub(super) struct Image {
+pub(super) struct CatalogImage {
     pub digest: Digest,
     pub media_type: MediaType,
     pub manifest: Bytes,
     /// The config and the layers, with their sizes.
     pub blobs: Vec<(Digest, u64)>,
     /// This one first, and then any that its archive had for other platforms.
-    pub variants: Vec<Variant>,
+    pub variants: Vec<ImageVariant>,
 }
 
 /// An image that the nodes cannot run.
@@ -48,7 +48,7 @@ pub struct Mismatch {
     pub message: String,
 }
 
-impl Image {
+impl CatalogImage {
     /// No pod is known yet, so it is judged by its own entry point.
     pub fn mismatch(&self, name: &str, arch: &str) -> Option<Mismatch> {
         let (served, nodes) = (&self.variants[0], Platform::linux(arch));
@@ -87,7 +87,7 @@ impl Catalog {
     }
 
     /// What the suite has of an image, by its full name.
-    pub fn variants(&self, name: &str) -> &[Variant] {
+    pub fn variants(&self, name: &str) -> &[ImageVariant] {
         self.images.get(name).map_or(&[], |listed| &listed.image.variants)
     }
 

@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::archive::{Blob, Contents};
-use super::catalog::Image;
+use super::catalog::CatalogImage;
 use super::digest::{self, Digest};
 use super::layer::Compression;
 use unkind_core::image::full_name;
 use unkind_core::platform::Platform;
-use unkind_core::platform::image::{Files, Variant, clean};
+use unkind_core::platform::image::{ImageFiles, ImageVariant, clean};
 
 pub const NAME_ANNOTATION: &str = "io.containerd.image.name";
 const ATTESTATION: &str = "vnd.docker.reference.type";
@@ -25,17 +25,17 @@ const LACKING_LAYER: &str = "With the containerd image store, Docker may not fet
 const MAX_DEPTH: usize = 4;
 const MAX_PLATFORMS: usize = 256;
 
-pub struct Found {
+pub struct LayoutImage {
     /// In full. Empty for an image with no tag.
     pub names: Vec<String>,
-    pub image: Image,
+    pub image: CatalogImage,
     /// The first of the image's blobs.
     pub config: Bytes,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Document {
+enum LayoutDocument {
     Manifest(Box<ImageManifest>),
     Index(Box<ImageIndex>),
 }
@@ -50,7 +50,7 @@ struct Saved {
 }
 
 /// Of an image for several platforms, gives the one for `arch` if the archive has it.
-pub fn images(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
+pub fn images(contents: &Contents, arch: &str) -> Result<Vec<LayoutImage>> {
     let has = |path| contents.documents.contains_key(path);
     // Recent engines write both. The index keeps the image's own manifest, and so its digest.
     let indexed = has("index.json").then(|| from_index(contents, arch));
@@ -65,7 +65,7 @@ pub fn images(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
     }
 }
 
-fn from_index(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
+fn from_index(contents: &Contents, arch: &str) -> Result<Vec<LayoutImage>> {
     // One name may be listed once for each platform.
     let mut groups: Vec<(Option<String>, Vec<Digest>)> = Vec::new();
     for listed in parse::<ImageIndex>(contents, "index.json")?.manifests() {
@@ -80,11 +80,13 @@ fn from_index(contents: &Contents, arch: &str) -> Result<Vec<Found>> {
     }
     groups
         .into_iter()
-        .map(|(name, digests)| Ok(Found { names: name.into_iter().collect(), ..choose(contents, digests, arch)? }))
+        .map(|(name, digests)| {
+            Ok(LayoutImage { names: name.into_iter().collect(), ..choose(contents, digests, arch)? })
+        })
         .collect()
 }
 
-fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<Found> {
+fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<LayoutImage> {
     let mut candidates = Vec::new();
     for _ in 0..MAX_DEPTH {
         for digest in std::mem::take(&mut level) {
@@ -92,13 +94,13 @@ fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<Fou
             let path = digest::path(&digest);
             let Some(text) = contents.documents.get(&path) else { continue };
             match parse(contents, &path)? {
-                Document::Manifest(manifest) => {
+                LayoutDocument::Manifest(manifest) => {
                     let layers: Vec<_> = manifest.layers().iter().map(|layer| digest::path(layer.digest())).collect();
                     let media_type = manifest.media_type().clone().unwrap_or(MediaType::ImageManifest);
                     let config = digest::path(manifest.config().digest());
                     candidates.push(assemble(contents, text.clone(), media_type, &config, &layers));
                 }
-                Document::Index(index) => {
+                LayoutDocument::Index(index) => {
                     let images = index.manifests().iter().filter(|child| annotation(child, ATTESTATION).is_none());
                     level.extend(images.map(|child| child.digest().clone()));
                 }
@@ -117,7 +119,7 @@ fn choose(contents: &Contents, mut level: Vec<Digest>, arch: &str) -> Result<Fou
     Ok(best)
 }
 
-fn from_saved(contents: &Contents, saved: Saved) -> Result<Found> {
+fn from_saved(contents: &Contents, saved: Saved) -> Result<LayoutImage> {
     let paths = saved.layers.unwrap_or_default();
     let mut layers = Vec::new();
     for path in &paths {
@@ -134,7 +136,7 @@ fn from_saved(contents: &Contents, saved: Saved) -> Result<Found> {
     let media_type = MediaType::ImageManifest;
     let manifest = json!({"schemaVersion": 2, "mediaType": media_type, "config": config, "layers": layers});
     let found = assemble(contents, manifest.to_string().into(), media_type, &saved.config, &paths)?;
-    Ok(Found { names: saved.repo_tags.iter().flatten().map(|name| full_name(name)).collect(), ..found })
+    Ok(LayoutImage { names: saved.repo_tags.iter().flatten().map(|name| full_name(name)).collect(), ..found })
 }
 
 fn assemble(
@@ -143,15 +145,15 @@ fn assemble(
     media_type: MediaType,
     config: &str,
     layers: &[String],
-) -> Result<Found> {
+) -> Result<LayoutImage> {
     let layers = layers.iter().map(|path| layer(contents, path)).collect::<Result<Vec<_>>>()?;
-    let files = Files(layers.iter().map(|blob| blob.files.clone()).collect());
-    let variants = vec![Variant { config: parse(contents, config)?, files }];
+    let files = ImageFiles(layers.iter().map(|blob| blob.files.clone()).collect());
+    let variants = vec![ImageVariant { config: parse(contents, config)?, files }];
     let config = document(contents, config)?.clone();
     let mut blobs = vec![(digest::of(&config), config.len() as u64)];
     blobs.extend(layers.iter().map(|blob| (blob.digest.clone(), blob.size)));
-    let image = Image { digest: digest::of(&manifest), media_type, manifest, blobs, variants };
-    Ok(Found { names: Vec::new(), image, config })
+    let image = CatalogImage { digest: digest::of(&manifest), media_type, manifest, blobs, variants };
+    Ok(LayoutImage { names: Vec::new(), image, config })
 }
 
 fn layer<'a>(contents: &'a Contents, path: &str) -> Result<&'a Blob> {

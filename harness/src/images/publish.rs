@@ -18,9 +18,9 @@ use reqwest::Body;
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 
 use super::archive::{self, Passing};
-use super::catalog::{Catalog, Image, Listed};
+use super::catalog::{Catalog, CatalogImage, Listed};
 use super::layout;
-use super::store::Store;
+use super::store::ImageStore;
 use crate::engine::Engine;
 use unkind_core::image::full_name;
 use unkind_core::span;
@@ -31,18 +31,18 @@ const AT_ONCE: usize = 4;
 pub const TRANSFER: Duration = Duration::from_secs(30 * 60);
 
 /// Images with the full names that their archive gives them.
-type Stored = Vec<(Vec<String>, Arc<Image>)>;
+type StoredImages = Vec<(Vec<String>, Arc<CatalogImage>)>;
 
 pub struct Publisher {
     engine: Engine,
-    store: Store,
+    store: ImageStore,
     /// By image id, or by an archive's path, size and time.
-    stored: Mutex<HashMap<String, Arc<OnceCell<Stored>>>>,
+    stored: Mutex<HashMap<String, Arc<OnceCell<StoredImages>>>>,
     turns: Semaphore,
 }
 
 impl Publisher {
-    pub fn new(engine: Engine, store: Store) -> Self {
+    pub fn new(engine: Engine, store: ImageStore) -> Self {
         Self { engine, store, stored: Mutex::default(), turns: Semaphore::new(AT_ONCE) }
     }
 
@@ -75,7 +75,7 @@ impl Publisher {
         Ok(catalog)
     }
 
-    async fn named(&self, name: &str) -> Result<Stored> {
+    async fn named(&self, name: &str) -> Result<StoredImages> {
         ensure!(
             !name.contains('@'),
             "the image {name} is pinned by digest, which an engine does not keep when it saves an image: \
@@ -89,7 +89,7 @@ impl Publisher {
         Ok(vec![(vec![full], image)])
     }
 
-    async fn archive(&self, path: &Path) -> Result<Stored> {
+    async fn archive(&self, path: &Path) -> Result<StoredImages> {
         let file = std::fs::File::open(path)?;
         let metadata = file.metadata()?;
         ensure!(!metadata.is_dir(), "it is a folder; pack an OCI layout with `tar -C FOLDER -cf FILE .`");
@@ -102,7 +102,7 @@ impl Publisher {
         Ok(stored)
     }
 
-    async fn once(&self, key: String, copy: impl Future<Output = Result<Stored>>) -> Result<Stored> {
+    async fn once(&self, key: String, copy: impl Future<Output = Result<StoredImages>>) -> Result<StoredImages> {
         let cell = self.stored.lock().entry(key).or_default().clone();
         let bounded = || async {
             let late = || format!("it took longer than {}", span::show(TRANSFER));
@@ -111,7 +111,7 @@ impl Publisher {
         cell.get_or_try_init(bounded).await.cloned()
     }
 
-    async fn save(&self, name: &str) -> Result<Stored> {
+    async fn save(&self, name: &str) -> Result<StoredImages> {
         let (archive, output) = io::pipe()?;
         let child = self
             .engine
@@ -136,7 +136,7 @@ impl Publisher {
         }
     }
 
-    async fn load(&self, archive: impl Read + Send + 'static) -> Result<Stored> {
+    async fn load(&self, archive: impl Read + Send + 'static) -> Result<StoredImages> {
         let (sender, mut layers) = mpsc::channel(1);
         let arch = self.engine.arch.clone();
         let reading = tokio::task::spawn_blocking(move || layout::images(&archive::read(archive, &sender)?, &arch));

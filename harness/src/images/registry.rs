@@ -13,7 +13,7 @@ use tokio::time::{sleep, timeout};
 
 use super::catalog::Catalog;
 use super::publish::{Publisher, obtain};
-use super::store::Store;
+use super::store::ImageStore;
 use crate::engine::{Engine, OWNER_LABEL};
 use unkind_core::{span, suite};
 
@@ -27,7 +27,7 @@ const PROBE: Duration = Duration::from_secs(5);
 pub struct Registry {
     engine: Engine,
     container: Option<ContainerAsync<GenericImage>>,
-    store: Store,
+    store: ImageStore,
     publisher: Publisher,
 }
 
@@ -60,7 +60,7 @@ impl Registry {
             })
             .start()
             .await?;
-        let store = Store::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into(), &prefix)?;
+        let store = ImageStore::at((Ipv4Addr::LOCALHOST, container.get_host_port_ipv4(PORT).await?).into(), &prefix)?;
         // Its log says that it listens before Docker Desktop forwards the port.
         while !store.answers(PROBE).await {
             if !container.is_running().await? {

@@ -10,7 +10,7 @@ use http::{Method, StatusCode};
 use reqwest::{Body, Client, RequestBuilder, Response, Url};
 use tokio::sync::Mutex;
 
-use super::catalog::Image;
+use super::catalog::CatalogImage;
 use super::digest::Digest;
 
 /// One repository holds everything, so a layer is stored once however many images have it.
@@ -18,14 +18,14 @@ const REPOSITORY: &str = "images";
 const REQUEST: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Clone)]
-pub struct Store {
+pub struct ImageStore {
     client: Client,
     base: Url,
     /// The registry rewrites a blob's link file in place, so a check can see a second commit of it half done.
     committing: Arc<Mutex<()>>,
 }
 
-impl Store {
+impl ImageStore {
     /// `prefix` is the path under which the registry serves, with a slash at each end.
     pub fn at(address: SocketAddr, prefix: &str) -> Result<Self> {
         let client = Client::builder().no_proxy().tls_certs_only([]).connect_timeout(Duration::from_secs(5)).build()?;
@@ -70,7 +70,7 @@ impl Store {
         answer(last.timeout(REQUEST)).await.map(drop)
     }
 
-    pub async fn put_manifest(&self, image: &Image) -> Result<()> {
+    pub async fn put_manifest(&self, image: &CatalogImage) -> Result<()> {
         let request =
             self.request(Method::PUT, "manifests", &image.digest).header(CONTENT_TYPE, image.media_type.as_ref());
         let _turn = self.committing.lock().await;

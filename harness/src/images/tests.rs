@@ -5,7 +5,7 @@ use tokio::sync::mpsc;
 
 use super::archive;
 use super::digest;
-use super::layout::{self, Found};
+use super::layout::{self, LayoutImage};
 
 const AMD64: u16 = 62;
 const ARM64: u16 = 183;
@@ -100,7 +100,7 @@ impl Layout {
     }
 }
 
-fn read(archive: &[u8], arch: &str) -> anyhow::Result<Vec<Found>> {
+fn read(archive: &[u8], arch: &str) -> anyhow::Result<Vec<LayoutImage>> {
     let (sender, mut layers) = mpsc::channel(1);
     std::thread::spawn(move || while layers.blocking_recv().is_some() {});
     layout::images(&archive::read(archive, &sender)?, arch)

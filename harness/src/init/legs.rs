@@ -7,7 +7,7 @@ use futures::StreamExt;
 use unkind_core::explore::PlatformCheck;
 use unkind_core::platform::{Platform, Targets};
 
-use crate::chart::{self, Reader, Request};
+use crate::chart::{self, Request, SoftwareReader};
 use crate::images::Catalog;
 use crate::platform::Inspector;
 
@@ -23,7 +23,7 @@ pub struct HopelessLeg {
 /// The one of amd64 and arm64 that has a gap. What cannot be checked keeps its leg.
 pub async fn hopeless_leg(request: &Request) -> Option<HopelessLeg> {
     let (folder, ci_files) = (chart::real_path(Path::new(".")).ok()?, request.ci_files());
-    let mut reader = Reader::new(request, &folder, false).ok()?;
+    let mut reader = SoftwareReader::new(request, &folder, false).ok()?;
     let software = reader.read(&ci_files, ci_files.is_empty()).await.ok()?;
     let mut check = PlatformCheck::new(Targets::new(&["amd64", "arm64"].map(Platform::linux)), Some(&software));
 

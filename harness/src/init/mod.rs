@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 use unkind_core::chart::{Software, objects};
 use unkind_core::suite::{self, ImageSource};
 
-use crate::chart::{self, Reader, Request};
+use crate::chart::{self, Request, SoftwareReader};
 pub use legs::{HopelessLeg, hopeless_leg};
 use text::Draft;
 pub use workflow::Workflow;
@@ -56,7 +56,7 @@ fn create(file: &Path, text: &str) -> io::Result<()> {
 
 async fn draft(request: &Request, folder: &Path) -> Result<Draft> {
     let (folder, ci_files) = (chart::real_path(folder)?, request.ci_files());
-    let mut reader = Reader::new(request, &folder, false)?;
+    let mut reader = SoftwareReader::new(request, &folder, false)?;
     // As in chart-testing, a suite for CI installs the defaults only where there is nothing else.
     let mut software = reader.read(&ci_files, ci_files.is_empty()).await?;
     software.samples.retain(|sample| !sample.release.is_spare_sample());

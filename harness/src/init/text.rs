@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use unkind_core::chart::suite_text::{self, list};
-use unkind_core::chart::{Operation, Release, Rendered, Shell, Software, objects, relative};
+use unkind_core::chart::{Operation, Release, Rendered, ScriptWriter, Software, objects, relative};
 use unkind_core::evidence::Object;
 use unkind_core::suite::{Action, Expect, Step, yaml_text};
 
@@ -46,8 +46,8 @@ impl Draft {
         text + &list("scenarios", self.scenarios())
     }
 
-    fn shell(&self) -> Shell<'_> {
-        Shell { folder: &self.folder, timeout: TIMEOUT, uses_copies: false }
+    fn shell(&self) -> ScriptWriter<'_> {
+        ScriptWriter { folder: &self.folder, timeout: TIMEOUT, uses_copies: false }
     }
 
     fn step(&self, name: &str, operation: Operation, release: &Release) -> Step {

@@ -22,11 +22,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Logs {
     client: Client,
     /// By pod uid, container and restart.
-    runs: BTreeMap<(String, String, u64), Run>,
+    runs: BTreeMap<(String, String, u64), LoggedRun>,
 }
 
 #[derive(Clone)]
-struct Run {
+struct LoggedRun {
     pod: ObjectRef,
     /// The container had ended, so there is no more to fetch.
     whole: bool,
@@ -61,7 +61,7 @@ impl Logs {
     }
 
     fn start(&mut self, pod: &Object, container: &str, restart: u64, whole: bool, previous: bool) {
-        let new = || Run { pod: pod.reference(), whole: false, texts: Vec::new() };
+        let new = || LoggedRun { pod: pod.reference(), whole: false, texts: Vec::new() };
         let run = self.runs.entry((pod.uid().into(), container.into(), restart)).or_insert_with(new);
         if run.whole {
             return;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 pub use logs::Logs;
 pub use resource::Resource;
-pub use store::{Change, Changes, Store};
+pub use store::{ObjectChange, ObjectChanges, Store};
 pub use watch::Observer;
 
 /// Turns instants into the seconds since an attempt began.

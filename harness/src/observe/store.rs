@@ -11,28 +11,28 @@ use super::Resource;
 use unkind_core::evidence::{Object, Problem, owners};
 
 #[derive(Debug, Clone)]
-pub struct Change {
+pub struct ObjectChange {
     pub object: Object,
     pub deleted: bool,
     pub at: Instant,
 }
 
-pub type Changes = mpsc::UnboundedReceiver<Change>;
+pub type ObjectChanges = mpsc::UnboundedReceiver<ObjectChange>;
 
 #[derive(Clone, Default)]
 pub struct Store {
-    state: Arc<Mutex<State>>,
+    state: Arc<Mutex<StoreState>>,
     changed: watch::Sender<()>,
 }
 
 #[derive(Default)]
-struct State {
+struct StoreState {
     by_uid: HashMap<String, Object>,
     /// By group and kind.
     shelves: HashMap<(String, String), Shelf>,
     deleted_pods: Vec<Object>,
     unreadable: Vec<Problem>,
-    subscribers: Vec<mpsc::UnboundedSender<Change>>,
+    subscribers: Vec<mpsc::UnboundedSender<ObjectChange>>,
 }
 
 struct Shelf {
@@ -77,7 +77,7 @@ impl Store {
     }
 
     /// All objects now, and every change from then on.
-    pub fn subscribe(&self) -> (Vec<Object>, Changes) {
+    pub fn subscribe(&self) -> (Vec<Object>, ObjectChanges) {
         let (sender, receiver) = mpsc::unbounded_channel();
         let mut state = self.state.lock();
         state.subscribers.push(sender);
@@ -150,7 +150,7 @@ impl Store {
     }
 }
 
-impl State {
+impl StoreState {
     fn put(&mut self, resource: &Resource, object: Object, deleted: bool) {
         let Some(shelf) = self.shelves.get_mut(&resource.key()) else { return };
         shelf.version = shelf.version.max(version(&object));
@@ -162,7 +162,7 @@ impl State {
             shelf.uids.insert(object.uid().into());
             self.by_uid.insert(object.uid().into(), object.clone());
         }
-        let change = Change { object, deleted, at: Instant::now() };
+        let change = ObjectChange { object, deleted, at: Instant::now() };
         self.subscribers.retain(|subscriber| subscriber.send(change.clone()).is_ok());
     }
 }

@@ -34,11 +34,11 @@ pub struct Observer {
 struct Watches {
     client: Client,
     store: Store,
-    running: Mutex<Running>,
+    running: Mutex<RunningWatches>,
 }
 
 #[derive(Default)]
-struct Running {
+struct RunningWatches {
     /// What each APIService serves, by its uid.
     discovered: HashMap<String, Vec<Resource>>,
     watches: HashMap<(String, String), Watch>,
@@ -46,13 +46,13 @@ struct Running {
 
 struct Watch {
     resource: Arc<Resource>,
-    source: Source,
+    source: ServedBy,
     _task: AbortOnDropHandle<()>,
 }
 
 /// Who answers for a type, and so whose fault it is when nobody does.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum ServedBy {
     BuiltIn,
     /// The API server, by a definition that it may be unable to follow.
     Crd,
@@ -116,7 +116,7 @@ fn catalogues() -> [Resource; 2] {
 
 impl Watches {
     /// Starts and stops watches to match the store's APIServices and CRDs. Gives each type.
-    async fn refresh(&self) -> Vec<(Arc<Resource>, Source)> {
+    async fn refresh(&self) -> Vec<(Arc<Resource>, ServedBy)> {
         let mut running = self.running.lock().await;
         let mut services = self.store.of_kind("apiregistration.k8s.io", "APIService");
         services.sort_by_key(|service| service.number("/spec/versionPriority"));
@@ -127,18 +127,18 @@ impl Watches {
 
         let served = services.iter().flat_map(|service| {
             let resources = running.discovered.get(service.uid()).into_iter().flatten();
-            let source = if is_built_in(service) { Source::BuiltIn } else { Source::Extension };
+            let source = if is_built_in(service) { ServedBy::BuiltIn } else { ServedBy::Extension };
             resources.map(move |resource| (resource.clone(), source))
         });
         let crds = self.store.of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
         let defined = crds.iter().filter_map(|crd| {
             let source =
-                if crd.text("/spec/conversion/strategy") == "Webhook" { Source::Extension } else { Source::Crd };
+                if crd.text("/spec/conversion/strategy") == "Webhook" { ServedBy::Extension } else { ServedBy::Crd };
             Some((Resource::of_crd(crd)?, source))
         });
         let wanted: HashMap<_, _> = served
             .chain(defined)
-            .chain(catalogues().map(|resource| (resource, Source::BuiltIn)))
+            .chain(catalogues().map(|resource| (resource, ServedBy::BuiltIn)))
             .map(|entry| (entry.0.key(), entry))
             .collect();
 
@@ -174,20 +174,20 @@ impl Watches {
     }
 
     /// Gives a problem for a custom type that cannot be read, and an error when the cluster or the machine is at fault.
-    async fn sync(&self, resource: Arc<Resource>, source: Source) -> Result<Option<Problem>> {
-        let patience = if source == Source::Extension { EXTENSION_PATIENCE } else { PATIENCE };
+    async fn sync(&self, resource: Arc<Resource>, source: ServedBy) -> Result<Option<Problem>> {
+        let patience = if source == ServedBy::Extension { EXTENSION_PATIENCE } else { PATIENCE };
         let mut outcome = self.catch_up(&resource, patience).await;
-        if source == Source::Extension && outcome.as_ref().is_err_and(|error| error.is::<Behind>()) {
+        if source == ServedBy::Extension && outcome.as_ref().is_err_and(|error| error.is::<Behind>()) {
             // An aggregated API need not keep to the API server's resource versions, but its list is true.
             outcome = self.copy(&resource).await;
         }
         let Err(error) = outcome else { return Ok(None) };
         let why = match (source, error.downcast_ref::<kube::Error>()) {
-            (Source::BuiltIn, _) => return Err(error),
+            (ServedBy::BuiltIn, _) => return Err(error),
             (_, Some(kube::Error::Api(status))) if is_api_failure(Some(status.code)) => status.message.clone(),
             // Its definition is only just there or only just gone, or it is not meant to be listed.
             (_, Some(kube::Error::Api(_))) => return Ok(None),
-            (Source::Extension, None | Some(kube::Error::SerdeError(_))) => "no usable answer came".into(),
+            (ServedBy::Extension, None | Some(kube::Error::SerdeError(_))) => "no usable answer came".into(),
             _ => return Err(error),
         };
         let message = format!("{}.{} cannot be listed: {why}", resource.api.plural, resource.api.group);

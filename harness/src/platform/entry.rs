@@ -9,7 +9,7 @@ use super::listings::{Listings, Wanted};
 use crate::images::Client;
 use unkind_core::platform::Platform;
 use unkind_core::platform::image::{
-    self, Config, Descriptor, Document, Files, Launch, Layer, Reached, Start, Unread, Variant,
+    self, Config, Descriptor, ImageDocument, ImageFiles, ImageVariant, Launch, Layer, Reached, Start, Unread,
 };
 
 /// Real indexes nest two deep.
@@ -21,25 +21,25 @@ const MAX_LAYER: u64 = 4 << 30;
 const SPARE: u64 = 32 << 20;
 
 pub enum Offer<'a> {
-    Entry(Box<Entry<'a>>),
+    Entry(Box<EntryReader<'a>>),
     /// The platforms that it has instead.
     Only(Vec<Platform>),
     NoImage,
 }
 
-pub struct Entry<'a> {
+pub struct EntryReader<'a> {
     client: &'a Client,
     listings: &'a Listings,
     name: &'a Reference,
     platform: &'a Platform,
     layers: Vec<Descriptor>,
-    pub variant: Variant,
+    pub variant: ImageVariant,
     pub reached: Reached,
     /// All that its index lists.
     pub others: Vec<Platform>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> EntryReader<'a> {
     pub async fn open(
         client: &'a Client,
         listings: &'a Listings,
@@ -52,14 +52,14 @@ impl<'a> Entry<'a> {
         for _ in 0..MAX_DEPTH {
             let document = serde_json::from_slice(&text).ok();
             match document.context("its manifest is in neither OCI's format nor Docker's schema 2")? {
-                Document::Index(index) => {
+                ImageDocument::Index(index) => {
                     others = index.platforms();
                     let Some(chosen) = index.entry_for(platform) else { return Ok(Offer::Only(others)) };
                     (reached, is_unlabelled) = (Reached::ByIndex, chosen.platform.is_none());
                     text = client.manifest(name, &chosen.digest).await?;
                 }
-                Document::Manifest(manifest) if !manifest.is_image() => return Ok(Offer::NoImage),
-                Document::Manifest(manifest) => {
+                ImageDocument::Manifest(manifest) if !manifest.is_image() => return Ok(Offer::NoImage),
+                ImageDocument::Manifest(manifest) => {
                     let config = client.config(name, &manifest.config.digest).await?;
                     let config: Config = serde_json::from_slice(&config).context("its config is not valid")?;
                     if is_unlabelled && !config.claims(platform) {
@@ -68,7 +68,8 @@ impl<'a> Entry<'a> {
                     }
                     let layers = manifest.layers().to_vec();
                     ensure!(layers.len() <= MAX_LAYERS, "it has more than the limit of {MAX_LAYERS} layers");
-                    let variant = Variant { config, files: Files(layers.iter().map(|_| Arc::default()).collect()) };
+                    let variant =
+                        ImageVariant { config, files: ImageFiles(layers.iter().map(|_| Arc::default()).collect()) };
                     let entry = Self { client, listings, name, platform, layers, variant, reached, others };
                     return Ok(Offer::Entry(entry.into()));
                 }

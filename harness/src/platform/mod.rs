@@ -10,13 +10,15 @@ use anyhow::{Context, Result};
 use futures::{Stream, StreamExt};
 use oci_spec::distribution::Reference;
 
-use self::entry::{Entry, Offer};
+use self::entry::{EntryReader, Offer};
 use self::listings::Listings;
 use crate::claim;
 use crate::images::{Catalog, Client};
 use unkind_core::image;
 use unkind_core::platform::image::{Launch, Reached, Start, no_entry};
-use unkind_core::platform::{Answer, Defect, DefectKind, Platform, Question, Report, Software, Targets};
+use unkind_core::platform::{
+    DefectKind, ImageDefect, Judgement, Platform, PlatformSoftware, PlatformsReport, Question, Targets,
+};
 
 const AT_ONCE: usize = 6;
 
@@ -39,13 +41,13 @@ impl Inspector {
     }
 
     /// `own` are a suite's `images`, which the nodes get in place of a registry's.
-    pub async fn check(&self, software: &Software, targets: &Targets, own: &Catalog) -> Report {
+    pub async fn check(&self, software: &PlatformSoftware, targets: &Targets, own: &Catalog) -> PlatformsReport {
         let answers = self.answers(software.questions(&targets.platforms), own).collect().await;
-        Report::new(software, targets, &answers)
+        PlatformsReport::new(software, targets, &answers)
     }
 
     /// Each as it comes, so that those so far outlast a deadline.
-    pub fn answers(&self, questions: BTreeSet<Question>, own: &Catalog) -> impl Stream<Item = (Question, Answer)> {
+    pub fn answers(&self, questions: BTreeSet<Question>, own: &Catalog) -> impl Stream<Item = (Question, Judgement)> {
         let answered = move |question: Question| async move {
             let answer = self.answer(&question, own).await;
             (question, answer)
@@ -53,29 +55,31 @@ impl Inspector {
         futures::stream::iter(questions).map(answered).buffer_unordered(AT_ONCE)
     }
 
-    pub async fn answer(&self, question: &Question, own: &Catalog) -> Answer {
+    pub async fn answer(&self, question: &Question, own: &Catalog) -> Judgement {
         let Question { image, platform, start } = question;
         let copies = own.variants(image);
         let claiming = copies.iter().filter(|copy| copy.config.claims(platform));
         let copy = claiming.min_by_key(|copy| platform.preference(&copy.config.platform));
         if let Some((copy, start)) = copy.zip(start.as_ref()) {
             return match copy.launch(start, platform) {
-                Ok(launch) => Answer::Judged(copy.judge(&launch, Reached::ByTag, platform)),
-                Err(_) => Answer::Unchecked("a layer of the suite's copy cannot be read".into()),
+                Ok(launch) => Judgement::Judged(copy.judge(&launch, Reached::ByTag, platform)),
+                Err(_) => Judgement::Unchecked("a layer of the suite's copy cannot be read".into()),
             };
         }
         self.ask_registry(question).await.unwrap_or_else(|error| match copies.first() {
-            Some(copy) => Answer::Unchecked(format!("the suite's copy is for {}, and {error:#}", copy.config.platform)),
-            None => Answer::Unchecked(format!("{error:#}")),
+            Some(copy) => {
+                Judgement::Unchecked(format!("the suite's copy is for {}, and {error:#}", copy.config.platform))
+            }
+            None => Judgement::Unchecked(format!("{error:#}")),
         })
     }
 
-    async fn ask_registry(&self, Question { image, platform, start }: &Question) -> Result<Answer> {
+    async fn ask_registry(&self, Question { image, platform, start }: &Question) -> Result<Judgement> {
         let name = image::parse(image).ok().context("that is not the name of an image")?;
-        let mut entry = match Entry::open(&self.client, &self.listings, &name, platform).await? {
+        let mut entry = match EntryReader::open(&self.client, &self.listings, &name, platform).await? {
             Offer::Entry(entry) => entry,
-            Offer::Only(others) => return Ok(Answer::Judged(vec![no_entry(platform, &others)])),
-            Offer::NoImage => return Ok(Answer::NotAnImage),
+            Offer::Only(others) => return Ok(Judgement::Judged(vec![no_entry(platform, &others)])),
+            Offer::NoImage => return Ok(Judgement::NotAnImage),
         };
         let is_foreign = entry.reached != Reached::ByIndex && !entry.variant.config.claims(platform);
         let launch = match start {
@@ -87,12 +91,12 @@ impl Inspector {
         if let (Launch::Lacks(program), Some(start)) = (&launch, start)
             && let Some(gap) = self.lacking(&name, program, start, platform, &entry.others).await?
         {
-            return Ok(Answer::Judged(vec![gap]));
+            return Ok(Judgement::Judged(vec![gap]));
         }
         if start.is_some() && platform.is_linux() && !is_foreign && !matches!(launch, Launch::Fails(_)) {
             entry.list_small_layers().await?;
         }
-        Ok(Answer::Judged(entry.variant.judge(&launch, entry.reached, platform)))
+        Ok(Judgement::Judged(entry.variant.judge(&launch, entry.reached, platform)))
     }
 
     /// The gap of an entry that lacks a program which the image's first other entry has.
@@ -103,10 +107,10 @@ impl Inspector {
         start: &Start,
         platform: &Platform,
         others: &[Platform],
-    ) -> Result<Option<Defect>> {
+    ) -> Result<Option<ImageDefect>> {
         let others = others.iter().filter(|other| other.is_linux() && platform.preference(other).is_none());
         let Some(other) = others.min_by_key(|other| other.arch == "386") else { return Ok(None) };
-        let Offer::Entry(mut entry) = Entry::open(&self.client, &self.listings, name, other).await? else {
+        let Offer::Entry(mut entry) = EntryReader::open(&self.client, &self.listings, name, other).await? else {
             return Ok(None);
         };
         let has_it = matches!(entry.launch(start).await?, Launch::Loads(_));

@@ -11,7 +11,7 @@ use kube::Client;
 use serde_json::Value;
 use unkind_core::evidence::Object;
 use unkind_core::render::types::{self, Types};
-use unkind_core::render::{Check, Choice, Output, Symptom, may_show_more};
+use unkind_core::render::{Choice, Output, RenderCheck, Symptom, may_show_more};
 
 const CALLS_AT_ONCE: usize = 8;
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -141,7 +141,7 @@ impl Api {
 }
 
 fn is_of_shape(symptom: &Symptom) -> bool {
-    matches!(symptom.id.check, Check::UnknownField | Check::WrongType)
+    matches!(symptom.id.check, RenderCheck::UnknownField | RenderCheck::WrongType)
 }
 
 /// The object as JSON, in the namespace of all dry runs.

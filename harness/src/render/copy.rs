@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use unkind_core::render::driver::{self, Job};
-use unkind_core::render::{Files, Plan, TemplateId};
+use unkind_core::render::driver::{self, RenderJob};
+use unkind_core::render::{ChartFiles, RenderPlan, TemplateId};
 
 use super::files;
 
 pub struct ChartCopy<'a> {
-    plan: &'a Plan,
-    files: &'a Files,
+    plan: &'a RenderPlan,
+    files: &'a ChartFiles,
     folder: PathBuf,
     /// The templates that only the jobs which name them need, and those of them that are there now.
     optional: BTreeSet<TemplateId>,
@@ -20,7 +20,7 @@ pub struct ChartCopy<'a> {
 }
 
 impl<'a> ChartCopy<'a> {
-    pub fn new(plan: &'a Plan, files: &'a Files, folder: PathBuf) -> Result<Self> {
+    pub fn new(plan: &'a RenderPlan, files: &'a ChartFiles, folder: PathBuf) -> Result<Self> {
         let templates = &plan.chart.templates;
         let optional: BTreeSet<_> = plan.rendered().into_iter().filter(|id| plan.stands_alone(*id)).collect();
         let left_out: BTreeSet<_> = optional.iter().map(|id| templates[*id].path()).collect();
@@ -37,12 +37,12 @@ impl<'a> ChartCopy<'a> {
             };
             Some((name.clone(), bytes))
         };
-        files::write(&files.iter().filter_map(copied).collect::<Files>(), &folder)?;
+        files::write(&files.iter().filter_map(copied).collect::<ChartFiles>(), &folder)?;
         Ok(Self { plan, files, folder, optional, present: Mutex::default() })
     }
 
     /// Makes it ready for jobs that agree in their outer part.
-    pub fn prepare(&self, jobs: &[&Job]) -> Result<&Path> {
+    pub fn prepare(&self, jobs: &[&RenderJob]) -> Result<&Path> {
         let path = |id: &TemplateId| self.plan.chart.templates[*id].path();
         let needed: BTreeSet<_> =
             jobs.iter().flat_map(|job| job.templates.intersection(&self.optional)).copied().collect();
@@ -51,7 +51,7 @@ impl<'a> ChartCopy<'a> {
             std::fs::remove_file(self.folder.join(path(id)))?;
         }
         let template = |id| (path(id).to_owned(), driver::for_copy(&self.files[path(id)]).into());
-        let mut added: Files = needed.difference(&present).map(template).collect();
+        let mut added: ChartFiles = needed.difference(&present).map(template).collect();
         let metadata = self.plan.metadata_in(&jobs[0].case);
         added
             .insert("Chart.yaml".into(), metadata.map_or_else(|| self.files["Chart.yaml"].clone(), String::into_bytes));

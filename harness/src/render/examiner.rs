@@ -6,14 +6,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use unkind_core::evidence::Object;
 use unkind_core::manifest;
-use unkind_core::render::{Outcome, Output, Pieces, Plan, Rendering, TemplateId, Trial, by_template};
+use unkind_core::render::{CaseOutcome, Output, Pieces, RenderPlan, RenderTrial, Rendering, TemplateId, by_template};
 
 use super::api::{Api, DryRuns, Unexamined};
 use super::helm::{Helm, Printed};
-use crate::chart::bounded::Ended;
+use crate::chart::bounded::EndedProgram;
 
 pub struct Examiner<'a> {
-    pub plan: &'a Plan,
+    pub plan: &'a RenderPlan,
     pub helm: &'a Helm<'a>,
     pub api: Api,
     /// Of batches. What plain Helm prints always gets a dry run.
@@ -24,7 +24,7 @@ pub struct Examiner<'a> {
 impl<'a> Examiner<'a> {
     /// Knows the CRDs that the chart itself brings, in `crds/` or in what it `printed`, and the `supplied` ones.
     pub fn new(
-        plan: &'a Plan,
+        plan: &'a RenderPlan,
         helm: &'a Helm<'a>,
         printed: &str,
         supplied: &[Object],
@@ -47,10 +47,10 @@ impl<'a> Examiner<'a> {
     /// `is_wanted` is asked of each trial, by its index, and each template. Others are left as they are in the context.
     pub async fn batch(
         &mut self,
-        trials: &[(&Trial, &Outcome)],
+        trials: &[(&RenderTrial, &CaseOutcome)],
         is_wanted: impl Fn(usize, TemplateId) -> bool,
-    ) -> Result<Vec<Outcome>> {
-        let job = |(index, (trial, context)): (usize, &(&Trial, &Outcome))| {
+    ) -> Result<Vec<CaseOutcome>> {
+        let job = |(index, (trial, context)): (usize, &(&RenderTrial, &CaseOutcome))| {
             let is_rendered = context.rendering.is_some();
             let mut templates =
                 if is_rendered { self.plan.affected(&trial.context, &trial.case) } else { self.plan.rendered() };
@@ -62,10 +62,14 @@ impl<'a> Examiner<'a> {
         self.outcomes(trials, printed).await
     }
 
-    async fn outcomes(&mut self, trials: &[(&Trial, &Outcome)], printed: Vec<Printed>) -> Result<Vec<Outcome>> {
+    async fn outcomes(
+        &mut self,
+        trials: &[(&RenderTrial, &CaseOutcome)],
+        printed: Vec<Printed>,
+    ) -> Result<Vec<CaseOutcome>> {
         let plan = self.plan;
         let path = |id: TemplateId| plan.chart.templates[id].path();
-        let is_changed = |context: &Outcome, id: TemplateId, text: &Arc<str>| {
+        let is_changed = |context: &CaseOutcome, id: TemplateId, text: &Arc<str>| {
             context.output(path(id)).map_or(!text.trim().is_empty(), |old| old.text != *text)
         };
         // Equal texts are one allocation, so each is read once.
@@ -88,7 +92,7 @@ impl<'a> Examiner<'a> {
         let mut outcomes = Vec::new();
         for ((trial, context), printed) in trials.iter().zip(&printed) {
             outcomes.push(match printed {
-                Err(errors) => Outcome::of_failure(errors),
+                Err(errors) => CaseOutcome::of_failure(errors),
                 Ok(texts) => {
                     let mut rendering = context.rendering.clone().unwrap_or_default();
                     let changed = texts.iter().filter(|(id, text)| is_changed(context, *id, text));
@@ -104,14 +108,19 @@ impl<'a> Examiner<'a> {
     }
 
     /// The outcome with plain Helm, and nothing of ours in the chart.
-    pub async fn plain(&mut self, trial: &Trial, context: &Outcome) -> Result<Outcome> {
+    pub async fn plain(&mut self, trial: &RenderTrial, context: &CaseOutcome) -> Result<CaseOutcome> {
         let ended = self.helm.plain(&trial.case).await?;
         self.read(&ended, trial, context).await
     }
 
-    pub async fn read(&mut self, ended: &Ended, trial: &Trial, context: &Outcome) -> Result<Outcome> {
+    pub async fn read(
+        &mut self,
+        ended: &EndedProgram,
+        trial: &RenderTrial,
+        context: &CaseOutcome,
+    ) -> Result<CaseOutcome> {
         if !ended.succeeded {
-            return Ok(Outcome::of_failure(&ended.errors));
+            return Ok(CaseOutcome::of_failure(&ended.errors));
         }
         let mut rendering = Rendering::default();
         let texts = by_template(&ended.output);

@@ -4,13 +4,13 @@ use std::io::Read;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
-use unkind_core::render::Files;
+use unkind_core::render::ChartFiles;
 
 /// Helm's own limit for a chart that is unpacked.
 const MAX_BYTES: u64 = 100 << 20;
 
-pub fn read(chart: &Path) -> Result<Files> {
-    let mut reader = Reader { files: Files::new(), bytes_left: MAX_BYTES };
+pub fn read(chart: &Path) -> Result<ChartFiles> {
+    let mut reader = FileReader { files: ChartFiles::new(), bytes_left: MAX_BYTES };
     let read = if chart.is_dir() { reader.folder(chart) } else { reader.archive(&std::fs::read(chart)?, None) };
     read.with_context(|| format!("could not read the chart {}", chart.display()))?;
     Ok(reader.files)
@@ -25,12 +25,12 @@ pub fn write<'a>(files: impl IntoIterator<Item = (&'a String, &'a Vec<u8>)>, fol
     Ok(())
 }
 
-struct Reader {
-    files: Files,
+struct FileReader {
+    files: ChartFiles,
     bytes_left: u64,
 }
 
-impl Reader {
+impl FileReader {
     fn folder(&mut self, folder: &Path) -> Result<()> {
         let ignored = std::fs::read_to_string(folder.join(".helmignore")).unwrap_or_default();
         let rules = ignored.lines().map(str::trim).filter(|rule| !rule.is_empty() && !rule.starts_with(['#', '!']));

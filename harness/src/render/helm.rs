@@ -9,12 +9,12 @@ use futures::future::try_join_all;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tempfile::TempDir;
-use unkind_core::render::driver::{self, Answer, Job};
-use unkind_core::render::{Case, Files, Plan, TemplateId};
+use unkind_core::render::driver::{self, DriverAnswer, RenderJob};
+use unkind_core::render::{Case, ChartFiles, RenderPlan, TemplateId};
 
 use super::copy::ChartCopy;
 use super::files;
-use crate::chart::bounded::{self, Ended, PastLimit};
+use crate::chart::bounded::{self, EndedProgram, PastLimit};
 
 /// Templates and bytes for one call. An error loses all that the call had rendered.
 const BATCH_TEMPLATES: usize = 600;
@@ -24,20 +24,20 @@ const BATCH_BYTES: usize = 4 << 20;
 pub type Printed = Result<Vec<(TemplateId, Arc<str>)>, Arc<str>>;
 
 pub struct Helm<'a> {
-    plan: &'a Plan,
+    plan: &'a RenderPlan,
     chart: &'a Path,
-    files: &'a Files,
+    files: &'a ChartFiles,
     /// The user's `-f` and `--set`.
     flags: &'a [String],
     scratch: TempDir,
     /// One for each call that may run at a time.
     copies: Vec<ChartCopy<'a>>,
-    printed: Mutex<HashMap<Job, Printed>>,
+    printed: Mutex<HashMap<RenderJob, Printed>>,
     texts: Mutex<BTreeSet<Arc<str>>>,
 }
 
 impl<'a> Helm<'a> {
-    pub fn new(plan: &'a Plan, chart: &'a Path, files: &'a Files, flags: &'a [String]) -> Result<Self> {
+    pub fn new(plan: &'a RenderPlan, chart: &'a Path, files: &'a ChartFiles, flags: &'a [String]) -> Result<Self> {
         let scratch = tempfile::Builder::new().prefix("unkind-render-").tempdir()?;
         let workers = std::thread::available_parallelism().map_or(1, usize::from).min(8);
         let copy = |worker: usize| ChartCopy::new(plan, files, scratch.path().join(worker.to_string()));
@@ -50,15 +50,15 @@ impl<'a> Helm<'a> {
     }
 
     /// `helm template`, as the user would run it.
-    pub async fn plain(&self, case: &Case) -> Result<Ended> {
+    pub async fn plain(&self, case: &Case) -> Result<EndedProgram> {
         self.plain_of(&self.chart_for(case)?, case).await
     }
 
-    pub async fn plain_of(&self, chart: &Path, case: &Case) -> Result<Ended> {
+    pub async fn plain_of(&self, chart: &Path, case: &Case) -> Result<EndedProgram> {
         bounded::helm(self.plan.template_words(case, &chart.to_string_lossy(), self.flags)).await
     }
 
-    pub async fn lint(&self, case: &Case) -> Result<Ended> {
+    pub async fn lint(&self, case: &Case) -> Result<EndedProgram> {
         let values = case.only(|choice| choice.path.surrounding().is_none()).flags(&self.plan.chart.values);
         let head =
             ["lint", &self.chart.to_string_lossy(), "--namespace", self.plan.namespace_in(case)].map(String::from);
@@ -74,7 +74,7 @@ impl<'a> Helm<'a> {
     }
 
     /// Renders those of the jobs that were not rendered before.
-    pub async fn render(&self, jobs: &[Job]) -> Result<Vec<Printed>> {
+    pub async fn render(&self, jobs: &[RenderJob]) -> Result<Vec<Printed>> {
         let queue = Mutex::new(self.batches(jobs));
         let work = async |copy: &ChartCopy<'_>| {
             loop {
@@ -89,8 +89,8 @@ impl<'a> Helm<'a> {
         Ok(jobs.iter().map(|job| printed.get(job).cloned().unwrap_or(Ok(Vec::new()))).collect())
     }
 
-    fn batches<'j>(&self, jobs: &'j [Job]) -> Vec<Vec<&'j Job>> {
-        let mut groups = HashMap::<Case, Vec<&Job>>::new();
+    fn batches<'j>(&self, jobs: &'j [RenderJob]) -> Vec<Vec<&'j RenderJob>> {
+        let mut groups = HashMap::<Case, Vec<&RenderJob>>::new();
         let mut seen = HashSet::new();
         let printed = self.printed.lock();
         for job in
@@ -117,7 +117,7 @@ impl<'a> Helm<'a> {
     }
 
     /// Gives the batches that are left to render.
-    async fn call<'j>(&self, copy: &ChartCopy<'_>, batch: Vec<&'j Job>) -> Result<Vec<Vec<&'j Job>>> {
+    async fn call<'j>(&self, copy: &ChartCopy<'_>, batch: Vec<&'j RenderJob>) -> Result<Vec<Vec<&'j RenderJob>>> {
         let outer = self.plan.outer_part(&batch[0].case);
         let parts = || batch.chunks(batch.len().div_ceil(8)).map(<[_]>::to_vec).collect();
         let errors = match self.plain_of(copy.prepare(&batch)?, &outer).await {
@@ -126,7 +126,7 @@ impl<'a> Helm<'a> {
             Err(error) => bail!("with {}: {error:#}", batch[0].case.flags(&self.plan.chart.values).join(" ")),
         };
         match driver::answer(&errors, &batch) {
-            Answer::Rendered(rendered) => {
+            DriverAnswer::Rendered(rendered) => {
                 for (job, texts) in batch.iter().zip(rendered) {
                     let texts =
                         texts.map(|texts| texts.into_iter().map(|(id, text)| (id, self.shared(text))).collect());
@@ -134,13 +134,13 @@ impl<'a> Helm<'a> {
                 }
                 Ok(Vec::new())
             }
-            Answer::Failed(Some(failed)) => {
+            DriverAnswer::Failed(Some(failed)) => {
                 self.printed.lock().insert(batch[failed].clone(), Err(errors.into()));
                 // Those that got through go last, so that the next error does not lose them again.
                 Ok(vec![[&batch[failed + 1..], &batch[..failed]].concat()])
             }
             // Helm stopped before the first job, for a reason that they all share.
-            Answer::Failed(None) => {
+            DriverAnswer::Failed(None) => {
                 let errors: Arc<str> = errors.into();
                 self.printed.lock().extend(batch.iter().map(|job| ((*job).clone(), Err(errors.clone()))));
                 Ok(Vec::new())
@@ -168,7 +168,10 @@ pub async fn values_of(flags: &[String]) -> Result<Value> {
         ("Chart.yaml", "{apiVersion: v2, name: values, version: 1.0.0}"),
         ("templates/all.yaml", "values: {{ toJson .Values }}"),
     ];
-    files::write(&files.into_iter().map(|(name, text)| (name.into(), text.into())).collect::<Files>(), chart.path())?;
+    files::write(
+        &files.into_iter().map(|(name, text)| (name.into(), text.into())).collect::<ChartFiles>(),
+        chart.path(),
+    )?;
     let ended = bounded::helm([&["template".into(), chart.path().to_string_lossy().into()], flags].concat()).await?;
     let (_, json) = ended
         .output

@@ -12,16 +12,18 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use unkind_core::evidence::Object;
-use unkind_core::render::{Case, Chart, Check, Files, Findings, Outcome, Plan, Report};
-use unkind_core::render::{SavedFlaw, Suspect, Symptom, Trial};
+use unkind_core::render::{
+    Case, CaseOutcome, ChartContents, ChartFiles, Findings, RenderCheck, RenderPlan, RenderReport,
+};
+use unkind_core::render::{RenderTrial, SavedFlaw, SuspectTrial, Symptom};
 
 use confirm::Confirmer;
 use examiner::Examiner;
 use helm::Helm;
-use survey::Survey;
+use survey::RenderSurvey;
 
 #[derive(Debug, Clone)]
-pub struct Request {
+pub struct RenderRequest {
     /// A folder or an archive, with its dependencies. It is only read.
     pub chart: PathBuf,
     /// The user's `-f` and `--set`, as Helm is given them.
@@ -40,7 +42,10 @@ pub struct Request {
 pub struct Declined(String);
 
 /// Helm starts at once, and `client` is awaited only after that. With no client, no object is tried in a dry run.
-pub async fn try_values(request: &Request, client: impl Future<Output = Option<kube::Client>>) -> Result<Report> {
+pub async fn try_values(
+    request: &RenderRequest,
+    client: impl Future<Output = Option<kube::Client>>,
+) -> Result<RenderReport> {
     let (files, plan) = read(request).await?;
     let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
     let ended = helm.plain(&Case::default()).await?;
@@ -55,50 +60,56 @@ pub async fn try_values(request: &Request, client: impl Future<Output = Option<k
 
     let had_api = client.is_some();
     let mut examiner = Examiner::new(&plan, &helm, &ended.output, &request.crds, client);
-    let (no_trial, nothing) = (Trial::default(), Outcome::default());
+    let (no_trial, nothing) = (RenderTrial::default(), CaseOutcome::default());
     let base = examiner.read(&ended, &no_trial, &nothing).await?;
     let batched_base = examiner.batch(&[(&no_trial, &nothing)], |_, _| true).await?.pop().context("no outcome")?;
     let mut findings = Findings::default();
     if ended.succeeded {
         let is_batchable = batched_base.rendering.is_some();
         ensure!(is_batchable, Declined("this chart cannot be rendered with many values in one call of Helm".into()));
-        findings = Survey::new(&mut examiner, &batched_base).run(trials).await?;
+        findings = RenderSurvey::new(&mut examiner, &batched_base).run(trials).await?;
         findings.suspects.extend(plan.ignored_values());
     }
 
     let mut confirmer = Confirmer { examiner: &mut examiner, base, earlier: request.earlier.as_deref() };
     let mut of_base = confirmer.of_base().await?;
-    of_base
-        .extend(batched_base.symptoms.iter().filter(|symptom| symptom.id.check == Check::Yaml).cloned().chain(failure));
+    of_base.extend(
+        batched_base.symptoms.iter().filter(|symptom| symptom.id.check == RenderCheck::Yaml).cloned().chain(failure),
+    );
     // The batches render CRDs without their schemas.
     let is_of_crd =
         |symptom: &&Symptom| symptom.object.as_ref().is_some_and(|object| object.kind() == "CustomResourceDefinition");
     of_base.extend(confirmer.base.symptoms.iter().filter(is_of_crd).cloned());
     of_base.extend(Symptom::of_lint(&helm.lint(&Case::default()).await?.output));
-    let suspects = of_base.into_iter().map(|symptom| Suspect { trial: Trial::default(), symptom, is_doubtful: false });
+    let suspects =
+        of_base.into_iter().map(|symptom| SuspectTrial { trial: RenderTrial::default(), symptom, is_doubtful: false });
     findings.suspects.extend(suspects);
     let (variants, values) = (std::mem::take(&mut findings.variants), findings.tried.len());
     let flaws = confirmer.flaws(findings, &batched_base).await?;
-    Ok(Report { flaws, variants, values, renders: helm.renders(), had_api })
+    Ok(RenderReport { flaws, variants, values, renders: helm.renders(), had_api })
 }
 
 /// Looks for one flaw again, with plain Helm. This is what the flaw's saved suite runs.
-pub async fn recheck(request: &Request, saved: &SavedFlaw, client: Option<kube::Client>) -> Result<Option<Symptom>> {
+pub async fn recheck(
+    request: &RenderRequest,
+    saved: &SavedFlaw,
+    client: Option<kube::Client>,
+) -> Result<Option<Symptom>> {
     let (files, plan) = read(request).await?;
     // A value that was taken out of values.yaml still has no effect, and is no flaw any more.
     let is_ignored = || plan.ignored_values().iter().any(|suspect| suspect.symptom.id == saved.symptom);
-    if saved.symptom.check == Check::Unread && !is_ignored() {
+    if saved.symptom.check == RenderCheck::Unread && !is_ignored() {
         return Ok(None);
     }
     let helm = Helm::new(&plan, &request.chart, &files, &request.flags)?;
     let ended = helm.plain(&Case::default()).await?;
     let mut examiner = Examiner::new(&plan, &helm, &ended.output, &request.crds, client);
-    let base = examiner.read(&ended, &Trial::default(), &Outcome::default()).await?;
+    let base = examiner.read(&ended, &RenderTrial::default(), &CaseOutcome::default()).await?;
     Confirmer { examiner: &mut examiner, base, earlier: None }.seen(&saved.trial, &saved.symptom).await
 }
 
-async fn read(request: &Request) -> Result<(Files, Plan)> {
+async fn read(request: &RenderRequest) -> Result<(ChartFiles, RenderPlan)> {
     let files = files::read(&request.chart)?;
-    let chart = Chart::read(&files, &helm::values_of(&request.flags).await?)?;
-    Ok((files, Plan::new(chart, &request.release, &request.namespace)))
+    let chart = ChartContents::read(&files, &helm::values_of(&request.flags).await?)?;
+    Ok((files, RenderPlan::new(chart, &request.release, &request.namespace)))
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
-use unkind_core::render::{Case, Findings, Meeting, Outcome, Plan, Rendering, Trial};
+use unkind_core::render::{Case, CaseOutcome, Findings, Meeting, RenderPlan, RenderTrial, Rendering};
 
 use super::api::DryRuns;
 use super::examiner::Examiner;
@@ -15,16 +15,16 @@ const TRIALS_AT_ONCE: usize = 400;
 /// How often cases that the chart refuses together are halved.
 const HALVINGS: usize = 3;
 
-pub struct Survey<'a, 'e> {
+pub struct RenderSurvey<'a, 'e> {
     examiner: &'e mut Examiner<'a>,
     base: Arc<Rendering>,
-    contexts: HashMap<Case, Arc<Outcome>>,
-    done: HashSet<Trial>,
+    contexts: HashMap<Case, Arc<CaseOutcome>>,
+    done: HashSet<RenderTrial>,
     findings: Findings,
 }
 
 /// Has Helm render the first two rounds, which needs no cluster yet.
-pub async fn render_ahead(plan: &Plan, helm: &Helm<'_>, trials: &[Trial]) -> Result<()> {
+pub async fn render_ahead(plan: &RenderPlan, helm: &Helm<'_>, trials: &[RenderTrial]) -> Result<()> {
     let base = Case::default();
     let contexts: Vec<_> = trials.iter().map(|trial| plan.job(&base, &trial.context)).collect();
     let printed = helm.render(&contexts).await?;
@@ -33,8 +33,8 @@ pub async fn render_ahead(plan: &Plan, helm: &Helm<'_>, trials: &[Trial]) -> Res
     Ok(())
 }
 
-impl<'a, 'e> Survey<'a, 'e> {
-    pub fn new(examiner: &'e mut Examiner<'a>, base: &Outcome) -> Self {
+impl<'a, 'e> RenderSurvey<'a, 'e> {
+    pub fn new(examiner: &'e mut Examiner<'a>, base: &CaseOutcome) -> Self {
         let rendering = Arc::new(base.rendering.clone().unwrap_or_default());
         let mut findings = Findings::default();
         findings.add_base(examiner.plan, base, &rendering);
@@ -42,7 +42,7 @@ impl<'a, 'e> Survey<'a, 'e> {
         Self { examiner, base: rendering, contexts, done: HashSet::new(), findings }
     }
 
-    pub async fn run(mut self, mut trials: Vec<Trial>) -> Result<Findings> {
+    pub async fn run(mut self, mut trials: Vec<RenderTrial>) -> Result<Findings> {
         let plan = self.examiner.plan;
         self.examiner.dry_runs = DryRuns::Telling;
         while !trials.is_empty() {
@@ -69,7 +69,7 @@ impl<'a, 'e> Survey<'a, 'e> {
             tracing::debug!(meetings = meetings.len(), "rendering values together");
             let mut halves = Vec::new();
             for chunk in meetings.chunks(TRIALS_AT_ONCE) {
-                let trials: Vec<_> = chunk.iter().map(|meeting| Trial::whole(plan.combined(meeting))).collect();
+                let trials: Vec<_> = chunk.iter().map(|meeting| RenderTrial::whole(plan.combined(meeting))).collect();
                 let paired: Vec<_> = trials.iter().map(|trial| (trial, &*base)).collect();
                 let is_wanted = |index: usize, template| chunk[index].only.is_none_or(|only| only == template);
                 let outcomes = self.examiner.batch(&paired, is_wanted).await?;
@@ -92,7 +92,7 @@ impl<'a, 'e> Survey<'a, 'e> {
     async fn open(&mut self, cases: impl Iterator<Item = &Case>) -> Result<()> {
         let mut seen = HashSet::new();
         let new = cases.filter(|case| !self.contexts.contains_key(case) && seen.insert(*case));
-        let trials: Vec<_> = new.cloned().map(Trial::whole).collect();
+        let trials: Vec<_> = new.cloned().map(RenderTrial::whole).collect();
         for chunk in trials.chunks(TRIALS_AT_ONCE) {
             for (trial, (mut outcome, _)) in chunk.iter().zip(self.examine(chunk).await?) {
                 outcome.changes = Vec::new();
@@ -103,7 +103,7 @@ impl<'a, 'e> Survey<'a, 'e> {
     }
 
     /// Gives the trials that follow from these.
-    async fn round(&mut self, mut trials: Vec<Trial>) -> Result<Vec<Trial>> {
+    async fn round(&mut self, mut trials: Vec<RenderTrial>) -> Result<Vec<RenderTrial>> {
         let plan = self.examiner.plan;
         trials.retain(|trial| !self.done.contains(trial));
         let contexts: Vec<&Case> = trials.iter().map(|trial| &trial.context).collect();
@@ -118,7 +118,7 @@ impl<'a, 'e> Survey<'a, 'e> {
         Ok(next)
     }
 
-    async fn examine(&mut self, trials: &[Trial]) -> Result<Vec<(Outcome, bool)>> {
+    async fn examine(&mut self, trials: &[RenderTrial]) -> Result<Vec<(CaseOutcome, bool)>> {
         let paired: Vec<_> = trials.iter().map(|trial| (trial, &*self.contexts[&trial.context])).collect();
         let outcomes = self.examiner.batch(&paired, |_, _| true).await?;
         let noted = paired.into_iter().zip(outcomes).map(|((trial, context), outcome)| {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::text;
-use unkind_core::results::{AttemptResult, FaultResult, Recovery, Sample, ScenarioResult, Tolerance, Verdict};
+use unkind_core::results::{AttemptResult, FaultResult, Recovery, SampleAttempt, ScenarioResult, Tolerance, Verdict};
 use unkind_core::span;
 
 /// How many different failures, workloads and notes are spelled out. The results file has them all.
@@ -43,14 +43,14 @@ pub fn headline(scenario: &ScenarioResult) -> String {
 }
 
 /// `step "install", 12s`
-pub fn place(sample: &Sample) -> String {
+pub fn place(sample: &SampleAttempt) -> String {
     let took = span::seconds(sample.attempt.seconds);
     sample.attempt.step.as_ref().map_or(took.clone(), |step| format!("step \"{step}\", {took}"))
 }
 
 /// The indented lines under the headline; none for a pass with no faults or notes. Evidence paths start at `out`.
 pub fn body(scenario: &ScenarioResult, out: &Path) -> String {
-    let mut lines = Lines::default();
+    let mut lines = AccountLines::default();
     let samples = scenario.samples();
     if samples.is_empty() || scenario.tolerance.is_some() {
         // The sample goes on to say it.
@@ -121,7 +121,7 @@ pub fn hits(fault: &FaultResult) -> String {
 /// How a failure that outlasts its fault is announced.
 pub const NEVER: &str = "NEVER RECOVERED";
 
-pub fn recovery(sample: &Sample) -> Option<String> {
+pub fn recovery(sample: &SampleAttempt) -> Option<String> {
     let attempt = sample.attempt;
     let seen = attempt.recovery.map(|recovery| {
         attempt.recovery_detail.as_deref().unwrap_or(match recovery {
@@ -138,9 +138,9 @@ pub fn recovery(sample: &Sample) -> Option<String> {
 }
 
 #[derive(Default)]
-struct Lines(Vec<String>);
+struct AccountLines(Vec<String>);
 
-impl Lines {
+impl AccountLines {
     fn indented(&mut self, words: &str) {
         self.0.extend(text::plain(words).lines().map(|line| format!("  {line}")));
     }
@@ -163,7 +163,7 @@ impl Lines {
         }
     }
 
-    fn sample(&mut self, sample: &Sample, out: &Path) {
+    fn sample(&mut self, sample: &SampleAttempt, out: &Path) {
         let attempt = sample.attempt;
         match (&attempt.diagnosis, &attempt.message) {
             (None, None) => self.indented(&attempt.summary()),

@@ -114,7 +114,7 @@ mod tests {
 
     use super::*;
     use crate::report::load::load;
-    use crate::report::{Event, Files, Report, replace};
+    use crate::report::{Event, Report, ReportFiles, replace};
     use unkind_core::diagnose::Class;
     use unkind_core::results::AttemptResult;
     use unkind_core::results::made_up::{failure, results, scenario};
@@ -128,7 +128,7 @@ mod tests {
         let folder = format!("{}/ledger/{name}/1", run.label());
         replace(&out.join(&folder).join("evidence.json"), run.run_id.as_bytes()).unwrap();
         run.scenarios.push(scenario(name, vec![AttemptResult { evidence: Some(folder), ..failure(Class::CrashLoop) }]));
-        let files = Files::new(out);
+        let files = ReportFiles::new(out);
         files.on(Event::AttemptRecorded(&run));
         files.on(Event::RunFinished(&run));
         assert!(files.error().is_none());
@@ -177,7 +177,7 @@ mod tests {
         let out = tempfile::tempdir().unwrap();
         let longer = write_run(out.path(), 1, "longer", None);
         write_run(out.path(), 2, "shorter", None);
-        Files::new(out.path()).on(Event::RunFinished(&longer));
+        ReportFiles::new(out.path()).on(Event::RunFinished(&longer));
         assert_eq!(evidence_in(&out.path().join(FOLDER)), ["run1", "run2"]);
     }
 

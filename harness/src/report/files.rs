@@ -19,20 +19,20 @@ use unkind_core::results::merge::Merged;
 /// at most a fiftieth of a run however large they grow, and a kill seldom loses a finished attempt.
 const REST: u32 = 50;
 
-pub struct Files {
+pub struct ReportFiles {
     out: PathBuf,
-    state: Mutex<State>,
+    state: Mutex<FilesState>,
 }
 
 #[derive(Default)]
-struct State {
+struct FilesState {
     /// Where the files were last written.
     paths: Option<[PathBuf; 3]>,
     rest_until: Option<Instant>,
     error: Option<String>,
 }
 
-impl Files {
+impl ReportFiles {
     pub fn new(out: &Path) -> Self {
         Self { out: out.into(), state: Mutex::default() }
     }
@@ -42,7 +42,7 @@ impl Files {
         self.state.lock().error.clone().map(|error| anyhow!(error))
     }
 
-    fn write(&self, results: &Results, state: &mut State) -> anyhow::Result<()> {
+    fn write(&self, results: &Results, state: &mut FilesState) -> anyhow::Result<()> {
         earlier::set_aside(&self.out, results)?;
         let paths = earlier::report_names(results).map(|name| self.out.join(name));
         let [json, xml, page] = &paths;
@@ -64,7 +64,7 @@ impl Files {
     }
 }
 
-impl Report for Files {
+impl Report for ReportFiles {
     fn on(&self, event: Event<'_>) {
         let (mut state, began) = (self.state.lock(), Instant::now());
         let results = match event {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::text;
 use unkind_core::platform;
-use unkind_core::results::merge::{Change, Gap, Group, Merged};
+use unkind_core::results::merge::{FailureGroup, Gap, Merged, VerdictChange};
 use unkind_core::results::{
-    Coverage, Known, ProbeResult, Results, ScenarioResult, SearchBody, Status, Tolerance, Verdict,
+    Coverage, Excuse, ProbeResult, Results, ScenarioResult, SearchBody, Status, Tolerance, Verdict,
 };
 
 /// How many of the probes that were left out for one reason are named.
@@ -49,11 +49,11 @@ pub fn of(merged: &Merged) -> Vec<Finding> {
         add("New findings", true, told(&|scenario, _| scenario.verdict == Verdict::Failed), Some("None."));
     }
     add(MENDED, false, listed(|tolerance| &tolerance.mended), None);
-    add(OLD, false, told(&|_, tolerance| tolerance.known == Some(Known::Old)), None);
+    add(OLD, false, told(&|_, tolerance| tolerance.known == Some(Excuse::Old)), None);
     add(NO_LONGER_FOUND, false, listed(|tolerance| &tolerance.no_longer_found), None);
     add("Incomplete results", true, gaps(&merged.gaps), None);
     if let Some(changes) = &merged.changes {
-        let told = |changes: &[Change]| changes.iter().map(Change::to_string).collect();
+        let told = |changes: &[VerdictChange]| changes.iter().map(VerdictChange::to_string).collect();
         add("Newly failing", true, told(&changes.newly_failing), Some("None."));
         add("Fixed", false, told(&changes.fixed), Some("None."));
         let moved = changes.downtime.iter().filter(|change| change.before != change.after);
@@ -99,8 +99,8 @@ pub fn exploration(results: &Results) -> String {
     };
     section("Findings", found(None))
         + &section(MENDED, explored.mended.clone())
-        + &section(OLD, found(Some(Known::Old)))
-        + &section("Accepted", found(Some(Known::Accepted)))
+        + &section(OLD, found(Some(Excuse::Old)))
+        + &section("Accepted", found(Some(Excuse::Accepted)))
         + &section(NO_LONGER_FOUND, explored.no_longer_found.clone())
         + &section("Coverage", families.collect())
         + &section("Images", platform::table(&explored.images))
@@ -120,7 +120,7 @@ fn coverage(&Coverage { family, planned, tried, .. }: &Coverage, probes: &[Probe
 }
 
 /// `37% of failures are this one (19 attempts): api-server-unavailable. The operator …`
-pub fn group(group: &Group) -> String {
+pub fn group(group: &FailureGroup) -> String {
     let attempts = text::count(group.failures, "attempt");
     text::line(&format!("{} ({attempts}): {}. {}", group.claim(), group.class, group.summary))
 }

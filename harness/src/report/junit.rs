@@ -15,16 +15,16 @@ const FILE_BYTES: usize = 20_000_000;
 const TEXT_BYTES: usize = 64_000;
 const MESSAGE_BYTES: usize = 500;
 
-pub(super) struct Suite {
+pub(super) struct JunitSuite {
     /// Also the class name of its cases. See [`suite_name`].
     name: String,
     seeds: Vec<u64>,
     started: Option<jiff::Timestamp>,
-    cases: Vec<Case>,
+    cases: Vec<JunitCase>,
 }
 
 /// A test case, in text that need not be clean.
-struct Case {
+struct JunitCase {
     name: String,
     seconds: f64,
     verdict: Verdict,
@@ -45,14 +45,14 @@ fn suite_name(suite: &str, leg: &Leg) -> String {
 }
 
 /// One suite for each suite on each leg, and one case for each scenario.
-pub(super) fn suites(merged: &Merged) -> Vec<Suite> {
-    let mut suites: Vec<Suite> = Vec::new();
+pub(super) fn suites(merged: &Merged) -> Vec<JunitSuite> {
+    let mut suites: Vec<JunitSuite> = Vec::new();
     for MergedLeg { leg, seeds, started, scenarios } in &merged.legs {
         let mut places = HashMap::new();
         for scenario in scenarios {
             let place = *places.entry(&scenario.suite).or_insert_with(|| {
                 let name = suite_name(&scenario.suite, leg);
-                suites.push(Suite { name, seeds: seeds.clone(), started: *started, cases: Vec::new() });
+                suites.push(JunitSuite { name, seeds: seeds.clone(), started: *started, cases: Vec::new() });
                 suites.len() - 1
             });
             suites[place].cases.push(case(scenario));
@@ -61,10 +61,10 @@ pub(super) fn suites(merged: &Merged) -> Vec<Suite> {
     suites
 }
 
-fn case(scenario: &ScenarioResult) -> Case {
+fn case(scenario: &ScenarioResult) -> JunitCase {
     let head = if scenario.class.is_some() { account::headline(scenario) } else { String::new() };
     let warnings: String = scenario.warnings().iter().map(|warning| format!("\n  Warning:  {warning}")).collect();
-    Case {
+    JunitCase {
         name: scenario.name.clone(),
         seconds: scenario.seconds(),
         verdict: scenario.verdict,
@@ -76,12 +76,12 @@ fn case(scenario: &ScenarioResult) -> Case {
 }
 
 /// An error for each gap, so that a dashboard is not green for want of a leg.
-pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
+pub(super) fn gaps(gaps: &[Gap]) -> Option<JunitSuite> {
     let mut named = HashSet::new();
     let cases = gaps.iter().filter(|gap| named.insert(&gap.name)).map(|gap| {
         let (name, class) = (gap.name.clone(), ResultClass::Harness.to_string());
         let message = format!("{class}: {}", gap.message);
-        Case {
+        JunitCase {
             name,
             seconds: 0.0,
             verdict: Verdict::Error,
@@ -92,11 +92,16 @@ pub(super) fn gaps(gaps: &[Gap]) -> Option<Suite> {
         }
     });
     let cases: Vec<_> = cases.collect();
-    (!cases.is_empty()).then(|| Suite { name: "incomplete results".into(), seeds: Vec::new(), started: None, cases })
+    (!cases.is_empty()).then(|| JunitSuite {
+        name: "incomplete results".into(),
+        seeds: Vec::new(),
+        started: None,
+        cases,
+    })
 }
 
 /// A whole JUnit file.
-pub(super) fn document(suites: &[Suite]) -> anyhow::Result<Vec<u8>> {
+pub(super) fn document(suites: &[JunitSuite]) -> anyhow::Result<Vec<u8>> {
     let texts = suites.iter().flat_map(|suite| &suite.cases).flat_map(|case| [&case.body, &case.output]);
     let room = TEXT_BYTES.min(FILE_BYTES / texts.filter(|text| !text.is_empty()).count().max(1));
     let mut report = Report::new();
@@ -150,7 +155,7 @@ fn with_totals(xml: &[u8], suites: &[TestSuite]) -> anyhow::Result<Vec<u8>> {
     }
 }
 
-fn clean(case: &Case, room: usize) -> TestCase {
+fn clean(case: &JunitCase, room: usize) -> TestCase {
     let (type_, message) = (text::line(&case.class), text::start(&text::line(&case.message), MESSAGE_BYTES));
     let body = text::start(&text::plain(&case.body), room);
     let (result, shown) = match case.verdict {

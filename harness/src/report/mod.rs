@@ -25,20 +25,20 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use unkind_core::results::{Exit, Results};
 
-use self::parts::Parts;
+use self::parts::ReportParts;
 
 pub use console::Console;
 pub use event::{Event, Report};
-pub use files::{Files, replace, write_merged};
+pub use files::{ReportFiles, replace, write_merged};
 pub use github::GitHub;
 pub use progress::Verbosity;
 
 /// Every output of `run`, `bisect` and `explore`.
 pub struct Reports {
-    files: Files,
+    files: ReportFiles,
     github: Option<GitHub>,
     console: Console,
-    parts: Parts,
+    parts: ReportParts,
     out: PathBuf,
     format: Format,
 }
@@ -54,10 +54,10 @@ impl Reports {
     pub fn new(out: &Path, verbosity: Verbosity, format: Format) -> Self {
         let github = GitHub::from_env().map(|github| github.for_run(out, format));
         Self {
-            files: Files::new(out),
+            files: ReportFiles::new(out),
             github,
             console: Console::new(verbosity, format, out),
-            parts: Parts::default(),
+            parts: ReportParts::default(),
             out: out.into(),
             format,
         }

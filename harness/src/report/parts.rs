@@ -7,20 +7,22 @@ use parking_lot::Mutex;
 use unkind_core::results::Results;
 use unkind_core::results::merge::{Merged, locate_evidence};
 
-use super::{Event, Files, Report};
+use super::{Event, Report, ReportFiles};
 
 #[derive(Default)]
-pub struct Parts(Mutex<BTreeMap<PathBuf, Part>>);
+pub struct ReportParts(Mutex<BTreeMap<PathBuf, ReportPart>>);
 
-struct Part {
-    files: Files,
+struct ReportPart {
+    files: ReportFiles,
     results: Results,
 }
 
-impl Parts {
+impl ReportParts {
     pub fn record(&self, out: &Path, results: &Results) {
         let mut parts = self.0.lock();
-        let part = parts.entry(out.into()).or_insert_with(|| Part { files: Files::new(out), results: results.clone() });
+        let part = parts
+            .entry(out.into())
+            .or_insert_with(|| ReportPart { files: ReportFiles::new(out), results: results.clone() });
         part.results.clone_from(results);
         part.files.on(Event::AttemptRecorded(results));
     }

@@ -24,7 +24,7 @@ pub struct Progress {
     /// `None` without a terminal, where indicatif draws nothing.
     bars: Option<Bars>,
     /// By job. The run's own are those of `None`.
-    lines: BTreeMap<Option<usize>, Lines>,
+    lines: BTreeMap<Option<usize>, LogProgress>,
 }
 
 impl Progress {
@@ -70,13 +70,13 @@ const WAIT_REPEAT: Duration = Duration::from_secs(60);
 
 /// Progress for a log.
 #[derive(Default)]
-pub(super) struct Lines {
+pub(super) struct LogProgress {
     repeated: bool,
     /// The last wait that was printed in this step, when, and how many were.
     wait: Option<(String, Instant, u32)>,
 }
 
-impl Lines {
+impl LogProgress {
     pub fn on(&mut self, event: Event<'_>, now: Instant) -> Option<String> {
         if matches!(event, Event::StepStarted(_) | Event::AttemptStarted { .. }) {
             self.wait = None;
@@ -256,7 +256,7 @@ mod tests {
 
     #[test]
     fn a_wait_that_keeps_changing_does_not_flood_the_log() {
-        let (mut lines, start) = (Lines::default(), Instant::now());
+        let (mut lines, start) = (LogProgress::default(), Instant::now());
         let printed = (0..600).filter_map(|tenth| {
             lines.on(Event::Waiting(&format!("{tenth} pods")), start + Duration::from_millis(100 * tenth))
         });
@@ -265,7 +265,7 @@ mod tests {
 
     #[test]
     fn the_same_wait_is_printed_once_a_step_and_then_once_a_minute() {
-        let (mut lines, now) = (Lines::default(), Instant::now());
+        let (mut lines, now) = (LogProgress::default(), Instant::now());
         assert!(lines.on(Event::Waiting("a pod"), now).is_some());
         assert!(lines.on(Event::Waiting("a pod"), now + WAIT_PAUSE).is_none());
         assert!(lines.on(Event::Waiting("a pod"), now + WAIT_REPEAT).is_some());

@@ -8,7 +8,7 @@ use pulldown_cmark::{Event as Markdown, Options, Parser, Tag};
 
 use super::*;
 use unkind_core::diagnose::{Class, OtherFailure};
-use unkind_core::evidence::{Moment, Source};
+use unkind_core::evidence::{Moment, MomentSource};
 use unkind_core::results::made_up::{attempt, failure, results, scenario};
 use unkind_core::results::merge::Merged;
 use unkind_core::results::{AttemptResult, Leg, Results, ScenarioResult, Verdict};
@@ -81,7 +81,7 @@ fn run_saying(words: &str, seconds: f64) -> Results {
         timeline: vec![Moment {
             at: 0.0,
             until: Some(seconds),
-            source: Source::Step,
+            source: MomentSource::Step,
             subject: own(),
             text: own(),
             bad: true,
@@ -183,7 +183,7 @@ proptest! {
             Event::StepOutput(&words),
             Event::Waiting(&words),
         ];
-        printed.extend(events.map(|event| progress::Lines::default().on(event, std::time::Instant::now()).unwrap()));
+        printed.extend(events.map(|event| progress::LogProgress::default().on(event, std::time::Instant::now()).unwrap()));
         for printed in printed {
             // On a terminal, the tests see the harness's own colours.
             let printed = if ::console::colors_enabled() { ::console::strip_ansi_codes(&printed).into() } else { printed };
@@ -260,7 +260,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 #[test]
 fn files_follow_the_leg_once_it_is_known() {
     let out = tempfile::tempdir().unwrap();
-    let files = Files::new(out.path());
+    let files = ReportFiles::new(out.path());
     let known = results("amd64", vec![scenario("s", vec![attempt(Verdict::Error)])]);
     let unknown = Results { leg: Leg::new("amd64", None, None), ..known.clone() };
     files.on(Event::ScenarioFinished { scenario: &unknown.scenarios[0], results: &unknown });
@@ -286,7 +286,7 @@ fn a_failed_write_is_remembered_until_one_succeeds_and_leaves_nothing_behind() {
     let out = tempfile::tempdir().unwrap();
     let in_the_way = out.path().join("junit_amd64-v1_34.xml");
     std::fs::create_dir(&in_the_way).unwrap();
-    let (files, results) = (Files::new(out.path()), results("amd64", Vec::new()));
+    let (files, results) = (ReportFiles::new(out.path()), results("amd64", Vec::new()));
     files.on(Event::RunFinished(&results));
     assert!(files.error().unwrap().to_string().contains("junit_amd64-v1_34.xml"));
     assert_eq!(names_in(out.path()), ["junit_amd64-v1_34.xml", "results_amd64-v1_34.json"]);
@@ -304,7 +304,7 @@ fn a_hunt_that_is_stopped_keeps_its_attempts_and_says_so_in_every_output() {
     let run = Results { unfinished: true, ..results("amd64", vec![hunt]) };
     let out = tempfile::tempdir().unwrap();
     // The last thing that a killed run says.
-    Files::new(out.path()).on(Event::AttemptRecorded(&run));
+    ReportFiles::new(out.path()).on(Event::AttemptRecorded(&run));
 
     let (runs, gaps) = load::load(&[out.path().into()], None);
     let merged = Merged::new(runs, gaps, &[]);

@@ -5,13 +5,15 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use futures::future::join_all;
+use parking_lot::Mutex;
 use unkind_core::evidence::{Mask, NodeLog};
+use unkind_core::schedule::Pace;
 use unkind_core::span;
 use unkind_core::suite::Suite;
 
 use super::options::Options;
 use super::recipe::recipe;
-use super::running::{Condition, Running};
+use super::running::{Cleanliness, Running};
 use super::shell::Shell;
 use crate::claim::{Claim, Kept};
 use crate::cluster::{Node, kind};
@@ -23,9 +25,10 @@ pub struct ClusterOwner {
     engine: Engine,
     options: Options,
     report: Arc<dyn Report>,
+    pace: Arc<Mutex<Pace>>,
     /// kind's version and the node image.
     tools: String,
-    state: State,
+    state: ClusterState,
     /// Those that could not be removed when their time came. The engine may be back later.
     leftovers: Vec<Claim>,
     /// That of the last attempt, whose objects an error of the reset may quote.
@@ -34,7 +37,7 @@ pub struct ClusterOwner {
 
 /// A claim stays here until its cluster is gone or kept, so that an interruption at any point still finds it.
 #[derive(Default)]
-enum State {
+enum ClusterState {
     #[default]
     NoCluster,
     /// It is being created, adopted or removed, or that failed.
@@ -42,7 +45,7 @@ enum State {
     Running(Claim, Box<Running>),
 }
 
-impl State {
+impl ClusterState {
     fn claim(&self) -> Option<&Claim> {
         match self {
             Self::NoCluster => None,
@@ -68,21 +71,36 @@ impl State {
 }
 
 impl ClusterOwner {
-    pub fn new(engine: Engine, kind_version: &str, options: Options, report: Arc<dyn Report>) -> Self {
+    pub fn new(
+        engine: Engine,
+        kind_version: &str,
+        options: Options,
+        report: Arc<dyn Report>,
+        pace: Arc<Mutex<Pace>>,
+    ) -> Self {
         let tools = format!("{kind_version} {:?}", options.node_image);
-        Self { engine, options, report, tools, state: State::NoCluster, leftovers: Vec::new(), mask: Mask::default() }
+        Self {
+            engine,
+            options,
+            report,
+            pace,
+            tools,
+            state: ClusterState::NoCluster,
+            leftovers: Vec::new(),
+            mask: Mask::default(),
+        }
     }
 
     pub fn running(&mut self) -> Result<&mut Running> {
         match &mut self.state {
-            State::Running(_, running) => Ok(running),
-            State::NoCluster | State::Claimed(_) => bail!("the cluster is not ready"),
+            ClusterState::Running(_, running) => Ok(running),
+            ClusterState::NoCluster | ClusterState::Claimed(_) => bail!("the cluster is not ready"),
         }
     }
 
     pub fn mark_unfit(&mut self, why: &str) {
         if let Ok(running) = self.running() {
-            running.condition = Condition::Unfit(why.into());
+            running.condition = Cleanliness::Unfit(why.into());
         }
     }
 
@@ -120,7 +138,12 @@ impl ClusterOwner {
         self.report.on(Event::Cluster("creating the cluster"));
         let (engine, node_image) = (&self.engine, self.options.node_image.as_deref());
         let claim = Claim::for_cluster(engine, suite.cluster.name.as_deref()).await?;
-        self.state.start(claim, async |claim| Running::create(engine, claim, suite, node_image).await).await
+        let create = async |claim: &mut Claim| {
+            kind::create(engine, claim, &suite.cluster.config, node_image, &suite.folder).await?;
+            self.pace.lock().nodes_are_made();
+            Running::start(engine, claim, suite).await
+        };
+        self.state.start(claim, create).await
     }
 
     pub async fn finish_setup(&mut self, suite: &Suite, catalog: &Catalog, shell: Shell) -> Result<()> {
@@ -155,12 +178,12 @@ impl ClusterOwner {
 
     /// Resets a used cluster. One that cannot be proven clean is removed: a wrong verdict costs more than a new one.
     async fn clean(&mut self, recreate: bool) {
-        let State::Running(_, running) = &mut self.state else { return };
+        let ClusterState::Running(_, running) = &mut self.state else { return };
         let why = match &running.condition {
-            Condition::New | Condition::Clean(_) => return,
-            Condition::Unfit(why) => Some(why.clone()),
-            Condition::Used(_) if recreate => None,
-            Condition::Used(_) => {
+            Cleanliness::New | Cleanliness::Clean(_) => return,
+            Cleanliness::Unfit(why) => Some(why.clone()),
+            Cleanliness::Used(_) if recreate => None,
+            Cleanliness::Used(_) => {
                 self.report.on(Event::Cluster("resetting the cluster"));
                 let began = Instant::now();
                 let Err(error) = running.reset().await else {
@@ -178,14 +201,14 @@ impl ClusterOwner {
         if let Some(why) = why {
             self.notice(&format!("recreating the cluster, because {why}"));
         }
-        self.state = self.state.take_claim().map_or(State::NoCluster, State::Claimed);
+        self.state = self.state.take_claim().map_or(ClusterState::NoCluster, ClusterState::Claimed);
         let Some(claim) = self.state.claim() else { return };
         self.report.on(Event::Cluster("removing the cluster"));
         if let Err(error) = claim.release(&self.engine).await {
             self.notice(&format!("could not remove the cluster: {error:#}"));
             self.leftovers.extend(self.state.take_claim());
         }
-        self.state = State::NoCluster;
+        self.state = ClusterState::NoCluster;
     }
 
     /// Removes every cluster but one that is to be kept. Gives what could not be removed.
@@ -201,14 +224,14 @@ impl ClusterOwner {
     /// Done with this cluster: keeps it if asked to, and removes it otherwise.
     async fn retire(&mut self, interrupted: bool) {
         let Options { keep, reuse, .. } = self.options;
-        let is_fit = self.running().is_ok_and(|running| !matches!(running.condition, Condition::Unfit(_)));
+        let is_fit = self.running().is_ok_and(|running| !matches!(running.condition, Cleanliness::Unfit(_)));
         let reusable = reuse && !interrupted && is_fit;
         if reusable && !keep {
             // Now rather than at the next start, where someone is waiting.
             self.clean(false).await;
         }
         let (claim, running) = match &mut self.state {
-            State::Running(claim, running) if keep || reusable => (claim, running),
+            ClusterState::Running(claim, running) if keep || reusable => (claim, running),
             _ => return self.discard(None).await,
         };
         if let Err(error) = running.keep(claim, reusable).await {
@@ -220,7 +243,7 @@ impl ClusterOwner {
         let notice =
             format!("kept the cluster {name}, until `unkind gc --all`. To use it:\n  export KUBECONFIG={kubeconfig}");
         self.notice(&notice);
-        self.state = State::NoCluster;
+        self.state = ClusterState::NoCluster;
     }
 
     /// Also of a cluster that never came up.

@@ -7,7 +7,7 @@ use crate::images::Catalog;
 use crate::platform::Inspector;
 use crate::report::Event;
 use unkind_core::plan::rerun;
-use unkind_core::platform::{Software, Targets};
+use unkind_core::platform::{PlatformSoftware, Targets};
 use unkind_core::results::{AttemptResult, ScenarioResult};
 use unkind_core::suite::Suite;
 
@@ -19,7 +19,7 @@ impl Session {
     }
 
     /// Adds a scenario for each platform, after the suite's others.
-    pub(super) async fn check_platforms(&mut self, suite: &Suite, mut software: Software) {
+    pub(super) async fn check_platforms(&mut self, suite: &Suite, mut software: PlatformSoftware) {
         let (began, targets) = (Instant::now(), Targets::new(&suite.platforms));
         let options = self.shared.options.clone();
         software.add_nodes(&suite.cluster.config.document, options.node_image.as_deref());

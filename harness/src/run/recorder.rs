@@ -13,11 +13,11 @@ use unkind_core::suite::Suite;
 
 use crate::cluster::api_proxy::SecretWrites;
 use crate::cluster::{Cluster, Scope};
-use crate::observe::{Change, Changes, Logs};
+use crate::observe::{Logs, ObjectChange, ObjectChanges};
 
 pub struct Recorder {
     scope: Scope,
-    changes: Changes,
+    changes: ObjectChanges,
     ready: VecDeque<(Instant, Observation)>,
     /// The groups and kinds that have been described.
     types: HashSet<(String, String)>,
@@ -69,7 +69,7 @@ impl Recorder {
         }
     }
 
-    fn take(&mut self, Change { object, deleted, at }: Change) {
+    fn take(&mut self, ObjectChange { object, deleted, at }: ObjectChange) {
         let is_renewal = object.is("coordination.k8s.io", "Lease") && !self.noted.insert(object.uid().into());
         if (is_renewal && !deleted) || crate::faults::is_a_faults_own(&object) {
             return;

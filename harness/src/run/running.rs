@@ -23,7 +23,7 @@ const SAVED_INVENTORY: &str = "/kind/unkind-inventory.json";
 
 pub struct Running {
     pub cluster: Arc<Cluster>,
-    pub condition: Condition,
+    pub condition: Cleanliness,
     /// See [`super::recipe::recipe`].
     pub recipe: String,
     /// The suite that last used it: its file and name.
@@ -33,7 +33,7 @@ pub struct Running {
     setup_shell: Option<Shell>,
 }
 
-pub enum Condition {
+pub enum Cleanliness {
     /// `setup` has not begun.
     New,
     Clean(AfterSetup),
@@ -55,8 +55,8 @@ pub struct AfterSetup {
 }
 
 impl Running {
-    pub async fn create(engine: &Engine, claim: &mut Claim, suite: &Suite, node_image: Option<&str>) -> Result<Self> {
-        kind::create(engine, claim, &suite.cluster.config, node_image, &suite.folder).await?;
+    /// Takes up a cluster that kind has just made, once it is usable.
+    pub async fn start(engine: &Engine, claim: &Claim, suite: &Suite) -> Result<Self> {
         if suite.cluster.config.default_cni && claim.record().nodes.len() == 1 {
             probe_dns_often(&kind::kubeconfig(claim)).await?;
         }
@@ -75,7 +75,7 @@ impl Running {
         let (mut running, ()) = tokio::try_join!(Self::attach(engine, claim, suite), claim.check_node_image(engine))?;
         let inventory = running.cluster.nodes[0].run(r#"cat "$1""#, &[SAVED_INVENTORY]).await?;
         running.cluster.scope.set_inventory(serde_json::from_str(&inventory)?);
-        running.condition = Condition::Used(after_setup);
+        running.condition = Cleanliness::Used(after_setup);
         Ok(running)
     }
 
@@ -85,7 +85,7 @@ impl Running {
         let home = Home::new(claim.folder().join("home"), std::env::home_dir());
         Ok(Self {
             cluster,
-            condition: Condition::New,
+            condition: Cleanliness::New,
             recipe: Default::default(),
             user: Default::default(),
             home,
@@ -98,7 +98,7 @@ impl Running {
         self.setup_shell = None;
         self.cluster.detach().await?;
         let mut kept = Kept::ToInspect;
-        if let (true, Condition::Clean(after_setup) | Condition::Used(after_setup)) = (for_reuse, &self.condition) {
+        if let (true, Cleanliness::Clean(after_setup) | Cleanliness::Used(after_setup)) = (for_reuse, &self.condition) {
             self.cluster.nodes[0].write(SAVED_INVENTORY, serde_json::to_vec(&self.cluster.scope.inventory())?).await?;
             let saved = serde_json::to_vec(&(SAVED_VERSION, after_setup))?;
             fs::write(claim.folder().join(SAVED), saved)?;
@@ -108,19 +108,19 @@ impl Running {
     }
 
     pub fn is_new(&self) -> bool {
-        matches!(self.condition, Condition::New)
+        matches!(self.condition, Cleanliness::New)
     }
 
     pub fn mark_used(&mut self) {
-        if let Condition::Clean(after_setup) = &self.condition {
-            self.condition = Condition::Used(after_setup.clone());
+        if let Cleanliness::Clean(after_setup) = &self.condition {
+            self.condition = Cleanliness::Used(after_setup.clone());
         }
     }
 
     pub async fn reset(&mut self) -> Result<()> {
-        if let Condition::Used(after_setup) = &self.condition {
+        if let Cleanliness::Used(after_setup) = &self.condition {
             self.cluster.unless_lost(self.cluster.reset()).await?;
-            self.condition = Condition::Clean(after_setup.clone());
+            self.condition = Cleanliness::Clean(after_setup.clone());
         }
         Ok(())
     }
@@ -140,7 +140,7 @@ impl Running {
     }
 
     pub async fn begin_setup(&mut self, suite: &Suite, catalog: &Catalog) -> Result<()> {
-        self.condition = Condition::Unfit("`setup` did not finish".into());
+        self.condition = Cleanliness::Unfit("`setup` did not finish".into());
         self.home.start_over(&self.cluster.access.kubeconfig_for(&self.cluster.api_proxy.url))?;
         if suite.setup.is_empty() { Ok(()) } else { load(&self.cluster, catalog).await }
     }
@@ -151,7 +151,7 @@ impl Running {
             self.cluster.unless_lost(self.cluster.take_inventory()).await?;
             self.home.keep_changes()?;
         }
-        self.condition = Condition::Clean(AfterSetup {
+        self.condition = Cleanliness::Clean(AfterSetup {
             kubeconfig: fs::read_to_string(self.home.kubeconfig()).context("`setup` removed the kubeconfig")?,
             proxy_url: self.cluster.api_proxy.url.clone(),
             setup_images: catalog.digests(),
@@ -163,7 +163,7 @@ impl Running {
 
     /// Removes the images that the next attempt must not find. An error says why this cluster will not do for it.
     pub async fn clear_images(&mut self, catalog: &Catalog, must_pull: bool) -> Result<()> {
-        let Condition::Clean(after_setup) = &mut self.condition else { return Ok(()) };
+        let Cleanliness::Clean(after_setup) = &mut self.condition else { return Ok(()) };
         let inventory = self.cluster.scope.inventory();
         let changed = |(name, digest): &(String, String)| after_setup.setup_images.get(name) != Some(digest);
         if let Some((name, _)) =
@@ -179,7 +179,7 @@ impl Running {
 
     /// The last things before an attempt: its kubeconfig, and the images that are loaded beforehand.
     pub async fn arrange(&mut self, catalog: &Catalog) -> Result<()> {
-        let Condition::Clean(after_setup) = &mut self.condition else { bail!("`setup` has not run") };
+        let Cleanliness::Clean(after_setup) = &mut self.condition else { bail!("`setup` has not run") };
         self.home.start_over(&after_setup.kubeconfig.replace(&after_setup.proxy_url, &self.cluster.api_proxy.url))?;
         self.cluster.serve(catalog).await?;
         if after_setup.catalog.replace(catalog.fingerprint()).is_none() {

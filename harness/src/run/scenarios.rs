@@ -8,16 +8,16 @@ use std::sync::Arc;
 use super::{Attempt, Order, Schedule, Session};
 use crate::report::{Event, Report};
 use unkind_core::plan::Plan;
-use unkind_core::platform::{Software, Values};
+use unkind_core::platform::{PlatformSoftware, PlatformValues};
 use unkind_core::results::Results;
-use unkind_core::schedule::{Queue, Turn, WorkLeft};
+use unkind_core::schedule::{Queue, QueuedAttempt, WorkLeft};
 use unkind_core::suite::Suite;
 
 struct Scenarios<'a> {
     queue: Queue<'a>,
     suites: Vec<Rc<Suite>>,
     /// For each suite with `platforms`, what its attempts have brought.
-    software: Vec<Option<Software>>,
+    software: Vec<Option<PlatformSoftware>>,
     report: Arc<dyn Report>,
     recovery: bool,
     fail_early: bool,
@@ -30,7 +30,7 @@ pub async fn run(session: &mut Session, plan: &Plan, fail_early: bool) {
     let suites: Vec<_> = plan.suites.iter().map(|planned| Rc::new(planned.suite.clone())).collect();
     suites.iter().for_each(|suite| session.say_if_unshareable(suite));
     let queue = Queue::new(plan, options.node_image.as_deref());
-    let software = suites.iter().map(|suite| (!suite.platforms.is_empty()).then(Software::default)).collect();
+    let software = suites.iter().map(|suite| (!suite.platforms.is_empty()).then(PlatformSoftware::default)).collect();
     let mut scenarios = Scenarios { queue, suites, software, report, recovery: options.recovery, fail_early };
     session.work(&mut scenarios).await;
     for (suite, software) in scenarios.suites.iter().zip(scenarios.software) {
@@ -42,9 +42,9 @@ pub async fn run(session: &mut Session, plan: &Plan, fail_early: bool) {
 }
 
 impl<'a> Schedule for Scenarios<'a> {
-    type Ticket = Turn<'a>;
+    type Ticket = QueuedAttempt<'a>;
 
-    fn next(&mut self, _idle: &[Rc<Suite>]) -> Option<(Order, Turn<'a>)> {
+    fn next(&mut self, _idle: &[Rc<Suite>]) -> Option<(Order, QueuedAttempt<'a>)> {
         let turn = self.queue.take()?;
         let (scenario, numbers) = (&turn.planned.scenario, &turn.planned.attempts);
         let order = Order {
@@ -65,9 +65,9 @@ impl<'a> Schedule for Scenarios<'a> {
         WorkLeft { attempts: self.queue.left(), seconds: 0.0 }
     }
 
-    fn record(&mut self, turn: Turn<'a>, attempt: Attempt, results: &mut Results) {
+    fn record(&mut self, turn: QueuedAttempt<'a>, attempt: Attempt, results: &mut Results) {
         if let Some(software) = &mut self.software[turn.suite] {
-            software.add_attempt(Values::default(), &attempt.evidence);
+            software.add_attempt(PlatformValues::default(), &attempt.evidence);
         }
         self.queue.record(turn, attempt.result, attempt.hopeless, results);
         let mut has_told = false;

@@ -43,7 +43,7 @@ pub struct Shared {
     pub(super) images: Images,
     /// Since the run began.
     pub(super) clock: Clock,
-    pub(super) pace: Mutex<Pace>,
+    pub(super) pace: Arc<Mutex<Pace>>,
     pub(super) baselines: Mutex<Baselines>,
     /// Whoever waits for the first cluster's API server.
     pub(super) wants_api: Mutex<Option<tokio::sync::oneshot::Sender<kube::Client>>>,
@@ -83,9 +83,11 @@ impl Session {
             Jobs::Auto => load::jobs_for(&engine),
             Jobs::Count(count) => count,
         };
+        let pace = Arc::<Mutex<Pace>>::default();
         let job = |number| {
             let report = if count == 1 { report.clone() } else { Arc::new(Numbered(number, report.clone())) };
-            Job::new(number, report.clone(), ClusterOwner::new(engine.clone(), &kind_version, options.clone(), report))
+            let owner = ClusterOwner::new(engine.clone(), &kind_version, options.clone(), report.clone(), pace.clone());
+            Job::new(number, report, owner)
         };
         let (jobs, claim) = ((1..=count).map(job).collect(), Claim::new(&engine)?);
         let shared = Shared {
@@ -96,7 +98,7 @@ impl Session {
             claim,
             images: Images::default(),
             clock: Clock::start(),
-            pace: Mutex::default(),
+            pace,
             baselines: Mutex::default(),
             wants_api: Mutex::default(),
         };

@@ -17,7 +17,7 @@ use tokio::sync::oneshot;
 use super::home::Home;
 use crate::faults::Interruption;
 use crate::processes;
-use crate::program::Group;
+use crate::program::ProcessGroup;
 use unkind_core::evidence::StepEnd;
 use unkind_core::faults::Signal;
 
@@ -51,7 +51,7 @@ pub struct Shell {
     folder: PathBuf,
     variables: BTreeMap<String, OsString>,
     mark: String,
-    background: Mutex<Vec<Group>>,
+    background: Mutex<Vec<ProcessGroup>>,
 }
 
 pub struct Ran {
@@ -100,10 +100,10 @@ impl Shell {
         let mut child =
             command.spawn().with_context(|| format!("could not start bash in {}", self.folder.display()))?;
         drop(command);
-        let group = Group::of(&child);
+        let group = ProcessGroup::of(&child);
 
         let mut reader = pipe::Receiver::from_owned_fd(reader.into())?;
-        let (mut output, mut buffer, mut open) = (Output::default(), vec![0; PIPE], true);
+        let (mut output, mut buffer, mut open) = (KeptOutput::default(), vec![0; PIPE], true);
         let mut ending = Box::pin(end_of(&mut child, &group, &mark, limit, interruption));
         let (end, ended, was_interrupted) = loop {
             tokio::select! {
@@ -138,7 +138,7 @@ impl Shell {
 /// Waits for a command to end, and says whether it was interrupted. That, or running out of time, stops all it started.
 async fn end_of(
     child: &mut Child,
-    group: &Group,
+    group: &ProcessGroup,
     mark: &str,
     limit: Duration,
     interruption: oneshot::Receiver<Interruption>,
@@ -185,13 +185,13 @@ impl Drop for Shell {
 }
 
 #[derive(Default)]
-struct Output {
+struct KeptOutput {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: usize,
 }
 
-impl Output {
+impl KeptOutput {
     fn push(&mut self, bytes: &[u8]) {
         let (head, rest) = bytes.split_at(bytes.len().min(HEAD - self.head.len()));
         self.head.extend_from_slice(head);
@@ -272,7 +272,7 @@ mod tests {
         let mut command = Command::new("bash");
         command.args(["-c", r#"bash -c "$1"; echo next"#, "-", script]).process_group(0).stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
-        let (group, mut printed) = (Group::of(&child), child.stdout.take().unwrap());
+        let (group, mut printed) = (ProcessGroup::of(&child), child.stdout.take().unwrap());
         printed.read_exact(&mut [0; "ready\n".len()]).await.unwrap();
 
         let (end, ..) =

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use unkind_core::suite::{Problem, nearest, top_keys};
+use unkind_core::suite::{FileProblem, nearest, top_keys};
 
 #[derive(Default)]
-pub struct Found {
+pub struct FoundSuites {
     pub files: Vec<PathBuf>,
     /// YAML that is neither a suite nor plainly something else. The user is told, since the guess may be wrong.
     pub passed_over: Vec<PathBuf>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FileProblem>,
 }
 
 #[derive(PartialEq)]
@@ -22,8 +22,8 @@ enum Guess {
     Unsure,
 }
 
-pub fn suites(paths: &[PathBuf]) -> Found {
-    let mut found = Found::default();
+pub fn suites(paths: &[PathBuf]) -> FoundSuites {
+    let mut found = FoundSuites::default();
     for path in paths {
         let before = found.files.len();
         if path.is_dir() {
@@ -34,16 +34,18 @@ pub fn suites(paths: &[PathBuf]) -> Found {
         if found.files.len() == before {
             let message = "no suite in this folder; a suite is a .yaml or .yml file with version, name and steps, \
                            and `unkind init` writes one";
-            found.problems.push(Problem::new(path, None, message));
+            found.problems.push(FileProblem::new(path, None, message));
         }
     }
     found
 }
 
-fn search(folder: &Path, found: &mut Found) {
+fn search(folder: &Path, found: &mut FoundSuites) {
     let entries = WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter();
     for entry in entries.filter_entry(|entry| !name_of(entry.path()).starts_with('.')) {
-        let Ok(entry) = entry.map_err(|error| found.problems.push(Problem::new(folder, None, error))) else { continue };
+        let Ok(entry) = entry.map_err(|error| found.problems.push(FileProblem::new(folder, None, error))) else {
+            continue;
+        };
         let (path, name) = (entry.path(), name_of(entry.path()));
         if !name.ends_with(".yaml") && !name.ends_with(".yml") {
             continue;

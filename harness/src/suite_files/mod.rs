@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 pub use find::is_suite;
 
 use crate::report::output;
-use unkind_core::suite::{self, At, Host, Invalid, Overrides, Problem, Suite, limits};
+use unkind_core::suite::{self, At, FileProblem, Host, Invalid, Overrides, Suite, limits};
 
 /// Reads the suites in files and folders, in the order given. A file that is named twice counts once.
 pub fn load(paths: &[PathBuf], overrides: &Overrides) -> Result<Vec<Suite>, Invalid> {
@@ -36,7 +36,7 @@ pub fn parse(text: &str, file: &Path, overrides: &Overrides) -> Result<Vec<Suite
 }
 
 /// Of another file of settings, within the limits of a suite.
-pub fn text(file: &Path) -> Result<String, Problem> {
+pub fn text(file: &Path) -> Result<String, FileProblem> {
     ThisMachine.text(file)
 }
 
@@ -56,18 +56,18 @@ impl Host for ThisMachine {
         fs::canonicalize(folder).unwrap_or_else(|_| folder.to_owned())
     }
 
-    fn text(&self, file: &Path) -> Result<String, Problem> {
+    fn text(&self, file: &Path) -> Result<String, FileProblem> {
         let bytes =
-            head_of(file).map_err(|error| Problem::new(file, None, format!("cannot read this file: {error}")))?;
+            head_of(file).map_err(|error| FileProblem::new(file, None, format!("cannot read this file: {error}")))?;
         if bytes.len() > limits::FILE_BYTES {
             let limit = limits::FILE_BYTES >> 20;
-            return Err(Problem::new(file, None, format!("the file is larger than the limit of {limit} MiB")));
+            return Err(FileProblem::new(file, None, format!("the file is larger than the limit of {limit} MiB")));
         }
         String::from_utf8(bytes).map_err(|error| {
             let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
             let column = good.chars().rev().take_while(|c| *c != '\n').count() as u32 + 1;
             let at = At { line: good.matches('\n').count() as u32 + 1, column };
-            Problem::new(file, Some(at), "not UTF-8 text; save the file as UTF-8")
+            FileProblem::new(file, Some(at), "not UTF-8 text; save the file as UTF-8")
         })
     }
 

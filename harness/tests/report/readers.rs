@@ -6,7 +6,7 @@ use std::process::Command;
 use junit_parser::TestStatus;
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
-use unkind::report::Files;
+use unkind::report::ReportFiles;
 use unkind::report::{Event, Report};
 
 use super::{every_verdict, report, save};
@@ -15,7 +15,7 @@ use super::{every_verdict, report, save};
 fn reports() -> TempDir {
     let out = tempdir().unwrap();
     for arch in ["amd64", "arm64"] {
-        Files::new(out.path()).on(Event::RunFinished(&serde_json::from_value(every_verdict(arch)).unwrap()));
+        ReportFiles::new(out.path()).on(Event::RunFinished(&serde_json::from_value(every_verdict(arch)).unwrap()));
     }
     assert_eq!(report(out.path(), ". --out . --expect lost").output().unwrap().status.code(), Some(1));
     out

@@ -59,7 +59,7 @@ pub enum Health {
     },
 }
 
-pub struct Check<'a> {
+pub struct HealthWait<'a> {
     spec: &'a AttemptSpec,
     goal: Goal,
     pub began: f64,
@@ -71,7 +71,7 @@ pub struct Check<'a> {
     tally: Tally<'a>,
     healthy_since: Option<f64>,
     last_restart: Option<Problem>,
-    run: Run,
+    run: HealthRun,
     /// Nothing is healthy while a type cannot be listed, as its objects may have failed unseen.
     unreadable: Vec<Problem>,
     /// When to try listing those again. `None` while that is under way.
@@ -94,7 +94,7 @@ struct Closing {
 }
 
 /// The state of `healthy.run`.
-enum Run {
+enum HealthRun {
     NotAsked,
     Due,
     Running,
@@ -102,7 +102,7 @@ enum Run {
     Passed,
 }
 
-impl<'a> Check<'a> {
+impl<'a> HealthWait<'a> {
     pub fn begin(spec: &'a AttemptSpec, goal: Goal, objects: &Objects, now: f64) -> Self {
         // Without kind's own pod network, it is judged with whatever brings one: the steps, or a DaemonSet in `setup`.
         let brought = || objects.existing().any(|object| object.is("apps", "DaemonSet") && objects.is_touched(object));
@@ -119,7 +119,7 @@ impl<'a> Check<'a> {
             last_restart: None,
             unreadable: Vec::new(),
             sync_at: None,
-            run: if goal.installed && spec.healthy.run.is_some() { Run::Due } else { Run::NotAsked },
+            run: if goal.installed && spec.healthy.run.is_some() { HealthRun::Due } else { HealthRun::NotAsked },
             closing: Closing::default(),
             settling: goal.is_last.then(|| Settling::new(&spec.end_state, now + goal.within, goal.awaits_rest)),
             watched: 0.0,
@@ -171,13 +171,16 @@ impl<'a> Check<'a> {
     }
 
     pub fn is_running_command(&self) -> bool {
-        matches!(self.run, Run::Running)
+        matches!(self.run, HealthRun::Running)
     }
 
     pub fn command_ended(&mut self, at: f64, end: StepEnd, output: &str) {
         if self.is_running_command() {
-            self.run =
-                if end == StepEnd::Exit(0) { Run::Passed } else { Run::Failed { at, end, output: output.into() } };
+            self.run = if end == StepEnd::Exit(0) {
+                HealthRun::Passed
+            } else {
+                HealthRun::Failed { at, end, output: output.into() }
+            };
         }
     }
 
@@ -211,24 +214,24 @@ impl<'a> Check<'a> {
 
         let is_due = match &self.run {
             // Once started, it is left to finish: it may well start pods of its own, as `helm test` does.
-            Run::Running => return None,
+            HealthRun::Running => return None,
             _ if hold == Hold::Verdict => return None,
-            Run::Failed { at, end, output } if overdue && *at >= self.deadline => {
+            HealthRun::Failed { at, end, output } if overdue && *at >= self.deadline => {
                 let found = self
                     .healthy_since
                     .map_or_else(|| self.problems(objects), |since| self.look(since, objects).problems);
                 let problems = in_order([found, vec![run_problem(*end)]].concat());
                 return Some(Health::Unhealthy { problems, output: Some(output.clone()) });
             }
-            Run::Failed { at, .. } => overdue || now >= at + RETRY,
-            Run::Due => self.healthy_since.is_some(),
-            Run::NotAsked | Run::Passed => false,
+            HealthRun::Failed { at, .. } => overdue || now >= at + RETRY,
+            HealthRun::Due => self.healthy_since.is_some(),
+            HealthRun::NotAsked | HealthRun::Passed => false,
         };
         if let Some(killed) = self.killed.take() {
             return Some(Health::Unhealthy { problems: vec![killed], output: None });
         }
         if is_due {
-            self.run = Run::Running;
+            self.run = HealthRun::Running;
             commands.push(Command::RunHealth { limit: Duration::from_secs_f64((self.deadline - now).max(LEAST_RUN)) });
             return None;
         }
@@ -262,7 +265,7 @@ impl<'a> Check<'a> {
         }
         if self.now >= stable_at && !look.awaits_answer {
             if look.problems.is_empty() && look.undecided.is_none() {
-                let vacuous = self.tally.is_vacuous() && matches!(self.run, Run::NotAsked);
+                let vacuous = self.tally.is_vacuous() && matches!(self.run, HealthRun::NotAsked);
                 let settling = self.settling.as_ref();
                 let since = settling.and_then(|settling| settling.diverged_at).map_or(since, |at| at.max(since));
                 let end_state = settling.and_then(Settling::end_state);
@@ -303,13 +306,13 @@ impl<'a> Check<'a> {
 
     fn start_over(&mut self) {
         self.healthy_since = None;
-        if matches!(self.run, Run::Passed) {
-            self.run = Run::Due;
+        if matches!(self.run, HealthRun::Passed) {
+            self.run = HealthRun::Due;
         }
     }
 
     fn stable_at(&self) -> Option<f64> {
-        let since = self.healthy_since.filter(|_| matches!(self.run, Run::NotAsked | Run::Passed))?;
+        let since = self.healthy_since.filter(|_| matches!(self.run, HealthRun::NotAsked | HealthRun::Passed))?;
         Some(since + self.goal.stable_for)
     }
 
@@ -317,9 +320,9 @@ impl<'a> Check<'a> {
     pub fn wake_at(&self) -> Option<f64> {
         let deadline = Some(self.deadline).filter(|_| self.hold == Hold::Nothing);
         let own = match &self.run {
-            Run::Running => None,
+            HealthRun::Running => None,
             _ if self.hold == Hold::Verdict => None,
-            Run::Failed { at, .. } => Some(deadline.map_or(at + RETRY, |deadline| deadline.min(at + RETRY))),
+            HealthRun::Failed { at, .. } => Some(deadline.map_or(at + RETRY, |deadline| deadline.min(at + RETRY))),
             _ if self.stable_at().is_some() => self.look_at(),
             _ => deadline,
         };
@@ -328,7 +331,7 @@ impl<'a> Check<'a> {
 
     pub fn waiting_for(&self, objects: &Objects) -> String {
         match (self.healthy_since, &self.run) {
-            (_, Run::Running | Run::Failed { .. }) => "healthy.run to pass".into(),
+            (_, HealthRun::Running | HealthRun::Failed { .. }) => "healthy.run to pass".into(),
             (None, _) => health::summary(&self.problems(objects)),
             _ if self.hold == Hold::Verdict => "a fault to last as long as its `for`".into(),
             _ if !self.closing.last.problems.is_empty() => health::summary(&self.closing.last.problems),

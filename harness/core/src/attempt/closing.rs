@@ -12,8 +12,8 @@ use std::collections::HashMap;
 use super::objects::Objects;
 use crate::class::Class;
 use crate::evidence::{Object, Observed, Problem};
-use crate::health::probe::{self, Answer, Answers, Probe};
-use crate::health::runs::{Container, Run};
+use crate::health::probe::{self, Answer, Answers, HealthProbe};
+use crate::health::runs::{ContainerRun, RunningContainer};
 use crate::health::{self, Warning, config, job, webhook};
 
 /// The pause between two tries of a probe that fails, and between two looks at the objects.
@@ -49,7 +49,7 @@ pub struct Look {
     pub problems: Vec<Problem>,
     pub warnings: Vec<Warning>,
     /// What is to be tried now.
-    pub probes: Vec<Probe>,
+    pub probes: Vec<HealthProbe>,
     /// Whether one of those has not been tried before.
     pub awaits_answer: bool,
     /// What has yet to show whether it is sound. It is waited for, whatever `within` is.
@@ -73,7 +73,7 @@ struct Try {
 
 impl Tries {
     /// A probe that was `asked` for and has no answer was not tried, as in the journal of an earlier release.
-    pub fn add(&mut self, at: f64, asked: &[Probe], answers: &Answers) {
+    pub fn add(&mut self, at: f64, asked: &[HealthProbe], answers: &Answers) {
         let untried = asked.iter().filter(|probe| !answers.contains_key(&probe.key));
         for (key, &answer) in answers.iter().chain(untried.map(|probe| (&probe.key, &Answer::Untried))) {
             let passed = |answer| answer == Answer::Passed;
@@ -128,7 +128,7 @@ impl<'a> View<'a> {
     fn assess(&self, object: &Object, look: &mut Look) {
         match health::assess(&self.objects.index, object) {
             Some(finding) if finding.fails => look.problems.push(finding.problem(object)),
-            Some(health::Finding { class: Some(class), unhealthy, .. }) => {
+            Some(health::HealthFinding { class: Some(class), unhealthy, .. }) => {
                 look.warnings.push(Warning { class, object: object.reference(), message: unhealthy.to_string() });
             }
             _ => {}
@@ -136,7 +136,7 @@ impl<'a> View<'a> {
     }
 
     /// The probe's last answer. It is asked for if there is none, or if `again` says so of it.
-    fn ask(&self, probe: Probe, look: &mut Look, again: impl Fn(&Try) -> bool) -> Option<&'a Try> {
+    fn ask(&self, probe: HealthProbe, look: &mut Look, again: impl Fn(&Try) -> bool) -> Option<&'a Try> {
         let last = self.tries.0.get(&probe.key);
         look.awaits_answer |= last.is_none();
         if last.is_none_or(|last| self.now >= last.at + AGAIN && again(last)) && !look.probes.contains(&probe) {
@@ -169,7 +169,7 @@ impl<'a> View<'a> {
         if job::job_of(index, pod).is_some() {
             return;
         }
-        for container in Container::running_in(pod) {
+        for container in RunningContainer::running_in(pod) {
             let Some(run) = runs.of(container) else { continue };
             look.warnings.extend(config::stale(container, run, before, index));
             if self.objects.is_touched(pod) {
@@ -179,7 +179,7 @@ impl<'a> View<'a> {
         }
     }
 
-    fn crashed(&self, container: Container, run: &Run, look: &mut Look) {
+    fn crashed(&self, container: RunningContainer, run: &ContainerRun, look: &mut Look) {
         let Some(lived) = run.crashed_after else { return };
         // Its times are in whole seconds, and no two runs are quite alike.
         let outlived_at = run.began + lived * 1.25 + 2.0;
@@ -190,7 +190,7 @@ impl<'a> View<'a> {
     }
 
     /// The kill itself is seen by the check.
-    fn liveness(&self, container: Container, run: &Run, look: &mut Look) {
+    fn liveness(&self, container: RunningContainer, run: &ContainerRun, look: &mut Look) {
         let spec = &container.spec["livenessProbe"];
         let setting = |field, default| spec[field].as_f64().unwrap_or(default);
         let round = setting("periodSeconds", 10.0) + setting("timeoutSeconds", 1.0);
@@ -203,7 +203,7 @@ impl<'a> View<'a> {
 
         let reported = run.probe_failures.last().copied().filter(|at| self.now < at + round + AGAIN);
         let is_news = |tried: &Try| reported.is_some_and(|at| at > tried.at);
-        let own = Probe::of_liveness(container)
+        let own = HealthProbe::of_liveness(container)
             .and_then(|probe| self.ask(probe, look, |tried| fails(tried) || is_news(tried)));
         // A pass of our own answers a report, unless the kubelet has since shown that it sees something else.
         let answers = |own: &Try| own.answer == Answer::Passed && !is_news(own) && !spec["grpc"].is_object();
@@ -217,7 +217,7 @@ impl<'a> View<'a> {
     fn dns(&self, look: &mut Look) {
         let Some(service) = dns_that_worked(self.objects).filter(|service| (self.counts)(service)) else { return };
         let fails = |tried: &Try| matches!(tried.answer, Answer::Failed | Answer::TimedOut);
-        let Some(probe) = Probe::of_dns(&self.objects.index) else {
+        let Some(probe) = HealthProbe::of_dns(&self.objects.index) else {
             return look.problems.extend(dns_gone(self.objects, self.counts));
         };
         match self.ask(probe, look, fails).filter(|last| fails(last)) {
@@ -241,7 +241,7 @@ pub fn dns_gone(objects: &Objects, counts: &dyn Fn(&Object) -> bool) -> Option<P
     let was = dns_that_worked(objects).filter(|service| counts(service))?;
     let what = match probe::dns_service(&objects.index) {
         None => "was deleted",
-        Some(_) if Probe::of_dns(&objects.index).is_none() => "has no ready pod left",
+        Some(_) if HealthProbe::of_dns(&objects.index).is_none() => "has no ready pod left",
         Some(_) => return None,
     };
     let message = format!("{what}, so cluster DNS, which worked before the steps, no longer does");

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::health::probe::Probe;
+use crate::health::probe::HealthProbe;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Command {
@@ -25,7 +25,7 @@ pub enum Command {
     /// `Synced`
     Sync,
     /// `Probed`
-    Probe(Vec<Probe>),
+    Probe(Vec<HealthProbe>),
     /// `Collected`
     Collect { logs: bool },
     /// `MachineChecked`

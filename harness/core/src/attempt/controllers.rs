@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::children;
 use super::objects::Objects;
-use crate::end_state::{Deed, EndState, Outcome, Past};
+use crate::end_state::{Deed, EndState, ObjectOutcome, Past};
 use crate::evidence::{Object, Observed};
 use crate::health;
 
@@ -18,7 +18,7 @@ const REMEMBERED: usize = 32;
 
 /// By uid, the objects that pods under test have written.
 #[derive(Default)]
-pub struct PodWrites(HashMap<String, Written>);
+pub struct WrittenByPods(HashMap<String, Written>);
 
 pub struct Written {
     pub was_made: bool,
@@ -27,7 +27,7 @@ pub struct Written {
     pub times: VecDeque<f64>,
 }
 
-impl PodWrites {
+impl WrittenByPods {
     pub fn add(&mut self, at: f64, uid: &str, created: bool) {
         let new = || Written { was_made: created, first_at: at, times: VecDeque::new() };
         let times = &mut self.0.entry(uid.into()).or_insert_with(new).times;
@@ -51,7 +51,7 @@ pub fn end_state(objects: &Objects, counts: &dyn Fn(&Object) -> bool) -> EndStat
     let outcome = |seen: &Observed| {
         let deed = deed(seen, objects).filter(|_| counts(&seen.object))?;
         let has_settled = !is_unsettled(&seen.object, objects);
-        Some(Outcome::of(&seen.object, deed, Past { written_once: seen.changed_at.is_none(), has_settled }))
+        Some(ObjectOutcome::of(&seen.object, deed, Past { written_once: seen.changed_at.is_none(), has_settled }))
     };
     let end_state: EndState = objects.all().filter_map(outcome).collect();
     end_state.with_children(&children::existing(objects, counts))

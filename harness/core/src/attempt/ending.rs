@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::check::Check;
+use super::check::HealthWait;
 use super::outcome::Outcome;
 use super::recovery::Recovering;
 use super::{Command, Known, blame};
@@ -16,10 +16,10 @@ pub struct Ending<'a> {
     step: Option<usize>,
     /// As things stood at the end, before anything was lifted or retried.
     pub evidence: Evidence,
-    stage: Stage<'a>,
+    stage: EndingStage<'a>,
 }
 
-enum Stage<'a> {
+enum EndingStage<'a> {
     Collecting,
     Lifting,
     CheckingMachine,
@@ -30,43 +30,43 @@ enum Stage<'a> {
 impl<'a> Ending<'a> {
     pub fn begin(step: Option<usize>, evidence: Evidence, known: &mut Known) -> Self {
         known.commands.extend([Command::Cancel, Command::Collect { logs: step.is_some() }]);
-        Self { step, evidence, stage: Stage::Collecting }
+        Self { step, evidence, stage: EndingStage::Collecting }
     }
 
     /// For an attempt whose first step never ran.
     pub fn at_once(evidence: Evidence) -> Self {
-        Self { step: None, evidence, stage: Stage::MachineChecked }
+        Self { step: None, evidence, stage: EndingStage::MachineChecked }
     }
 
-    pub fn check(&mut self) -> Option<&mut Check<'a>> {
+    pub fn check(&mut self) -> Option<&mut HealthWait<'a>> {
         match &mut self.stage {
-            Stage::Recovering(recovering) => recovering.0.check(),
+            EndingStage::Recovering(recovering) => recovering.0.check(),
             _ => None,
         }
     }
 
     pub fn observe(&mut self, saw: &Observation, known: &mut Known) {
         match (&mut self.stage, saw) {
-            (Stage::Collecting, Observation::Collected { logs, api_clients, pulls }) => {
+            (EndingStage::Collecting, Observation::Collected { logs, api_clients, pulls }) => {
                 let evidence = &mut self.evidence;
                 (evidence.logs, evidence.api_clients, evidence.pulls) =
                     (logs.clone(), api_clients.clone(), pulls.clone());
-                self.stage = Stage::Lifting;
+                self.stage = EndingStage::Lifting;
             }
-            (Stage::CheckingMachine, Observation::MachineChecked { defects, node_logs }) => {
+            (EndingStage::CheckingMachine, Observation::MachineChecked { defects, node_logs }) => {
                 known.defects.extend_from_slice(defects);
                 self.evidence.node_logs.clone_from(node_logs);
-                self.stage = Stage::MachineChecked;
+                self.stage = EndingStage::MachineChecked;
             }
-            (Stage::Recovering(recovering), saw) => recovering.0.observe(saw),
+            (EndingStage::Recovering(recovering), saw) => recovering.0.observe(saw),
             _ => {}
         }
     }
 
     pub fn advance(&mut self, known: &mut Known<'a>) -> Option<Outcome> {
         match &mut self.stage {
-            Stage::Collecting | Stage::CheckingMachine => None,
-            Stage::Lifting => {
+            EndingStage::Collecting | EndingStage::CheckingMachine => None,
+            EndingStage::Lifting => {
                 let now = known.now;
                 known.commands.extend(known.faults.iter_mut().filter_map(|fault| fault.lift(now)));
                 if !known.faults_are_settled() {
@@ -76,18 +76,18 @@ impl<'a> Ending<'a> {
                     return Some(self.survived(known));
                 }
                 known.commands.push(Command::CheckMachine);
-                self.stage = Stage::CheckingMachine;
+                self.stage = EndingStage::CheckingMachine;
                 None
             }
-            Stage::MachineChecked => match self.blame(known) {
+            EndingStage::MachineChecked => match self.blame(known) {
                 Outcome::Failed(diagnosis, _) if self.can_try_recovery(known) => {
                     let recovering = Recovering::begin(self.step?, &self.evidence, &diagnosis, known);
-                    self.stage = Stage::Recovering(Box::new((recovering, diagnosis)));
+                    self.stage = EndingStage::Recovering(Box::new((recovering, diagnosis)));
                     self.advance(known)
                 }
                 outcome => Some(outcome),
             },
-            Stage::Recovering(recovering) => {
+            EndingStage::Recovering(recovering) => {
                 let (recovering, diagnosis) = &mut **recovering;
                 if let Some(defect) = known.defects.first() {
                     known.notes.push(format!("recovery could not be judged: {}", defect.message));

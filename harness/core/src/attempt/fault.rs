@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Command;
 use super::objects::Objects;
-use crate::evidence::{Evidence, Moment, Source, owners};
+use crate::evidence::{Evidence, Moment, MomentSource, owners};
 use crate::results::FaultResult;
 use crate::span;
 use crate::suite::{Fault, Step};
@@ -12,7 +12,7 @@ use crate::suite::{Fault, Step};
 pub struct FaultState<'a> {
     index: usize,
     fault: &'a Fault,
-    stage: Stage,
+    stage: FaultStage,
     /// Of this arming: each runs from a first hit, on one workload or, under `None`, on any.
     windows: BTreeMap<Option<String>, Window>,
     /// The longest that any window was open.
@@ -24,7 +24,7 @@ pub struct FaultState<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum FaultStage {
     Off,
     Arming,
     Armed {
@@ -47,7 +47,7 @@ impl<'a> FaultState<'a> {
         Self {
             index,
             fault,
-            stage: Stage::Off,
+            stage: FaultStage::Off,
             windows: Default::default(),
             longest: 0.0,
             by_workload: Default::default(),
@@ -67,37 +67,37 @@ impl<'a> FaultState<'a> {
 
     /// Whether no command about it awaits its answer.
     pub fn is_settled(&self) -> bool {
-        !matches!(self.stage, Stage::Arming | Stage::Lifting { .. })
+        !matches!(self.stage, FaultStage::Arming | FaultStage::Lifting { .. })
     }
 
     pub fn arm_for(&mut self, step: &Step) -> Option<Command> {
         let due = self.spans_attempt() || self.fault.during.contains(&step.name);
-        (due && !step.precondition && self.stage == Stage::Off).then(|| {
-            self.stage = Stage::Arming;
+        (due && !step.precondition && self.stage == FaultStage::Off).then(|| {
+            self.stage = FaultStage::Arming;
             self.windows.clear();
             Command::Arm { fault: self.index }
         })
     }
 
     pub fn armed(&mut self, at: f64) {
-        if self.stage == Stage::Arming {
-            self.stage = Stage::Armed { at };
+        if self.stage == FaultStage::Arming {
+            self.stage = FaultStage::Armed { at };
         }
     }
 
     pub fn hit(&mut self, at: f64, workload: &str, times: u64) {
         let key = self.fault.lasts_for_each_workload().then(|| workload.to_owned());
         let can_open = match self.stage {
-            Stage::Off | Stage::Spent => return,
-            Stage::Arming | Stage::Armed { .. } => true,
+            FaultStage::Off | FaultStage::Spent => return,
+            FaultStage::Arming | FaultStage::Armed { .. } => true,
             // A first hit that crossed the order to lift would get none of its `for`.
-            Stage::Lifting { .. } => self.fault.lasts.is_none(),
+            FaultStage::Lifting { .. } => self.fault.lasts.is_none(),
         };
         if times == 0 || !(can_open || self.windows.contains_key(&key)) {
             return;
         }
         if self.windows.is_empty() {
-            self.moments.push(Moment::new(at, Source::Fault, self.name(), "first hit"));
+            self.moments.push(Moment::new(at, MomentSource::Fault, self.name(), "first hit"));
         }
         self.windows.entry(key).or_insert(Window { opened: at, closed: false });
         *self.by_workload.entry(workload.into()).or_default() += times;
@@ -111,26 +111,27 @@ impl<'a> FaultState<'a> {
     }
 
     pub fn lift(&mut self, now: f64) -> Option<Command> {
-        let Stage::Armed { at } = self.stage else { return None };
-        self.stage = Stage::Lifting { armed_at: at };
+        let FaultStage::Armed { at } = self.stage else { return None };
+        self.stage = FaultStage::Lifting { armed_at: at };
         self.longest = self.windows.values().map(|window| now - window.opened).fold(self.longest, f64::max);
         Some(Command::Lift { fault: self.index })
     }
 
     pub fn lifted(&mut self, now: f64) {
         match self.stage {
-            Stage::Lifting { armed_at } => {
-                self.moments.push(Moment::new(armed_at, Source::Fault, self.name(), self.fault.to_string()).until(now));
+            FaultStage::Lifting { armed_at } => {
+                self.moments
+                    .push(Moment::new(armed_at, MomentSource::Fault, self.name(), self.fault.to_string()).until(now));
             }
-            Stage::Arming => {}
-            Stage::Off | Stage::Armed { .. } | Stage::Spent => return,
+            FaultStage::Arming => {}
+            FaultStage::Off | FaultStage::Armed { .. } | FaultStage::Spent => return,
         }
-        self.stage = if self.spans_attempt() { Stage::Spent } else { Stage::Off };
+        self.stage = if self.spans_attempt() { FaultStage::Spent } else { FaultStage::Off };
     }
 
     /// When the next `for` is over.
     pub fn next_end(&self) -> Option<f64> {
-        let lasts = self.fault.lasts.filter(|_| matches!(self.stage, Stage::Armed { .. }))?.as_secs_f64();
+        let lasts = self.fault.lasts.filter(|_| matches!(self.stage, FaultStage::Armed { .. }))?.as_secs_f64();
         self.windows.values().filter(|window| !window.closed).map(|window| window.opened + lasts).reduce(f64::min)
     }
 

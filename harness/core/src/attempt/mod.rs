@@ -28,16 +28,16 @@ pub use command::Command;
 pub use outcome::Conclusion;
 pub use replay::{as_shown, replay, trimmed};
 
-use self::check::{Check, Goal};
+use self::check::{Goal, HealthWait};
 use self::ending::Ending;
 use self::fault::FaultState;
 use self::objects::Objects;
-use self::steps::{End, Steps};
+use self::steps::{End, StepsUnderway};
 use crate::end_state::EndState;
 use crate::evidence::{self, Denial, Evidence, Failure, Moment, Object, Problem, StepRecord};
 use crate::facts::Readings;
 use crate::health::Warning;
-use crate::health::probe::{Answer, Probe};
+use crate::health::probe::{Answer, HealthProbe};
 use crate::journal::{AttemptSpec, Defect, Entry, Observation};
 use crate::results::Downtime;
 use crate::suite::Fault;
@@ -49,7 +49,7 @@ pub struct StateMachine<'a> {
 
 enum Phase<'a> {
     New,
-    Steps(Box<Steps<'a>>),
+    Steps(Box<StepsUnderway<'a>>),
     Ending(Box<Ending<'a>>),
     Done(Box<Conclusion>),
 }
@@ -159,7 +159,7 @@ impl<'a> StateMachine<'a> {
                 check.iter_mut().for_each(|check| check.command_ended(now, *end, output));
             }
             Observation::Probed(answers) if !has_begun => {
-                known.objects.dns_worked = answers.get(Probe::DNS) == Some(&Answer::Passed);
+                known.objects.dns_worked = answers.get(HealthProbe::DNS) == Some(&Answer::Passed);
             }
             Observation::Probed(answers) => check.iter_mut().for_each(|check| check.probed(now, answers)),
             Observation::Denied { workload, caller, permission } => {
@@ -195,7 +195,7 @@ impl<'a> StateMachine<'a> {
     fn next_phase(&mut self, saw: &Observation) -> Option<Phase<'a>> {
         let known = &mut self.known;
         let ending = match (&mut self.phase, saw) {
-            (Phase::New, Observation::Began) => return Some(Phase::Steps(Steps::new().into())),
+            (Phase::New, Observation::Began) => return Some(Phase::Steps(StepsUnderway::new().into())),
             (Phase::New, Observation::WrongArchitecture { image, message }) => {
                 let failure = Failure::Image { image: image.clone(), message: message.clone() };
                 Ending::at_once(known.evidence(Some(failure), Vec::new()))
@@ -224,7 +224,7 @@ impl<'a> StateMachine<'a> {
 }
 
 impl<'a> Phase<'a> {
-    fn check(&mut self) -> Option<&mut Check<'a>> {
+    fn check(&mut self) -> Option<&mut HealthWait<'a>> {
         match self {
             Self::Steps(steps) => steps.check(),
             Self::Ending(ending) => ending.check(),
@@ -255,8 +255,8 @@ impl<'a> Known<'a> {
         Goal { within, stable_for, installed, is_last, awaits_rest }
     }
 
-    fn check(&self, goal: Goal) -> Check<'a> {
-        Check::begin(self.spec, goal, &self.objects, self.now)
+    fn check(&self, goal: Goal) -> HealthWait<'a> {
+        HealthWait::begin(self.spec, goal, &self.objects, self.now)
     }
 
     /// Less those of pods that the suite ignores.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::controllers::PodWrites;
+use super::controllers::WrittenByPods;
 use crate::evidence::{ClusterEvent, Denials, Object, ObjectRef, Observed, Problem, ResourceType, Snapshot, owners};
 use crate::health::runs::Runs;
 use crate::health::{self, Index, Overlap};
@@ -45,7 +45,7 @@ pub struct Objects {
     pub index: Index,
     pub before: Index,
     pub runs: Runs,
-    pub pod_writes: PodWrites,
+    pub pod_writes: WrittenByPods,
     /// In the order in which they were seen.
     pub overlaps: Vec<Overlap>,
     /// Whether cluster DNS answered before the first step.

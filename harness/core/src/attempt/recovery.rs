@@ -1,6 +1,6 @@
 //! After a failure, with the faults lifted: does the cluster heal by itself, on a retry, or never?
 
-use super::check::{Check, Goal, Health, Hold};
+use super::check::{Goal, Health, HealthWait, Hold};
 use super::{Command, Known};
 use crate::diagnose::{Class, Diagnosis, diagnose_log, quote};
 use crate::evidence::{Evidence, Failure, Object, StepEnd};
@@ -17,15 +17,15 @@ pub struct Recovering<'a> {
     step: usize,
     /// Who gave up: the installer, or the health check.
     waiter: &'static str,
-    stage: Stage<'a>,
+    stage: RecoveryStage<'a>,
 }
 
-enum Stage<'a> {
-    Waiting(Check<'a>),
+enum RecoveryStage<'a> {
+    Waiting(HealthWait<'a>),
     RetryDue,
     Retrying,
     Retried { end: StepEnd, output: String },
-    Checking(Check<'a>),
+    Checking(HealthWait<'a>),
 }
 
 pub struct Recovered {
@@ -44,23 +44,23 @@ impl<'a> Recovering<'a> {
         let gave_up_waiting = diagnosis.deadline.is_some() && diagnosis.class != Class::ApiServerUnavailable;
         let stage = if !step_failed || (gave_up_waiting && !evidence.problems.is_empty()) {
             let (goal, back_off) = (known.goal(step), back_off(known).filter(|_| !known.faults.is_empty()));
-            Stage::Waiting(known.check(Goal { within: goal.within.max(back_off.unwrap_or_default()), ..goal }))
+            RecoveryStage::Waiting(known.check(Goal { within: goal.within.max(back_off.unwrap_or_default()), ..goal }))
         } else {
-            Stage::RetryDue
+            RecoveryStage::RetryDue
         };
         Self { step, waiter: if step_failed { "the installer" } else { "the health check" }, stage }
     }
 
-    pub fn check(&mut self) -> Option<&mut Check<'a>> {
+    pub fn check(&mut self) -> Option<&mut HealthWait<'a>> {
         match &mut self.stage {
-            Stage::Waiting(check) | Stage::Checking(check) => Some(check),
+            RecoveryStage::Waiting(check) | RecoveryStage::Checking(check) => Some(check),
             _ => None,
         }
     }
 
     pub fn observe(&mut self, saw: &Observation) {
-        if let (Stage::Retrying, Observation::StepEnded { end, output, .. }) = (&self.stage, saw) {
-            self.stage = Stage::Retried { end: *end, output: output.clone() };
+        if let (RecoveryStage::Retrying, Observation::StepEnded { end, output, .. }) = (&self.stage, saw) {
+            self.stage = RecoveryStage::Retried { end: *end, output: output.clone() };
         }
     }
 
@@ -70,7 +70,7 @@ impl<'a> Recovering<'a> {
         let mut retry_class = None;
         let still = loop {
             self.stage = match &mut self.stage {
-                Stage::Waiting(check) => {
+                RecoveryStage::Waiting(check) => {
                     let health = check.advance(known.now, Hold::Nothing, &known.objects, &mut known.commands)?;
                     if let Health::Healthy { since, vacuous: false, .. } = health {
                         let (seconds, who) = (since - check.began, self.waiter);
@@ -83,21 +83,23 @@ impl<'a> Recovering<'a> {
                             sentence,
                         });
                     }
-                    Stage::RetryDue
+                    RecoveryStage::RetryDue
                 }
-                Stage::RetryDue => {
+                RecoveryStage::RetryDue => {
                     known.commands.push(Command::RunStep { step: self.step, retry: true });
-                    Stage::Retrying
+                    RecoveryStage::Retrying
                 }
-                Stage::Retrying => return None,
-                Stage::Retried { end: StepEnd::Exit(0), .. } => Stage::Checking(known.check(known.goal(self.step))),
-                Stage::Retried { end: StepEnd::TimedOut, .. } => break "the step timed out".into(),
-                Stage::Retried { end: StepEnd::Exit(code), output } => {
+                RecoveryStage::Retrying => return None,
+                RecoveryStage::Retried { end: StepEnd::Exit(0), .. } => {
+                    RecoveryStage::Checking(known.check(known.goal(self.step)))
+                }
+                RecoveryStage::Retried { end: StepEnd::TimedOut, .. } => break "the step timed out".into(),
+                RecoveryStage::Retried { end: StepEnd::Exit(code), output } => {
                     retry_class = diagnose_log(output.as_bytes()).ok().map(|diagnosis| diagnosis.class);
                     let last = output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("no output");
                     break format!("exit {code}: {}", quote(last, 300));
                 }
-                Stage::Checking(check) => {
+                RecoveryStage::Checking(check) => {
                     match check.advance(known.now, Hold::Nothing, &known.objects, &mut known.commands)? {
                         Health::Unhealthy { problems, .. } => break health::summary(&problems),
                         Health::Healthy { .. } => {

@@ -1,10 +1,10 @@
 //! The steps of an attempt, one after another, each under its faults and followed by its health check.
 
-use super::check::{Check, Goal, Health, Hold, is_ignored};
+use super::check::{Goal, Health, HealthWait, Hold, is_ignored};
 use super::expect::Expectations;
 use super::hopeless::Hopeless;
 use super::{Command, Known, notes};
-use crate::evidence::{Failure, Moment, Object, Observed, Problem, Source, StepEnd, StepRecord};
+use crate::evidence::{Failure, Moment, MomentSource, Object, Observed, Problem, StepEnd, StepRecord};
 use crate::health::{self, Warning};
 use crate::journal::{AttemptSpec, Observation};
 use crate::suite::Step;
@@ -12,15 +12,15 @@ use crate::suite::Step;
 /// What a step has waited for this long is worth telling.
 const LONG_WAIT: f64 = 5.0;
 
-pub struct Steps<'a> {
+pub struct StepsUnderway<'a> {
     /// Teardown's are counted on from the others.
     index: usize,
-    stage: Stage<'a>,
+    stage: StepStage<'a>,
     expected: Expectations,
     hopeless: Hopeless,
 }
 
-enum Stage<'a> {
+enum StepStage<'a> {
     Starting,
     /// Until the downtime probe knows which Services answer.
     AwaitingProbe,
@@ -31,7 +31,7 @@ enum Stage<'a> {
     Stopping(Vec<Problem>),
     Stopped(Vec<Problem>),
     Ended(StepEnd),
-    Checking(Check<'a>),
+    Checking(HealthWait<'a>),
     /// The old pods have until then to go, and children to follow their resources.
     AwaitingOldPods(f64),
     AwaitingDowntime,
@@ -40,7 +40,7 @@ enum Stage<'a> {
     Outlasting,
     Lifting,
     /// After `setup`: an inventory taken while its operators are still starting would not hold.
-    Settling(Check<'a>),
+    Settling(HealthWait<'a>),
 }
 
 /// How the steps went.
@@ -49,22 +49,22 @@ pub enum End {
     Failed { step: usize, failure: Failure, problems: Vec<Problem> },
 }
 
-impl<'a> Steps<'a> {
+impl<'a> StepsUnderway<'a> {
     pub fn new() -> Self {
-        Self { index: 0, stage: Stage::Starting, expected: Expectations::default(), hopeless: Hopeless::default() }
+        Self { index: 0, stage: StepStage::Starting, expected: Expectations::default(), hopeless: Hopeless::default() }
     }
 
-    pub fn check(&mut self) -> Option<&mut Check<'a>> {
+    pub fn check(&mut self) -> Option<&mut HealthWait<'a>> {
         match &mut self.stage {
-            Stage::Checking(check) | Stage::Settling(check) => Some(check),
+            StepStage::Checking(check) | StepStage::Settling(check) => Some(check),
             _ => None,
         }
     }
 
     pub fn wake_at(&self, known: &Known) -> Option<f64> {
         match self.stage {
-            Stage::AwaitingOldPods(until) => Some(until),
-            Stage::Running | Stage::Checking(_) if known.spec.fail_early => Some(self.hopeless.next_look),
+            StepStage::AwaitingOldPods(until) => Some(until),
+            StepStage::Running | StepStage::Checking(_) if known.spec.fail_early => Some(self.hopeless.next_look),
             _ => None,
         }
     }
@@ -76,8 +76,8 @@ impl<'a> Steps<'a> {
         let old = objects.all().filter(is_old).filter(|seen| seen.deleted_at.is_none()).map(|seen| &seen.object);
         let unready = |object: &Object| {
             let state = match self.stage {
-                Stage::Running | Stage::AwaitingOldPods(_) if object.terminating() => "is terminating".into(),
-                Stage::Running => health::problem(object)?,
+                StepStage::Running | StepStage::AwaitingOldPods(_) if object.terminating() => "is terminating".into(),
+                StepStage::Running => health::problem(object)?,
                 _ => return None,
             };
             objects.is_touched(object).then(|| Problem::of(object.reference(), state))
@@ -90,23 +90,23 @@ impl<'a> Steps<'a> {
     pub fn observe(&mut self, saw: &Observation, known: &mut Known<'a>) {
         self.expected.observe(saw);
         match (&self.stage, saw) {
-            (Stage::AwaitingProbe, Observation::Measuring) => self.stage = Stage::Ready,
-            (Stage::AwaitingDowntime, Observation::Measured(_)) => self.stage = Stage::Judging,
-            (Stage::Running, Observation::NothingToActOn { why }) => {
+            (StepStage::AwaitingProbe, Observation::Measuring) => self.stage = StepStage::Ready,
+            (StepStage::AwaitingDowntime, Observation::Measured(_)) => self.stage = StepStage::Judging,
+            (StepStage::Running, Observation::NothingToActOn { why }) => {
                 let action = known.spec.step(self.index).and_then(|step| step.action);
                 known.untested.extend(action.map(|action| format!("{action} had nothing to act on: {why}")));
             }
             _ => {}
         }
-        if let (Stage::Running | Stage::Stopping(_), Some(step)) = (&self.stage, known.spec.step(self.index))
+        if let (StepStage::Running | StepStage::Stopping(_), Some(step)) = (&self.stage, known.spec.step(self.index))
             && let Observation::StepEnded { started_at, ended_at, end, output }
             | Observation::StepInterrupted { started_at, ended_at, end, output } = saw
         {
             let is_second_run = known.steps.last().is_some_and(|last| last.name == step.name);
             let command = step.retry.as_ref().filter(|_| is_second_run).unwrap_or(&step.run).clone();
             match (&mut self.stage, saw) {
-                (Stage::Stopping(problems), _) => self.stage = Stage::Stopped(std::mem::take(problems)),
-                (_, Observation::StepEnded { .. }) => self.stage = Stage::Ended(*end),
+                (StepStage::Stopping(problems), _) => self.stage = StepStage::Stopped(std::mem::take(problems)),
+                (_, Observation::StepEnded { .. }) => self.stage = StepStage::Ended(*end),
                 _ => known.commands.push(Command::RunStep { step: self.index, retry: true }),
             }
             known.steps.push(StepRecord {
@@ -128,69 +128,69 @@ impl<'a> Steps<'a> {
             let Some(step) = known.spec.step(self.index) else { return self.settle(known) };
             self.stop_if_hopeless(step, known);
             self.stage = match &mut self.stage {
-                Stage::Stopped(problems) => {
+                StepStage::Stopped(problems) => {
                     let problems = std::mem::take(problems);
                     known.notes.push(format!("stopped early, as {}", health::summary(&problems)));
                     return Some(End::Failed { step: self.index, failure: Failure::Hopeless, problems });
                 }
                 // A step that is under way still gets its verdict, but no other starts under a fault that stuck.
-                Stage::Starting if known.lift_error.is_some() => return Some(End::Survived),
-                Stage::Starting if step.expect.max_downtime.is_some() => {
+                StepStage::Starting if known.lift_error.is_some() => return Some(End::Survived),
+                StepStage::Starting if step.expect.max_downtime.is_some() => {
                     known.commands.push(Command::StartMeasuring);
-                    Stage::AwaitingProbe
+                    StepStage::AwaitingProbe
                 }
-                Stage::Starting | Stage::Ready => {
+                StepStage::Starting | StepStage::Ready => {
                     known.commands.extend(known.faults.iter_mut().filter_map(|fault| fault.arm_for(step)));
-                    Stage::Arming
+                    StepStage::Arming
                 }
-                Stage::Arming if known.faults_are_settled() => {
+                StepStage::Arming if known.faults_are_settled() => {
                     self.expected = Expectations::of(step, known);
                     known.commands.push(Command::RunStep { step: self.index, retry: false });
-                    Stage::Running
+                    StepStage::Running
                 }
-                Stage::Ended(StepEnd::Exit(0)) if is_checked(known.spec, self.index) => {
-                    Stage::Checking(known.check(known.goal(self.index)))
+                StepStage::Ended(StepEnd::Exit(0)) if is_checked(known.spec, self.index) => {
+                    StepStage::Checking(known.check(known.goal(self.index)))
                 }
-                Stage::Ended(StepEnd::Exit(0)) => Stage::Outlasting,
-                Stage::Ended(_) if self.expected.blocked.is_some() => {
+                StepStage::Ended(StepEnd::Exit(0)) => StepStage::Outlasting,
+                StepStage::Ended(_) if self.expected.blocked.is_some() => {
                     return Some(self.unmet(Vec::from_iter(self.expected.blocked.clone())));
                 }
-                Stage::Ended(_) => {
+                StepStage::Ended(_) => {
                     let problems =
                         known.check(Goal { installed: false, ..known.goal(self.index) }).problems(&known.objects);
                     return Some(End::Failed { step: self.index, failure: Failure::Step, problems });
                 }
-                Stage::Checking(check) => {
+                StepStage::Checking(check) => {
                     let (health, began) = (check.advance(now, hold, &known.objects, &mut known.commands)?, check.began);
                     match self.judge(step, health, began, known) {
                         None if step.needs_a_running_system() => {
-                            Stage::AwaitingOldPods(now + known.goal(self.index).within)
+                            StepStage::AwaitingOldPods(now + known.goal(self.index).within)
                         }
-                        None => Stage::Outlasting,
+                        None => StepStage::Outlasting,
                         failed => return failed,
                     }
                 }
-                Stage::AwaitingOldPods(until) if now < *until && self.expected.is_worth_waiting(step, known) => {
+                StepStage::AwaitingOldPods(until) if now < *until && self.expected.is_worth_waiting(step, known) => {
                     return None;
                 }
-                Stage::AwaitingOldPods(_) if step.expect.max_downtime.is_some() => {
+                StepStage::AwaitingOldPods(_) if step.expect.max_downtime.is_some() => {
                     known.commands.push(Command::StopMeasuring);
-                    Stage::AwaitingDowntime
+                    StepStage::AwaitingDowntime
                 }
-                Stage::AwaitingOldPods(_) | Stage::Judging => match self.expected.broken(step, known) {
-                    broken if broken.is_empty() => Stage::Outlasting,
+                StepStage::AwaitingOldPods(_) | StepStage::Judging => match self.expected.broken(step, known) {
+                    broken if broken.is_empty() => StepStage::Outlasting,
                     broken => return Some(self.unmet(broken)),
                 },
-                Stage::Outlasting if hold != Hold::Verdict => {
+                StepStage::Outlasting if hold != Hold::Verdict => {
                     // After the last step all go at once, or a first hit could still come and get none of its `for`.
                     let is_last = known.spec.step(self.index + 1).is_none();
                     let ending = known.faults.iter_mut().filter(|fault| is_last || !fault.spans_attempt());
                     known.commands.extend(ending.filter_map(|fault| fault.lift(now)));
-                    Stage::Lifting
+                    StepStage::Lifting
                 }
-                Stage::Lifting if known.faults_are_settled() => {
+                StepStage::Lifting if known.faults_are_settled() => {
                     self.index += 1;
-                    Stage::Starting
+                    StepStage::Starting
                 }
                 _ => return None,
             };
@@ -198,16 +198,16 @@ impl<'a> Steps<'a> {
     }
 
     fn stop_if_hopeless(&mut self, step: &Step, known: &mut Known) {
-        if !known.spec.fail_early || !matches!(self.stage, Stage::Running | Stage::Checking(_)) {
+        if !known.spec.fail_early || !matches!(self.stage, StepStage::Running | StepStage::Checking(_)) {
             return;
         }
         let problems = self.hopeless.look(known);
         match self.stage {
             _ if problems.is_empty() => {}
-            Stage::Checking(_) => self.stage = Stage::Stopped(problems),
+            StepStage::Checking(_) => self.stage = StepStage::Stopped(problems),
             _ if step.action.is_none() => {
                 known.commands.push(Command::StopStep);
-                self.stage = Stage::Stopping(problems);
+                self.stage = StepStage::Stopping(problems);
             }
             _ => {}
         }
@@ -219,7 +219,7 @@ impl<'a> Steps<'a> {
 
     /// A fault that spans the attempt gets its `for` before teardown takes away what could meet it.
     fn hold(&self, known: &Known) -> Hold {
-        if !matches!(self.stage, Stage::Checking(_) | Stage::Outlasting) {
+        if !matches!(self.stage, StepStage::Checking(_) | StepStage::Outlasting) {
             return Hold::Nothing;
         }
         let is_last = self.index + 1 == known.spec.steps.len() || known.spec.step(self.index + 1).is_none();
@@ -255,7 +255,7 @@ impl<'a> Steps<'a> {
             }
         };
         let text = if problems.is_empty() { "healthy".into() } else { health::summary(&problems) };
-        let moment = Moment::new(began, Source::Health, &step.name, text).until(known.now);
+        let moment = Moment::new(began, MomentSource::Health, &step.name, text).until(known.now);
         known.moments.push(moment.bad_if(!problems.is_empty()));
         let failure = Failure::Unhealthy { within: goal.within, output };
         (!problems.is_empty()).then_some(End::Failed { step: self.index, failure, problems })
@@ -263,7 +263,7 @@ impl<'a> Steps<'a> {
 
     fn settle(&mut self, known: &mut Known<'a>) -> Option<End> {
         if known.spec.is_setup && self.check().is_none() {
-            self.stage = Stage::Settling(known.check(Goal { stable_for: 0.0, ..known.goal(self.index) }));
+            self.stage = StepStage::Settling(known.check(Goal { stable_for: 0.0, ..known.goal(self.index) }));
         }
         if let Some(check) = self.check()
             && let Health::Unhealthy { problems, .. } =

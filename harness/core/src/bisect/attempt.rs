@@ -1,10 +1,10 @@
 //! The attempt that a search asks for, and what its result shows.
 
 use super::axis::Axis;
-use super::bracket::Sample;
-use crate::evidence::Source;
+use super::bracket::BracketSample;
+use crate::evidence::MomentSource;
 use crate::key::{Key, Unit};
-use crate::results::{self, AttemptResult, Effect, Purpose, Results, SearchHead, Setting, Verdict};
+use crate::results::{self, AttemptResult, Effect, Purpose, Results, SearchHead, SearchSetting, Verdict};
 use crate::suite::{BASELINE, Fault, FaultKind, Scenario, Suite};
 
 #[derive(Debug, Clone)]
@@ -54,19 +54,19 @@ impl NextAttempt {
     }
 
     /// What the result shows of the fault. A baseline's has no setting.
-    pub fn setting(&self, result: &AttemptResult) -> Option<Setting> {
+    pub fn setting(&self, result: &AttemptResult) -> Option<SearchSetting> {
         let effect = effect(result, self.fault_in_question());
         let applied = self.applied(result).filter(|_| effect == Effect::Survived);
         let value = self.varied.map(|(_, value)| value);
-        (!self.is_baseline()).then_some(Setting { value, applied, purpose: self.purpose, effect })
+        (!self.is_baseline()).then_some(SearchSetting { value, applied, purpose: self.purpose, effect })
     }
 
     /// For the bracket, when a key was varied.
-    pub(crate) fn sample(&self, result: &AttemptResult) -> Option<Sample> {
-        let ((axis, value), Setting { applied, purpose, effect, .. }) = (self.varied?, result.setting?);
+    pub(crate) fn sample(&self, result: &AttemptResult) -> Option<BracketSample> {
+        let ((axis, value), SearchSetting { applied, purpose, effect, .. }) = (self.varied?, result.setting?);
         let broke_it = self.fault_in_question().filter(|_| effect == Effect::Broke);
         let hint = broke_it.and_then(|index| hint(result, &self.scenario.faults[index], axis.key, value));
-        Some(Sample { value: applied.unwrap_or(value), purpose, effect, hint, fell_short: applied.is_some() })
+        Some(BracketSample { value: applied.unwrap_or(value), purpose, effect, hint, fell_short: applied.is_some() })
     }
 
     fn fault_in_question(&self) -> Option<usize> {
@@ -120,8 +120,10 @@ fn effect(result: &AttemptResult, fault: Option<usize>) -> Effect {
 /// How long the install bore the fault.
 fn hint(result: &AttemptResult, fault: &Fault, key: Key, value: f64) -> Option<f64> {
     let deadline = result.diagnosis.as_ref().and_then(|diagnosis| diagnosis.deadline.as_ref());
-    let mut moments =
-        result.timeline.iter().filter(|moment| moment.source == Source::Fault && moment.subject == fault.kind.name());
+    let mut moments = result
+        .timeline
+        .iter()
+        .filter(|moment| moment.source == MomentSource::Fault && moment.subject == fault.kind.name());
     let first_hit = moments.find(|moment| moment.until.is_none());
     let since_hit = first_hit.map(|hit| deadline.and_then(|deadline| deadline.at).unwrap_or(result.seconds) - hit.at);
     // `for` counts from the first hit, and `delay` from the birth of each Service or pull.

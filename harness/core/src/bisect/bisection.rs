@@ -2,9 +2,9 @@
 
 use super::attempt::{NextAttempt, head};
 use super::axis::{Axis, Vary};
-use super::bracket::{Bracket, MOST_ATTEMPTS, Sample};
+use super::bracket::{Bracket, BracketSample, MOST_ATTEMPTS};
 use crate::results::{
-    AttemptResult, BisectResult, Effect, Outcome, Purpose, Requirement, ResultClass, Results, Search, SearchBody,
+    AttemptResult, BisectOutcome, BisectResult, Effect, Purpose, Requirement, ResultClass, Results, Search, SearchBody,
     SearchHead, Verdict,
 };
 use crate::suite::{Scenario, Suite, hint};
@@ -66,7 +66,7 @@ impl Bisection {
         for &(value, purpose) in &self.underway {
             let before = guessed.samples.iter().rfind(|sample| sample.value == value).map(|sample| sample.effect);
             let effect = before.unwrap_or(if value == guessed.harsh { Effect::Broke } else { Effect::Survived });
-            guessed.samples.push(Sample { value, purpose, effect, hint: None, fell_short: false });
+            guessed.samples.push(BracketSample { value, purpose, effect, hint: None, fell_short: false });
         }
         let (value, purpose) = guessed.next().filter(|_| baseline.verdict == Verdict::Passed)?;
         self.underway.push((value, purpose));
@@ -139,15 +139,17 @@ fn summary(bracket: &Bracket) -> String {
     let ends = ends.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let unconfirmed = if bracket.is_confirmed() { "" } else { " (not confirmed)" };
     match bracket.outcome() {
-        Outcome::Found => format!("{ends}{unconfirmed}"),
-        Outcome::NothingBreaks if bracket.fell_short() => format!("{ends}, and {FELL_SHORT}"),
-        Outcome::NothingBreaks => format!("nothing in the range breaks it: {ends}{unconfirmed}"),
-        Outcome::EverythingBreaks => format!("everything in the range breaks it: {ends}{unconfirmed}"),
-        Outcome::Noisy => {
+        BisectOutcome::Found => format!("{ends}{unconfirmed}"),
+        BisectOutcome::NothingBreaks if bracket.fell_short() => format!("{ends}, and {FELL_SHORT}"),
+        BisectOutcome::NothingBreaks => format!("nothing in the range breaks it: {ends}{unconfirmed}"),
+        BisectOutcome::EverythingBreaks => format!("everything in the range breaks it: {ends}{unconfirmed}"),
+        BisectOutcome::Noisy => {
             format!("noisy: it both passed and failed at {}; at worst it {ends}", show(bracket.wavering()))
         }
-        Outcome::NotMonotonic => format!("not monotonic: {ends}, yet survives {}", show(bracket.survived_beyond())),
-        Outcome::Inconclusive => {
+        BisectOutcome::NotMonotonic => {
+            format!("not monotonic: {ends}, yet survives {}", show(bracket.survived_beyond()))
+        }
+        BisectOutcome::Inconclusive => {
             let why = match bracket.samples.last().map(|sample| sample.effect) {
                 _ if bracket.next().is_some() => "the search was interrupted".into(),
                 _ if bracket.fell_short() => FELL_SHORT.into(),
@@ -223,7 +225,11 @@ mod tests {
                 bisection.record(&next, AttemptResult { setting: next.setting(&result), ..result });
             }
             let bracket = &bisection.bracket;
-            assert_eq!((bracket.outcome(), bracket.is_confirmed(), most), (Outcome::Found, true, 3), "seed {seed}");
+            assert_eq!(
+                (bracket.outcome(), bracket.is_confirmed(), most),
+                (BisectOutcome::Found, true, 3),
+                "seed {seed}"
+            );
             assert!(bracket.survives() < Some(15.0) && bracket.breaks() >= Some(15.0));
         }
     }

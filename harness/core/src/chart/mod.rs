@@ -15,7 +15,7 @@ pub mod suite_text;
 mod values;
 
 pub use release::{Chart, Input, Manifests, Operation, Place, Release, Sample, Source};
-pub use script::{Shell, relative, word};
+pub use script::{ScriptWriter, relative, word};
 pub use settings::{ChartSettings, SETTINGS_FILE};
 pub use software::{CiFile, Rendered, Software};
 pub use values::{Secret, SetFlag, Setting, Values};

@@ -16,19 +16,19 @@ const MOST_OF_A_KIND: usize = 3;
 
 /// A file, or one of a bundle's examples.
 #[derive(Debug, Clone)]
-pub struct Candidate {
+pub struct SampleFile {
     pub input: Input,
     pub objects: Vec<Object>,
 }
 
 /// One sample for each candidate that has a custom resource.
-pub fn all(candidates: &[Candidate], software: &Software) -> Vec<Rendered> {
+pub fn all(candidates: &[SampleFile], software: &Software) -> Vec<Rendered> {
     let leading = candidates.iter().filter(|candidate| candidate.objects.iter().any(health::is_custom));
     leading.map(|candidate| sample(candidate, candidates, software, false)).collect()
 }
 
 /// For each kind that the software defines, the smallest sample that needs no other CRD, and its spares.
-pub fn chosen(candidates: &[Candidate], software: &Software) -> Vec<Rendered> {
+pub fn chosen(candidates: &[SampleFile], software: &Software) -> Vec<Rendered> {
     let supplied = || software.setup.iter().chain([&software.current]).flat_map(|rendered| &rendered.objects);
     let is_own = |object: &&Object| software.current.objects.iter().any(|crd| serves(crd, object));
     let can_be_applied = |object: &Object| {
@@ -39,7 +39,7 @@ pub fn chosen(candidates: &[Candidate], software: &Software) -> Vec<Rendered> {
     let mut usable = candidates.to_vec();
     usable.retain(|candidate| candidate.objects.iter().all(can_be_applied));
     // One with no spec is a stub that its author never filled in.
-    let is_stub = |candidate: &Candidate| {
+    let is_stub = |candidate: &SampleFile| {
         candidate.objects.iter().all(|object| {
             object.as_object().is_some_and(|fields| fields.values().filter(|value| !value.is_null()).count() <= 3)
         })
@@ -48,7 +48,7 @@ pub fn chosen(candidates: &[Candidate], software: &Software) -> Vec<Rendered> {
         (is_stub(candidate), candidate.objects.iter().map(|object| object.to_string().len()).sum::<usize>())
     });
 
-    let kinds_in = |candidate: &Candidate| -> BTreeSet<String> {
+    let kinds_in = |candidate: &SampleFile| -> BTreeSet<String> {
         candidate.objects.iter().filter(is_own).map(|object| object.kind().into()).collect()
     };
     let (mut covered, mut samples) = (BTreeSet::new(), Vec::new());
@@ -69,7 +69,7 @@ fn serves(crd: &Object, object: &Object) -> bool {
 }
 
 /// It is named for the kind of its first custom resource.
-fn sample(own: &Candidate, others: &[Candidate], software: &Software, is_spare: bool) -> Rendered {
+fn sample(own: &SampleFile, others: &[SampleFile], software: &Software, is_spare: bool) -> Rendered {
     let mut parts = vec![own];
     for other in others {
         let is_new = |object: &Object| parts.iter().all(|part| objects::counterpart(object, &part.objects).is_none());
@@ -80,8 +80,8 @@ fn sample(own: &Candidate, others: &[Candidate], software: &Software, is_spare: 
     }
     let home = namespace_of(software);
     let given =
-        |part: &Candidate| part.objects.iter().all(|object| object.namespace().is_empty()).then(|| home.to_owned());
-    let resources_of = |part: &Candidate| {
+        |part: &SampleFile| part.objects.iter().all(|object| object.namespace().is_empty()).then(|| home.to_owned());
+    let resources_of = |part: &SampleFile| {
         let resource = |object: &Object| {
             let named = Some(object.namespace().to_owned()).filter(|name| !name.is_empty());
             let resource = format!("{}.{}/{}", object.kind().to_lowercase(), object.group(), object.name());
@@ -130,11 +130,11 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::chart::{Manifests, Operation, Place, Shell};
+    use crate::chart::{Manifests, Operation, Place, ScriptWriter};
 
-    fn file(name: &str, objects: &[Value]) -> Candidate {
+    fn file(name: &str, objects: &[Value]) -> SampleFile {
         let objects = objects.iter().cloned().map(Object::from).collect();
-        Candidate { input: Input::File(Place::Path(format!("/{name}").into())), objects }
+        SampleFile { input: Input::File(Place::Path(format!("/{name}").into())), objects }
     }
 
     fn object(version: &str, kind: &str, name: &str, spec: Value) -> Value {
@@ -160,7 +160,7 @@ mod tests {
         let [sample, large, stub] = &chosen(&candidates, &software)[..] else { panic!() };
         assert_eq!([sample, large, stub].map(|sample| sample.release.is_spare_sample()), [false, true, true]);
         assert_eq!(stub.objects[0].name(), "stub");
-        let shell = Shell { folder: "/".as_ref(), timeout: Duration::from_secs(9), uses_copies: false };
+        let shell = ScriptWriter { folder: "/".as_ref(), timeout: Duration::from_secs(9), uses_copies: false };
         assert_eq!(
             shell.step("", Operation::Replace, &sample.release).run,
             "kubectl delete --namespace ops ledger.a.test/small --timeout 9s\n\

@@ -14,16 +14,16 @@ const PLACEHOLDER: &str = "CHANGE-ME-PLEASE";
 
 /// Where and how the scripts will run.
 #[derive(Debug, Clone, Copy)]
-pub struct Shell<'a> {
+pub struct ScriptWriter<'a> {
     /// The suite's: absolute, with its links resolved.
     pub folder: &'a Path,
     /// For Helm and kubectl.
     pub timeout: Duration,
-    /// The scripts run now, and so can use a chart's temporary copy. Otherwise they need [`Shell::setup`].
+    /// The scripts run now, and so can use a chart's temporary copy. Otherwise they need [`ScriptWriter::setup`].
     pub uses_copies: bool,
 }
 
-impl Shell<'_> {
+impl ScriptWriter<'_> {
     pub fn step(&self, name: &str, operation: Operation, release: &Release) -> Step {
         match &release.source {
             Source::Chart(chart) => {
@@ -216,7 +216,7 @@ mod tests {
     #[test]
     fn the_password_of_a_remote_release_is_in_no_script_that_is_saved() {
         let place = Place::Remote { reference: "https://me:hunter2@example.test/app.yaml".into(), version: None };
-        let shell = |uses_copies| Shell { folder: Path::new("/"), timeout: Duration::ZERO, uses_copies };
+        let shell = |uses_copies| ScriptWriter { folder: Path::new("/"), timeout: Duration::ZERO, uses_copies };
         assert_eq!([true, false].map(|runs_now| shell(runs_now).place(&place).contains("hunter2")), [true, false]);
     }
 }

@@ -80,7 +80,7 @@ pub enum Class {
 }
 
 /// All that is known about one class.
-pub struct Entry {
+pub struct ClassEntry {
     /// For the manual.
     pub meaning: &'static str,
     pub depth: Depth,
@@ -119,7 +119,7 @@ pub enum ShownBy {
 }
 
 impl Class {
-    pub const fn entry(self) -> Entry {
+    pub const fn entry(self) -> ClassEntry {
         table::entry(self)
     }
 

@@ -12,8 +12,8 @@ use super::fingerprint::fingerprint;
 use super::summary::sentence;
 use super::{Class, Diagnosis};
 use crate::evidence::{Object, ObjectRef, Secrets};
-use crate::facts::{self, LoggedError, Source, Support};
-use crate::health::{self, Finding, Index, Unhealthy};
+use crate::facts::{self, LoggedError, Support, TextSource};
+use crate::health::{self, HealthFinding, Index, Unhealthy};
 
 #[derive(Serialize)]
 pub struct DumpDiagnosis {
@@ -26,7 +26,7 @@ pub struct DumpDiagnosis {
 #[derive(Serialize)]
 pub struct UnhealthyObject {
     pub object: ObjectRef,
-    pub state: State,
+    pub state: DumpState,
     /// Reads on from the object's name.
     pub message: String,
     pub class: Class,
@@ -38,7 +38,7 @@ pub struct UnhealthyObject {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum DumpState {
     Failed,
     Progressing,
 }
@@ -125,12 +125,12 @@ pub fn diagnose_dump(dumped: &[Object]) -> DumpDiagnosis {
     DumpDiagnosis { diagnosis: of_first(unhealthy.first(), dumped.len()), unhealthy }
 }
 
-fn list(object: &Object, finding: &Finding) -> UnhealthyObject {
+fn list(object: &Object, finding: &HealthFinding) -> UnhealthyObject {
     let message = finding.unhealthy.to_string();
     let (state, otherwise) = match finding.unhealthy {
-        Unhealthy::Ended { .. } => (State::Failed, Class::FailedPodsLeft),
-        Unhealthy::Failing(_) => (State::Failed, Class::RolloutStalled),
-        Unhealthy::Progressing(_) => (State::Progressing, Class::RolloutStalled),
+        Unhealthy::Ended { .. } => (DumpState::Failed, Class::FailedPodsLeft),
+        Unhealthy::Failing(_) => (DumpState::Failed, Class::RolloutStalled),
+        Unhealthy::Progressing(_) => (DumpState::Progressing, Class::RolloutStalled),
     };
     let error = error_in(object, &message);
     let of_kind = match (object.group(), object.kind()) {
@@ -150,7 +150,7 @@ fn error_in(object: &Object, message: &str) -> Option<LoggedError> {
         [&status["state"]["waiting"]["message"], &status["lastState"]["terminated"]["reason"]].map(Value::as_str)
     });
     let said: Vec<&str> = std::iter::once(message).chain(details.flatten()).collect();
-    facts::read(Source::Status { reason: "" }, &said.join(": ")).deciding
+    facts::read(TextSource::Status { reason: "" }, &said.join(": ")).deciding
 }
 
 fn of_first(first: Option<&UnhealthyObject>, count: usize) -> Diagnosis {

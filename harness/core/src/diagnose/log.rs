@@ -7,7 +7,7 @@ use super::display::quote;
 use super::fingerprint::fingerprint;
 use super::summary::{predicate, sentence, sentence_keeping, subject};
 use super::{Class, Diagnosis, Fact, OtherFailure, symptoms};
-use crate::facts::{self, LoggedError, Reading, Source, Support};
+use crate::facts::{self, LoggedError, Reading, Support, TextSource};
 
 /// One job's log, read.
 pub struct JobLog {
@@ -17,13 +17,13 @@ pub struct JobLog {
 
 impl JobLog {
     pub fn read(name: &str, log: impl Read) -> io::Result<Self> {
-        Ok(Self { name: quote(name, 200), reading: facts::read_stream(Source::Log, log)? })
+        Ok(Self { name: quote(name, 200), reading: facts::read_stream(TextSource::Log, log)? })
     }
 }
 
 /// Diagnoses a log of any size in bounded memory.
 pub fn diagnose_log(input: impl Read) -> io::Result<Diagnosis> {
-    Ok(of_reading(&facts::read_stream(Source::Log, input)?))
+    Ok(of_reading(&facts::read_stream(TextSource::Log, input)?))
 }
 
 /// The diagnosis of the failed job that shows its cause best. Other jobs' other failures are `independent`.

@@ -3,7 +3,7 @@
 use super::display::quote;
 use crate::class::Class;
 use crate::facts::RootError::*;
-use crate::facts::{ErrorFact, Name, Operation, Peer, plain};
+use crate::facts::{ErrorFact, FailedOperation, Name, Peer, plain};
 
 /// How much of a message a summary quotes, unless its object and its reason take more.
 const QUOTED: usize = 200;
@@ -15,7 +15,9 @@ const STRUCT: usize = 60;
 /// Stands in for the object when a log names none.
 pub fn subject(fact: ErrorFact) -> &'static str {
     match fact.class {
-        Class::ConfigMissing if fact.root == ContainerConfig || fact.operation == Some(Operation::ProvideVolume) => {
+        Class::ConfigMissing
+            if fact.root == ContainerConfig || fact.operation == Some(FailedOperation::ProvideVolume) =>
+        {
             "A pod"
         }
         Class::ConfigMissing if fact.peer == Some(Peer::ApiServer) => "A request",
@@ -32,7 +34,7 @@ pub fn predicate(fact: ErrorFact) -> &'static str {
         HookLeft => "found the object of an earlier hook in the way",
         OwnedByAnother | ClaimedByTwoApps | AlreadyExists => "found an object in the way that is not its own",
         SourceNotReady | NoSuchRevision | NoSuchPath | UnknownHostKey => "could not fetch its source",
-        _ if fact.class == Class::ChartUnavailable && fact.operation == Some(Operation::FetchSource) => {
+        _ if fact.class == Class::ChartUnavailable && fact.operation == Some(FailedOperation::FetchSource) => {
             "could not fetch its source"
         }
         _ => fact.class.entry().summary,

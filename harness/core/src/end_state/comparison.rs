@@ -1,7 +1,7 @@
 //! Where a cluster falls short of an end state.
 
 use super::fields::{Fields, STATUS, Shortfall};
-use super::{Deed, EndState, Identity, Outcome, generated};
+use super::{Deed, EndState, Identity, ObjectOutcome, generated};
 use crate::class::Class;
 use crate::evidence::{Object, ObjectRef, Problem};
 use crate::health::Index;
@@ -34,7 +34,7 @@ impl EndState {
     }
 }
 
-impl Outcome {
+impl ObjectOutcome {
     fn problem(&self, cluster: &Index) -> Option<Problem> {
         let found = self.identity.objects_in(cluster);
         if self.deed == Deed::Removed {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Deed, Past, generated};
 use crate::evidence::Object;
-use crate::health::{self, Condition};
+use crate::health::{self, StatusCondition};
 
 /// The most that is remembered of one object.
 const MOST_PATHS: usize = 400;
@@ -90,7 +90,7 @@ impl Fields {
     }
 
     fn add_status(&mut self, status: &Value) {
-        for condition in Condition::all(status).into_iter().filter(|condition| !condition.name().is_empty()) {
+        for condition in StatusCondition::all(status).into_iter().filter(|condition| !condition.name().is_empty()) {
             let value = if condition.is_true() { "True" } else { "False" };
             self.add(format!("status.conditions[{}].status", condition.name()), &value.into());
         }

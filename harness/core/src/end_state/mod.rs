@@ -37,14 +37,14 @@ pub enum EndStateTask {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct EndState {
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<ObjectOutcome>,
     /// By kind, how many children the steps' custom resources have. `None` where healthy runs differ in that.
     children: BTreeMap<String, Option<usize>>,
 }
 
 /// What became of one object, or of all that share a generated name.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct ObjectOutcome {
     #[serde(flatten)]
     identity: Identity,
     deed: Deed,
@@ -87,7 +87,7 @@ pub struct Past {
 /// One thing that an end state holds: that an object is there, has a field, or has a value in it.
 pub type Detail = (Identity, Deed, Option<String>);
 
-impl Outcome {
+impl ObjectOutcome {
     pub fn of(object: &Object, deed: Deed, past: Past) -> Self {
         let fields = if deed == Deed::Removed { Fields::default() } else { Fields::repeatable(object, deed, past) };
         Self { identity: Identity::of(object), deed, count: 1, fields, sources: vec![object.clone()] }
@@ -113,10 +113,10 @@ impl Identity {
     }
 }
 
-impl FromIterator<Outcome> for EndState {
+impl FromIterator<ObjectOutcome> for EndState {
     /// Objects of one identity become one outcome, with what they have in common.
-    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
-        let mut merged = BTreeMap::<(Identity, Deed), Outcome>::new();
+    fn from_iter<I: IntoIterator<Item = ObjectOutcome>>(outcomes: I) -> Self {
+        let mut merged = BTreeMap::<(Identity, Deed), ObjectOutcome>::new();
         for outcome in outcomes {
             match merged.get_mut(&(outcome.identity.clone(), outcome.deed)) {
                 Some(known) => {
@@ -131,7 +131,7 @@ impl FromIterator<Outcome> for EndState {
         let is_taken = |identity: &Identity| {
             [Deed::Made, Deed::ActedOn].iter().any(|deed| merged.contains_key(&(identity.clone(), *deed)))
         };
-        let tells = |outcome: &&Outcome| {
+        let tells = |outcome: &&ObjectOutcome| {
             outcome.deed != Deed::Removed || !(outcome.identity.is_generated() || is_taken(&outcome.identity))
         };
         Self { outcomes: merged.values().filter(tells).cloned().collect(), children: BTreeMap::new() }
@@ -146,8 +146,8 @@ impl EndState {
     /// What both hold. Whatever else either holds differs between healthy runs.
     pub fn shared_with(&self, other: &Self) -> Self {
         let (own, others) = (self.by_identity(), other.by_identity());
-        let is_unpaired = |outcome: &&Outcome| !own.contains_key(&(&outcome.identity, outcome.deed));
-        let mut unpaired: Vec<&Outcome> = other.outcomes.iter().filter(is_unpaired).collect();
+        let is_unpaired = |outcome: &&ObjectOutcome| !own.contains_key(&(&outcome.identity, outcome.deed));
+        let mut unpaired: Vec<&ObjectOutcome> = other.outcomes.iter().filter(is_unpaired).collect();
         let shared = self.outcomes.iter().filter_map(|outcome| {
             let (twin, name) = match others.get(&(&outcome.identity, outcome.deed)) {
                 Some(twin) => (*twin, outcome.identity.name.clone()),
@@ -176,7 +176,7 @@ impl EndState {
         self.children.get(kind).copied().unwrap_or(Some(0))
     }
 
-    fn by_identity(&self) -> BTreeMap<(&Identity, Deed), &Outcome> {
+    fn by_identity(&self) -> BTreeMap<(&Identity, Deed), &ObjectOutcome> {
         self.outcomes.iter().map(|outcome| ((&outcome.identity, outcome.deed), outcome)).collect()
     }
 
@@ -217,8 +217,11 @@ impl EndStateTask {
 }
 
 /// The outcome whose name starts most like this one's, and a name for both: theirs are generated after all.
-fn take_namesake<'a>(outcome: &Outcome, others: &mut Vec<&'a Outcome>) -> Option<(&'a Outcome, String)> {
-    let start_with = |other: &Outcome| {
+fn take_namesake<'a>(
+    outcome: &ObjectOutcome,
+    others: &mut Vec<&'a ObjectOutcome>,
+) -> Option<(&'a ObjectOutcome, String)> {
+    let start_with = |other: &ObjectOutcome| {
         let is_alike = other.deed == outcome.deed && other.identity.is_beside(&outcome.identity);
         generated::shared_start(&outcome.identity.name, &other.identity.name).filter(|_| is_alike)
     };

@@ -23,7 +23,7 @@ fn widget(status: Value) -> Object {
 }
 
 fn state(deed: Deed, objects: &[Object]) -> EndState {
-    objects.iter().map(|object| Outcome::of(object, deed, SETTLED)).collect()
+    objects.iter().map(|object| ObjectOutcome::of(object, deed, SETTLED)).collect()
 }
 
 fn shortfall(state: &EndState, objects: &[Object]) -> String {
@@ -78,7 +78,8 @@ fn random_data_times_addresses_and_counters_are_no_difference() {
 #[test]
 fn a_number_in_data_that_was_rewritten_may_be_a_counter() {
     let rewritten = Past { written_once: false, ..SETTLED };
-    let baseline = EndState::from_iter([Outcome::of(&config_map("state", json!({"n": "7"})), Deed::Made, rewritten)]);
+    let baseline =
+        EndState::from_iter([ObjectOutcome::of(&config_map("state", json!({"n": "7"})), Deed::Made, rewritten)]);
     assert_eq!(shortfall(&baseline, &[config_map("state", json!({"n": "12"}))]), "");
 }
 
@@ -139,7 +140,8 @@ fn a_custom_resource_must_be_acted_on_and_settle_as_it_did() {
 #[test]
 fn a_resource_that_never_settled_in_the_baseline_only_has_to_be_acted_on() {
     let unsettled = Past { has_settled: false, ..SETTLED };
-    let baseline = EndState::from_iter([Outcome::of(&widget(json!({"phase": "Pending"})), Deed::ActedOn, unsettled)]);
+    let baseline =
+        EndState::from_iter([ObjectOutcome::of(&widget(json!({"phase": "Pending"})), Deed::ActedOn, unsettled)]);
     assert_eq!(shortfall(&baseline, &[widget(json!({"phase": "Running"}))]), "");
     assert_ne!(shortfall(&baseline, &[widget(Value::Null)]), "");
 }
@@ -147,7 +149,7 @@ fn a_resource_that_never_settled_in_the_baseline_only_has_to_be_acted_on() {
 #[test]
 fn what_the_software_removed_must_go_unless_it_made_it_again() {
     let lock = config_map("lock", json!({}));
-    let outcomes = [Deed::Removed, Deed::Made].map(|deed| Outcome::of(&lock, deed, SETTLED));
+    let outcomes = [Deed::Removed, Deed::Made].map(|deed| ObjectOutcome::of(&lock, deed, SETTLED));
     let there = std::slice::from_ref(&lock);
     assert!(shortfall(&state(Deed::Removed, there), there).contains("is still there"));
     assert_eq!(shortfall(&EndState::from_iter(outcomes), there), "");

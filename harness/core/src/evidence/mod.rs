@@ -381,7 +381,7 @@ pub struct Moment {
     /// The end of something that lasted: a step, a health check, an armed fault, a pull.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub until: Option<f64>,
-    pub source: Source,
+    pub source: MomentSource,
     /// The step, fault or object.
     pub subject: String,
     pub text: String,
@@ -392,7 +392,7 @@ pub struct Moment {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Source {
+pub enum MomentSource {
     Step,
     Health,
     Fault,

@@ -1,6 +1,6 @@
 //! One timeline, merged from all that was observed.
 
-use super::{ApiClient, Caller, Evidence, Moment, Observed, Pull, Source, StepEnd, StepRecord};
+use super::{ApiClient, Caller, Evidence, Moment, MomentSource, Observed, Pull, StepEnd, StepRecord};
 
 /// Kinds whose coming and going only repeats that of others.
 const ECHOES: [&str; 6] = ["Endpoints", "EndpointSlice", "IPAddress", "ControllerRevision", "Lease", "ReplicaSet"];
@@ -14,7 +14,7 @@ pub fn timeline(evidence: &Evidence, others: &[Moment]) -> Vec<Moment> {
     moments.extend(evidence.events.iter().map(|event| {
         let times = if event.count > 1 { format!(" ({} times)", event.count) } else { String::new() };
         let text = format!("{}: {}{times}", event.reason, event.message.trim());
-        Moment::new(event.first_at, Source::Event, &event.object, text).bad_if(event.warning)
+        Moment::new(event.first_at, MomentSource::Event, &event.object, text).bad_if(event.warning)
     }));
     moments.extend(evidence.api_clients.iter().flat_map(failed_requests));
     moments.extend(evidence.pulls.iter().map(|seen| pull(seen, evidence.ended_at)));
@@ -32,7 +32,7 @@ pub fn excerpt(timeline: &[Moment], limit: usize) -> Vec<Moment> {
 }
 
 impl Moment {
-    pub fn new(at: f64, source: Source, subject: impl ToString, text: impl Into<String>) -> Self {
+    pub fn new(at: f64, source: MomentSource, subject: impl ToString, text: impl Into<String>) -> Self {
         Self { at, until: None, source, subject: subject.to_string(), text: text.into(), bad: false }
     }
 
@@ -50,14 +50,14 @@ fn step(step: &StepRecord) -> Moment {
         StepEnd::Exit(code) => format!("exit {code}"),
         StepEnd::TimedOut => "timed out".into(),
     };
-    Moment::new(step.started_at, Source::Step, &step.name, text)
+    Moment::new(step.started_at, MomentSource::Step, &step.name, text)
         .until(step.ended_at)
         .bad_if(step.end != StepEnd::Exit(0))
 }
 
 fn states(seen: &Observed, evidence: &Evidence) -> Vec<Moment> {
     let name = seen.object.reference();
-    let moment = |at, text: &str| Moment::new(at, Source::State, &name, text);
+    let moment = |at, text: &str| Moment::new(at, MomentSource::State, &name, text);
     let mut moments: Vec<_> = seen.created_at.map(|at| moment(at, "created")).into_iter().collect();
     moments.extend(seen.history.iter().map(|snapshot| moment(snapshot.at, &snapshot.state)));
     moments.extend(seen.deleted_at.map(|at| moment(at, "deleted")));
@@ -80,7 +80,7 @@ fn failed_requests(client: &ApiClient) -> impl Iterator<Item = Moment> {
     client.recent.iter().filter(|request| super::is_api_failure(request.status)).map(move |request| {
         let answer = request.status.map_or("no answer".into(), |status| status.to_string());
         let text = format!("{} {} got {answer}", request.verb, request.path);
-        Moment::new(request.at, Source::Api, &subject, text).bad_if(true)
+        Moment::new(request.at, MomentSource::Api, &subject, text).bad_if(true)
     })
 }
 
@@ -91,7 +91,7 @@ fn pull(pull: &Pull, end: f64) -> Moment {
         (None, None) => format!("still being pulled by {}", pull.node),
     };
     let bad = pull.refused.is_some() || pull.ended_at.is_none();
-    Moment::new(pull.started_at, Source::Pull, &pull.image, text).until(pull.ended_at.unwrap_or(end)).bad_if(bad)
+    Moment::new(pull.started_at, MomentSource::Pull, &pull.image, text).until(pull.ended_at.unwrap_or(end)).bad_if(bad)
 }
 
 #[cfg(test)]
@@ -100,7 +100,7 @@ mod tests {
 
     #[test]
     fn an_excerpt_keeps_spans_and_failures_before_the_latest_of_the_rest() {
-        let plain = |at: f64| Moment::new(at, Source::State, "x", "");
+        let plain = |at: f64| Moment::new(at, MomentSource::State, "x", "");
         let all = [plain(0.0).until(9.0), plain(1.0), plain(2.0).bad_if(true), plain(3.0), plain(4.0)];
         let kept: Vec<_> = excerpt(&all, 3).iter().map(|moment| moment.at).collect();
         assert_eq!(kept, [0.0, 2.0, 4.0]);

@@ -20,11 +20,11 @@ pub struct Recheck {
     pub fingerprint: String,
     /// With the base's chart in place of today's.
     pub shown: Shown,
-    pub stage: Stage,
+    pub stage: RecheckStage,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum RecheckStage {
     /// The base's steps have yet to run with no fault, which gives the end state to reach under it.
     NeedsBaseline,
     Due,
@@ -42,9 +42,9 @@ impl Recheck {
             }
         }
         let stage = match (is_at_base, shown.scenario.faults.is_empty()) {
-            (false, _) => Stage::Done,
-            (true, true) => Stage::Due,
-            (true, false) => Stage::NeedsBaseline,
+            (false, _) => RecheckStage::Done,
+            (true, true) => RecheckStage::Due,
+            (true, false) => RecheckStage::NeedsBaseline,
         };
         Self { target: number, fingerprint, shown, stage }
     }

@@ -14,7 +14,7 @@ use crate::results::{AttemptResult, Impact, ResultClass, Verdict};
 use crate::suite::{Fault, FaultKind, Pattern};
 
 /// An attempt that has ended.
-pub struct Ended<'a> {
+pub struct JudgedAttempt<'a> {
     pub result: &'a AttemptResult,
     pub evidence: &'a Evidence,
     pub facts: &'a ClusterFacts,
@@ -30,7 +30,7 @@ pub struct Ended<'a> {
 }
 
 /// One of its probes.
-pub struct Member<'a> {
+pub struct PackMember<'a> {
     pub probe: &'a Probe,
     pub size: Option<f64>,
     pub steps: Range<usize>,
@@ -38,7 +38,7 @@ pub struct Member<'a> {
     pub fault: Option<usize>,
 }
 
-impl Member<'_> {
+impl PackMember<'_> {
     /// Where faults strike in turn: the work stopped after its own, or the call that it failed was passed over. After
     /// a restart it is the first that hit, as they come in the order of their likelihood.
     pub fn is_prime_suspect(&self, result: &AttemptResult, evidence: &Evidence) -> bool {
@@ -88,8 +88,8 @@ impl Blame {
     }
 }
 
-impl Ended<'_> {
-    pub fn blame(&self, member: &Member) -> Blame {
+impl JudgedAttempt<'_> {
+    pub fn blame(&self, member: &PackMember) -> Blame {
         let (is_packed, is_chain) = (self.probes > 1, member.probe.packing == Packing::Chain);
         let has_passed = matches!(self.result.verdict, Verdict::Passed | Verdict::Inconclusive);
         let was_hit =
@@ -141,7 +141,7 @@ impl Ended<'_> {
     }
 
     /// Its own steps passed, though perhaps with warnings that the baseline did not have.
-    fn of_pass(&self, member: &Member, has_passed: bool) -> Rating {
+    fn of_pass(&self, member: &PackMember, has_passed: bool) -> Rating {
         let is_old = |new: &&Warning| {
             // One workload can be refused many things.
             let is_same = |old: &Warning| {
@@ -170,7 +170,7 @@ impl Ended<'_> {
         }
     }
 
-    fn of_failure(&self, member: &Member, was_hit: bool) -> Rating {
+    fn of_failure(&self, member: &PackMember, was_hit: bool) -> Rating {
         let Some(diagnosis) = self.result.diagnosis.as_ref().filter(|_| self.result.verdict == Verdict::Failed) else {
             let is_ours = *self.result.class() == ResultClass::Precondition && member.probe.scene_may_fail;
             return if is_ours { Rating::NotTried(self.result.summary()) } else { Rating::Error };
@@ -200,7 +200,14 @@ impl Ended<'_> {
         })
     }
 
-    fn rate(&self, member: &Member, class: Class, object: Option<&ObjectRef>, summary: String, sign: Sign) -> Rating {
+    fn rate(
+        &self,
+        member: &PackMember,
+        class: Class,
+        object: Option<&ObjectRef>,
+        summary: String,
+        sign: Sign,
+    ) -> Rating {
         let diagnosis = self.result.diagnosis.as_ref().filter(|its| its.class == class && sign != Sign::Warning);
         // A pod's name differs from one attempt to the next.
         let lasting_name = object.filter(|object| object.kind != "Pod").map(ObjectRef::path);

@@ -5,12 +5,12 @@ use super::probe::Probe;
 use super::rating::{Flaw, Rating, Sign, fingerprint};
 use crate::bisect::Bracket;
 use crate::key::{Key, Unit};
-use crate::results::{AttemptResult, Family, Impact, Outcome, ProbeResult, Purpose, Recovery, Status};
+use crate::results::{AttemptResult, BisectOutcome, Family, Impact, ProbeResult, Purpose, Recovery, Status};
 
 /// Of a flaw that has no size. Two must show it.
 const MOST_ATTEMPTS: usize = 3;
 
-pub struct Case {
+pub struct ProbeCase {
     pub probe: Probe,
     pub family: Family,
     /// Its place among the targets, and that of its survey among the target's.
@@ -43,7 +43,7 @@ impl Sighting {
     }
 }
 
-impl Case {
+impl ProbeCase {
     pub fn new(probe: Probe, family: Family, target: usize, survey: usize) -> Self {
         Self { bracket: probe.bracket(), probe, family, target, survey, sightings: Vec::new(), suspicion: None }
     }
@@ -209,11 +209,11 @@ impl Case {
         let bracket = self.bracket.as_ref()?;
         let breaks = size(bracket.unit, bracket.breaks()?);
         Some(match bracket.outcome() {
-            Outcome::EverythingBreaks if self.probe.size?.key == Key::For => {
+            BisectOutcome::EverythingBreaks if self.probe.size?.key == Key::For => {
                 "breaks at the first failed request".into()
             }
-            Outcome::Noisy | Outcome::NotMonotonic => format!("breaks at {breaks}, though not every time"),
-            Outcome::Inconclusive => format!("breaks at {breaks} or sooner"),
+            BisectOutcome::Noisy | BisectOutcome::NotMonotonic => format!("breaks at {breaks}, though not every time"),
+            BisectOutcome::Inconclusive => format!("breaks at {breaks} or sooner"),
             _ => format!("breaks at {breaks}; real clusters reach {}", size(bracket.unit, bracket.harsh)),
         })
     }

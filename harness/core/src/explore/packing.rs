@@ -8,7 +8,7 @@ use super::scheduler::Cost;
 use super::side_by_side;
 use super::survey::{Survey, Surveyed};
 use super::target::{PlannedStep, STABLE_FOR, Target, Trial};
-use crate::chart::Setting;
+use crate::chart::{Operation, Setting};
 use crate::suite::{Fault, HealthSpec};
 
 /// A guess at a reset, and at what a step takes besides waiting for pods.
@@ -125,7 +125,11 @@ fn append(steps: &mut Vec<PlannedStep>, probe: &Probe, start: &[PlannedStep]) {
     let shared = probe.scene.iter().zip(start).take_while(|(own, first)| own == first).count();
     let last = steps.last_mut().expect("a probe has a step");
     last.step.healthy = true;
-    let scene = probe.scene[shared.max(1)..].iter().filter(|planned| planned.operation != last.operation);
+    let removal = start[0].operation.as_ref().map(|(_, release)| (Operation::Uninstall, release.clone()));
+    let removes = |planned: &PlannedStep| removal.is_some() && planned.operation == removal;
+    let must_install_again = removes(last) && !probe.scene.iter().any(removes);
+    let done = if must_install_again { 0 } else { shared.max(1) };
+    let scene = probe.scene[done..].iter().filter(|planned| planned.operation != last.operation);
     for mut planned in scene.chain(&probe.steps).cloned().collect::<Vec<_>>() {
         if steps.iter().any(|earlier| earlier.step.name == planned.step.name) {
             planned.step.name += &format!("-for-{}", probe.name);

@@ -10,22 +10,25 @@ use crate::chart::{self, Operation, Release, Setting};
 use crate::class::Class;
 use crate::evidence::{Evidence, Object};
 use crate::manifest;
-use crate::platform::{Answer, Answers, Flaw, ImageRow, PlatformReport, Question, Report, Software, Targets, Values};
+use crate::platform::{
+    ImageRow, Judgement, Judgements, PlatformFlaw, PlatformReport, PlatformSoftware, PlatformValues, PlatformsReport,
+    Question, Targets,
+};
 use crate::results::{Family, Impact, ProbeResult, ResultClass, Status};
 
 pub struct PlatformCheck {
     targets: Targets,
-    software: Software,
+    software: PlatformSoftware,
     /// By the number that `software` gave.
-    sources: Vec<Source>,
-    answers: Answers,
+    sources: Vec<ObjectSource>,
+    answers: Judgements,
     /// Why the chart's other values could not be tried.
     without_values: Option<String>,
 }
 
 /// How some objects came about.
 #[derive(Default)]
-struct Source {
+struct ObjectSource {
     /// `None` for the steps of the user's own suite.
     release: Option<Release>,
     /// Beyond the user's own.
@@ -43,15 +46,16 @@ pub struct PlatformRows {
 impl PlatformCheck {
     /// With what the defaults and the `ci/` files render.
     pub fn new(targets: Targets, chart: Option<&chart::Software>) -> Self {
-        let software = Software::named(chart.map_or("", |chart| &chart.current.release.name));
-        let mut check = Self { targets, software, sources: Vec::new(), answers: Answers::new(), without_values: None };
+        let software = PlatformSoftware::named(chart.map_or("", |chart| &chart.current.release.name));
+        let mut check =
+            Self { targets, software, sources: Vec::new(), answers: Judgements::new(), without_values: None };
         let Some(chart) = chart else { return check };
         let of_file = |file: &chart::CiFile| {
             let values = manifest::parse(&file.text).map(|parsed| parsed.value).unwrap_or_default();
-            Values::written(vec!["--values".into(), format!("ci/{}", file.name())], &values)
+            PlatformValues::written(vec!["--values".into(), format!("ci/{}", file.name())], &values)
         };
         let files = chart.ci_files.iter().map(|file| (of_file(file), &file.rendered));
-        for (values, rendered) in [(Values::default(), &chart.current)].into_iter().chain(files) {
+        for (values, rendered) in [(PlatformValues::default(), &chart.current)].into_iter().chain(files) {
             let objects = [rendered.objects.as_slice(), &rendered.tests].concat();
             check.add(values, rendered.release.clone(), Vec::new(), &objects);
         }
@@ -71,15 +75,15 @@ impl PlatformCheck {
         is_guess: bool,
         objects: &[Object],
     ) {
-        if let Some(values) = Values::tried(flags(&settings), values, is_guess) {
+        if let Some(values) = PlatformValues::tried(flags(&settings), values, is_guess) {
             self.add(values, base.with_settings(&settings), settings, objects);
         }
     }
 
-    fn add(&mut self, values: Values, release: Release, settings: Vec<Setting>, objects: &[Object]) {
+    fn add(&mut self, values: PlatformValues, release: Release, settings: Vec<Setting>, objects: &[Object]) {
         self.software.add(values, objects);
         let hooks = objects.iter().filter(|object| !hook_of(object).is_empty()).cloned().collect();
-        self.sources.push(Source { release: Some(release), settings, hooks });
+        self.sources.push(ObjectSource { release: Some(release), settings, hooks });
     }
 
     /// An attempt that installs an earlier release is left out, as that release's images are past mending. So is one
@@ -90,15 +94,15 @@ impl PlatformCheck {
         }
         let current = self.sources.first().and_then(|source| source.release.as_ref());
         let releases: Vec<_> = trial.steps.iter().filter_map(|step| Some(&step.operation.as_ref()?.1)).collect();
-        let mut source = Source::default();
+        let mut source = ObjectSource::default();
         if let Some(current) = current {
             let is_current = releases.iter().all(|release| release.source == current.source);
             let Some(release) = releases.last().filter(|_| is_current) else { return };
             let added = release.values.settings.iter().filter(|setting| !current.values.settings.contains(setting));
-            source = Source { release: Some((*release).clone()), settings: added.cloned().collect(), ..source };
+            source = ObjectSource { release: Some((*release).clone()), settings: added.cloned().collect(), ..source };
         }
         let values: Value = source.settings.iter().map(|setting| (setting.key.clone(), setting.text.clone())).collect();
-        self.software.add_attempt(Values::written(flags(&source.settings), &values), evidence);
+        self.software.add_attempt(PlatformValues::written(flags(&source.settings), &values), evidence);
         self.sources.push(source);
     }
 
@@ -113,7 +117,7 @@ impl PlatformCheck {
         questions
     }
 
-    pub fn record(&mut self, question: Question, answer: Answer) {
+    pub fn record(&mut self, question: Question, answer: Judgement) {
         self.answers.insert(question, answer);
     }
 
@@ -121,12 +125,12 @@ impl PlatformCheck {
         self.answers.retain(|question, _| !is_outdated(question));
     }
 
-    pub fn report(&self) -> Report {
-        Report::new(&self.software, &self.targets, &self.answers)
+    pub fn report(&self) -> PlatformsReport {
+        PlatformsReport::new(&self.software, &self.targets, &self.answers)
     }
 
     pub fn rows(&self, target: &Target, selection: &ProbeSelection) -> PlatformRows {
-        let Report { platforms, images } = self.report();
+        let PlatformsReport { platforms, images } = self.report();
         let mut wanted = Vec::new();
         for report in &platforms {
             let mut rows = Vec::from_iter(whole_row(report));
@@ -143,7 +147,7 @@ impl PlatformCheck {
         PlatformRows { rows: wanted, images }
     }
 
-    fn flaw_row(&self, report: &PlatformReport, flaw: &Flaw, target: &Target) -> ProbeResult {
+    fn flaw_row(&self, report: &PlatformReport, flaw: &PlatformFlaw, target: &Target) -> ProbeResult {
         // The nodes' image comes with no values, and with no install.
         let source = self.sources.get(flaw.values).filter(|_| flaw.object.is_some());
         let steps = source.and_then(|source| source.steps_to(flaw)).filter(|_| flaw.counts);
@@ -162,9 +166,9 @@ impl PlatformCheck {
     }
 }
 
-impl Source {
+impl ObjectSource {
     /// The fewest that make the flaw's object.
-    fn steps_to(&self, flaw: &Flaw) -> Option<Vec<PlannedStep>> {
+    fn steps_to(&self, flaw: &PlatformFlaw) -> Option<Vec<PlannedStep>> {
         let release = self.release.as_ref()?;
         let hook = self.hooks.iter().find(|hook| Some(hook.reference()) == flaw.object).map_or("install", hook_of);
         let more: &[(&str, Operation)] = match hook {

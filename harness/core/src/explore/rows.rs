@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use strum::VariantArray;
 
-use super::case::Case;
+use super::case::ProbeCase;
 use super::planning::{Study, failure};
 use super::probe::Packing;
 use super::scheduler::{Scheduler, State};
@@ -16,19 +16,19 @@ use crate::chart::suite_text;
 use crate::results::{Coverage, ExploreResult, Family, Impact, ProbeResult, Results, Search, SearchBody, Status};
 use crate::span;
 
-pub struct Standing<'a> {
-    pub cases: &'a [Case],
+pub struct ExploredSoFar<'a> {
+    pub cases: &'a [ProbeCase],
     pub scheduler: &'a Scheduler,
     pub selection: &'a ProbeSelection,
 }
 
 /// A row, and whether time is all that it lacks.
-struct Row {
+struct ProbeRow {
     result: ProbeResult,
     is_waiting: bool,
 }
 
-impl Standing<'_> {
+impl ExploredSoFar<'_> {
     pub fn result(&self, target: usize, study: &Study, run: &Results, spent: Duration) -> Search {
         let mut not_needed = study.not_needed(self.selection);
         let mut rows = self.rows(target, if run.unfinished { "interrupted" } else { "out of budget" }, &mut not_needed);
@@ -37,7 +37,7 @@ impl Standing<'_> {
                 .cheap_rows
                 .iter()
                 .chain(&study.platforms.rows)
-                .map(|result| Row { result: result.clone(), is_waiting: false }),
+                .map(|result| ProbeRow { result: result.clone(), is_waiting: false }),
         );
         let coverage: Vec<_> = Family::VARIANTS.iter().filter_map(|family| coverage(*family, &rows)).collect();
         let mut probes: Vec<_> = rows.into_iter().map(|row| row.result).collect();
@@ -78,9 +78,9 @@ impl Standing<'_> {
         }
     }
 
-    fn rows(&self, target: usize, waiting: &str, not_needed: &mut Vec<String>) -> Vec<Row> {
+    fn rows(&self, target: usize, waiting: &str, not_needed: &mut Vec<String>) -> Vec<ProbeRow> {
         let mut rows = Vec::new();
-        let mut shared: BTreeMap<_, Vec<Row>> = BTreeMap::new();
+        let mut shared: BTreeMap<_, Vec<ProbeRow>> = BTreeMap::new();
         for (number, case) in self.cases.iter().enumerate().filter(|(_, case)| case.target == target) {
             let row = self.row(number, case, waiting);
             let status = row.result.status;
@@ -101,7 +101,7 @@ impl Standing<'_> {
         rows
     }
 
-    fn row(&self, number: usize, case: &Case, waiting: &str) -> Row {
+    fn row(&self, number: usize, case: &ProbeCase, waiting: &str) -> ProbeRow {
         let state = self.scheduler.state(number);
         let untried = match (state, &case.probe.obstacle) {
             (_, Some(obstacle)) => obstacle.clone(),
@@ -121,13 +121,13 @@ impl Standing<'_> {
                 if case.probe.nodes == Nodes::TwoWorkers { "  # needs a kind config with two workers\n" } else { "\n" };
             result.scenario = Some(format!("  - {}", item.replacen('\n', needs, 1)));
         }
-        Row { result, is_waiting: matches!(state, State::Waiting | State::Underway) && case.sightings.is_empty() }
+        ProbeRow { result, is_waiting: matches!(state, State::Waiting | State::Underway) && case.sightings.is_empty() }
     }
 
     /// Another case that has the same flaw, and counts for no less.
-    fn first_to_show(&self, number: usize, case: &Case) -> Option<&Case> {
+    fn first_to_show(&self, number: usize, case: &ProbeCase) -> Option<&ProbeCase> {
         let flaw = case.flaw()?;
-        let weight = |number: usize, case: &Case| {
+        let weight = |number: usize, case: &ProbeCase| {
             (case.status() != Status::Finding, case.flaw().map(|flaw| flaw.impact), !case.is_confirmed(), number)
         };
         let others = self.cases.iter().enumerate().filter(|(_, other)| other.target == case.target);
@@ -139,7 +139,7 @@ impl Standing<'_> {
 }
 
 /// One row for many probes that showed no flaw.
-fn fold(name: &str, title: &str, members: Vec<Row>, waiting: &str) -> Row {
+fn fold(name: &str, title: &str, members: Vec<ProbeRow>, waiting: &str) -> ProbeRow {
     let with = |status| members.iter().filter(|row| row.result.status == status).count();
     let (tried, is_waiting) = (with(Status::Survives), members.iter().any(|row| row.is_waiting));
     let counted = format!("{tried} of {} tried with no flaw", members.len());
@@ -154,13 +154,13 @@ fn fold(name: &str, title: &str, members: Vec<Row>, waiting: &str) -> Row {
         ProbeResult { family: first.family, ..ProbeResult::new(name, title, &first.fault, status, summary) };
     result.attempts = members.into_iter().flat_map(|row| row.result.attempts).collect();
     result.attempts.dedup_by(|one, other| (one.number, one.seconds) == (other.number, other.seconds));
-    Row { result, is_waiting }
+    ProbeRow { result, is_waiting }
 }
 
-fn coverage(family: Family, rows: &[Row]) -> Option<Coverage> {
+fn coverage(family: Family, rows: &[ProbeRow]) -> Option<Coverage> {
     let rows: Vec<_> = rows.iter().filter(|row| row.result.family == Some(family)).collect();
     let is_begun =
-        |row: &Row| row.result.status != Status::NotTried || (row.is_waiting && !row.result.attempts.is_empty());
+        |row: &ProbeRow| row.result.status != Status::NotTried || (row.is_waiting && !row.result.attempts.is_empty());
     (!rows.is_empty()).then(|| Coverage {
         family,
         planned: rows.len(),
@@ -170,7 +170,7 @@ fn coverage(family: Family, rows: &[Row]) -> Option<Coverage> {
 }
 
 /// How many rows are settled, and how many there are.
-pub fn count(cases: &[Case], scheduler: &Scheduler) -> (usize, usize) {
+pub fn count(cases: &[ProbeCase], scheduler: &Scheduler) -> (usize, usize) {
     let mut rows = BTreeMap::new();
     for (number, case) in cases.iter().enumerate() {
         let name = case.probe.shared_row.as_ref().map_or(&case.probe.name, |(name, _)| name);
@@ -181,7 +181,7 @@ pub fn count(cases: &[Case], scheduler: &Scheduler) -> (usize, usize) {
 }
 
 /// For the progress: `restart: passes`. `None` for one of many that share a row.
-pub fn line(case: &Case) -> Option<String> {
+pub fn line(case: &ProbeCase) -> Option<String> {
     let row = (case.probe.shared_row.is_none() || case.flaw().is_some())
         .then(|| case.row(case.probe.obstacle.as_deref().unwrap_or_default()))?;
     Some(line_of(&row))

@@ -193,10 +193,10 @@ impl Survey {
         self.replacements().iter().any(|pod| pod.object["spec"]["hostNetwork"] == true)
     }
 
-    /// Whether nothing in it depends on how many nodes there are, and there is no end state to compare.
+    /// Whether nothing in it depends on how many nodes there are.
     pub fn is_alike_on_any_nodes(&self) -> bool {
         let is_for_each_node = self.workloads().any(|workload| workload.kind() == "DaemonSet");
-        !is_for_each_node && host_network_pods(&self.evidence).next().is_none() && self.api_clients().next().is_none()
+        !is_for_each_node && host_network_pods(&self.evidence).next().is_none()
     }
 
     /// The nodes on which a new pod can start beside an old one.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use crate::chart::{Operation, Release, Rendered, Setting, Shell, Software, objects, suite_text};
+use crate::chart::{Operation, Release, Rendered, ScriptWriter, Setting, Software, objects, suite_text};
 use crate::evidence::Object;
 use crate::gate::Gate;
 use crate::span;
@@ -243,9 +243,9 @@ impl Target {
         )
     }
 
-    fn shell(&self, trial: &Trial, uses_copies: bool) -> Shell<'_> {
+    fn shell(&self, trial: &Trial, uses_copies: bool) -> ScriptWriter<'_> {
         let folder = if uses_copies { &self.suite.folder } else { &self.saved_folder };
-        Shell { folder, timeout: trial.timeout, uses_copies }
+        ScriptWriter { folder, timeout: trial.timeout, uses_copies }
     }
 
     /// With the baseline's timeouts: were its text to change, it would get a new cluster.

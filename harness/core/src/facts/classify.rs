@@ -1,17 +1,17 @@
 //! From operation, peer and root error to a class.
 
-use super::fact::Operation::*;
+use super::fact::FailedOperation::*;
 use super::fact::RootError::*;
 use super::fact::Support::*;
-use super::fact::{Operation, Peer, RootError, Setting, Support};
+use super::fact::{FailedOperation, Peer, RootError, Support, TextSetting};
 use crate::class::Class;
 
 /// What is known of an error besides its root.
 #[derive(Clone, Copy)]
 pub struct Circumstances {
-    pub operation: Option<Operation>,
+    pub operation: Option<FailedOperation>,
     pub peer: Option<Peer>,
-    pub setting: Setting,
+    pub setting: TextSetting,
     /// Whether Helm itself met the error, as the command before it shows.
     pub is_helms_own: bool,
     /// Whether the text speaks, anywhere, of Helm; of waiting; of a security context.
@@ -27,7 +27,7 @@ pub struct Circumstances {
 
 impl Circumstances {
     fn is_of_a_cluster(self) -> bool {
-        matches!(self.setting, Setting::InCluster | Setting::Kubernetes)
+        matches!(self.setting, TextSetting::InCluster | TextSetting::Kubernetes)
     }
 }
 
@@ -48,7 +48,7 @@ pub fn classify(root: RootError, around: Circumstances) -> Meaning {
         _ => of_message(root, around),
     };
     meaning
-        .filter(|(_, support)| *support != Hint || around.setting != Setting::Elsewhere)
+        .filter(|(_, support)| *support != Hint || around.setting != TextSetting::Elsewhere)
         .filter(|(class, _)| *class != Class::ClusterSetup || around.may_blame_the_machine)
 }
 
@@ -57,7 +57,9 @@ fn of_operation(root: RootError, around: Circumstances) -> Meaning {
     let ran_out = matches!(root, TimedOut | WaitRanOut);
     Some(match around.operation {
         // Docker pulls images too, and clouds have load balancers and slow deletions.
-        Some(PullImage | FetchSource | WaitForDeletion | WaitForAddress) if around.setting == Setting::Elsewhere => {
+        Some(PullImage | FetchSource | WaitForDeletion | WaitForAddress)
+            if around.setting == TextSetting::Elsewhere =>
+        {
             return None;
         }
         Some(FetchChart | FetchSource) => (Class::ChartUnavailable, Stated),
@@ -112,9 +114,9 @@ fn of_peer(root: RootError, around: Circumstances) -> Meaning {
         (Some(Peer::Registry), _) if around.operation == Some(Release) || around.is_helms_own => {
             (Class::ChartUnavailable, Implied)
         }
-        (Some(Peer::Registry), _) if around.setting != Setting::Elsewhere => (of_pull(root).0, Implied),
+        (Some(Peer::Registry), _) if around.setting != TextSetting::Elsewhere => (of_pull(root).0, Implied),
         (Some(Peer::ClusterDns | Peer::Service), NoSuchHost) => (Class::DnsFailure, Stated),
-        (_, NoSuchHost) if around.setting == Setting::InCluster => (Class::DnsFailure, Stated),
+        (_, NoSuchHost) if around.setting == TextSetting::InCluster => (Class::DnsFailure, Stated),
         (Some(Peer::AggregatedApi), ServerError) => (Class::ApiserviceUnavailable, Stated),
         (Some(Peer::AggregatedApi | Peer::ApiServer), _) => return of_api_server(root),
         (Some(Peer::Service), _) if unreached => (Class::ServiceUnreachable, Implied),
@@ -122,7 +124,7 @@ fn of_peer(root: RootError, around: Circumstances) -> Meaning {
         (None | Some(Peer::LikelyService), NoSuchHost) if in_cluster => (Class::DnsFailure, Implied),
         (Some(Peer::Internet), NoSuchHost) if around.of_a_pods_output => (Class::DnsFailure, Hint),
         // The API server passes on its etcd's words, and a client of the software's own etcd names an endpoint.
-        (None, EtcdFailed) if around.setting != Setting::Elsewhere => (Class::ApiServerUnavailable, Implied),
+        (None, EtcdFailed) if around.setting != TextSetting::Elsewhere => (Class::ApiServerUnavailable, Implied),
         _ => return None,
     })
 }
@@ -150,7 +152,7 @@ fn of_system(root: RootError, around: Circumstances) -> Meaning {
         OutOfMemory | Cgroups if !around.is_of_a_cluster() => return None,
         OutOfMemory => Class::OomKilled,
         // On the machine that runs the job, it is no image's fault.
-        ForeignTool if around.setting != Setting::InCluster && !around.of_a_pods_output => return None,
+        ForeignTool if around.setting != TextSetting::InCluster && !around.of_a_pods_output => return None,
         ExecFormat | ForeignTool | Instruction => Class::ArchMismatch,
         ReadOnly => return around.of_security_context.then_some((Class::SecurityContext, Implied)),
         NotPermitted => return around.of_security_context.then_some((Class::SecurityContext, Hint)),
@@ -159,8 +161,8 @@ fn of_system(root: RootError, around: Circumstances) -> Meaning {
         _ => Class::ClusterSetup,
     };
     let support = match around.setting {
-        Setting::InCluster | Setting::Kubernetes => Stated,
-        Setting::Elsewhere | Setting::Unclear => Hint,
+        TextSetting::InCluster | TextSetting::Kubernetes => Stated,
+        TextSetting::Elsewhere | TextSetting::Unclear => Hint,
     };
     Some((class, support))
 }
@@ -171,7 +173,7 @@ fn of_message(root: RootError, around: Circumstances) -> Meaning {
         // These they share with Docker and with clouds.
         NoSuchImage | PullRateLimit | WrongPlatform | UnknownHostKey | EngineDown | OomKilled | Evicted
         | ConfigNotFound | NamespaceNotFound | EndedInFailure
-            if around.setting == Setting::Elsewhere =>
+            if around.setting == TextSetting::Elsewhere =>
         {
             return None;
         }

@@ -4,15 +4,15 @@ use std::cmp::{Ordering, Reverse};
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use super::Source;
-use super::fact::{ErrorFact, Operation, RootError};
+use super::TextSource;
+use super::fact::{ErrorFact, FailedOperation, RootError};
 use super::names::Name;
 use super::page::{Page, plain};
-use super::parse::{Parsed, parse};
+use super::parse::{ParsedFact, parse};
 use super::passing::{LastWords, has_passed};
 use super::placed::{ADJACENT, Placed};
 use super::rank::{self, Ranked};
-use super::reading::{Ending, LoggedError, Reading};
+use super::reading::{LastLine, LoggedError, Reading};
 use super::reasons::CLEARED_BY;
 use super::setting::circumstances;
 use super::statement::{STEP_BEGINS, Statement};
@@ -25,11 +25,11 @@ use crate::class::{Class, Depth, ShownBy};
 const NEAR: usize = 60;
 
 /// One message of a status, an event or the API server.
-pub fn of_message(source: Source, text: &str) -> Reading {
+pub fn of_message(source: TextSource, text: &str) -> Reading {
     let page = Page::new([text]);
     let mut found = parse(&page, source, &circumstances(&page, source)).remove(0);
     found.retain(|one| one.fact.class != Class::Unknown);
-    let deciding = rank::deepest(&found, |_| ()).cloned().map(|Parsed { fact, words }| LoggedError {
+    let deciding = rank::deepest(&found, |_| ()).cloned().map(|ParsedFact { fact, words }| LoggedError {
         fact,
         line: 1,
         fatal: false,
@@ -41,7 +41,7 @@ pub fn of_message(source: Source, text: &str) -> Reading {
 }
 
 /// `aftermath` is what was printed once the failure was known, such as the state of the cluster.
-pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) -> Reading {
+pub fn of_log(source: TextSource, failure: &[Statement], aftermath: &[Statement]) -> Reading {
     static ROLLED_BACK: LazyLock<Wording> = LazyLock::new(|| {
         any_of(&[r"atomic|rollback-on-failure|rolled back|uninstalled|hooks failed|failed (pre|post)-"])
     });
@@ -62,7 +62,7 @@ pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) ->
     };
     // Sound nodes warn about cgroups and disks too.
     let is_grave = |one: &&Placed| {
-        source == Source::Node && tones[one.index] != Tone::Light && !SOUND.is_match(all[one.index].text.as_bytes())
+        source == TextSource::Node && tones[one.index] != Tone::Light && !SOUND.is_match(all[one.index].text.as_bytes())
     };
     let of_the_machine = errors.iter().filter(is_grave).map(logged).collect();
     let has = |tone, from: usize, to: usize| tones[from..to.min(failure.len())].contains(&tone);
@@ -85,7 +85,9 @@ pub fn of_log(source: Source, failure: &[Statement], aftermath: &[Statement]) ->
         // Once the job has failed, only the state of objects is news: tools fail for want of a cluster.
         tone if one.index >= failure.len() => tone == Tone::Plain && shows_in_objects(one.fact.class),
         // kubectl prints this before any command's output while one API group is down, and then goes on.
-        _ if one.fact.operation == Some(Operation::Discover) => one.index + 1 == failure.len() || one.index == end,
+        _ if one.fact.operation == Some(FailedOperation::Discover) => {
+            one.index + 1 == failure.len() || one.index == end
+        }
         // A drain retries for as long as the budget refuses.
         Tone::Light if one.fact.root == RootError::DisruptionBudget => true,
         _ if ends_in_its_own_words && one.index < end && one.is_loose() => false,
@@ -144,7 +146,7 @@ fn shows_in_objects(class: Class) -> bool {
     in_events || (class.entry().shown_by != ShownBy::Callers && class != Unknown)
 }
 
-fn describe(last: &Statement, is_error: bool) -> Ending {
+fn describe(last: &Statement, is_error: bool) -> LastLine {
     static TOPICS: LazyLock<[Wording; 3]> = LazyLock::new(|| {
         [
             r"no such|not (found|permitted|set)|\b(cannot|can.t|could ?n.?.?t|unable|denied|refused|invalid|missing)\b",
@@ -159,7 +161,7 @@ fn describe(last: &Statement, is_error: bool) -> Ending {
     let [complains, is_about_a_request, could_not_connect] =
         TOPICS.each_ref().map(|topic| topic.is_match(last.text.as_bytes()));
     let (line, text) = (last.line, last.text.clone());
-    Ending { line, is_error, complains: complains || is_error, is_about_a_request, could_not_connect, text }
+    LastLine { line, is_error, complains: complains || is_error, is_about_a_request, could_not_connect, text }
 }
 
 /// The statements that a noisy log has been making all along, and then went on from. One complaint, repeated,
@@ -179,7 +181,7 @@ fn background(errors: &[Placed], all: &[Statement], tones: &[Tone]) -> Vec<usize
 }
 
 /// Every error in the statements, less what a later one shows to have cleared.
-fn uncleared(source: Source, all: &[Statement], page: &Page, tones: &[Tone]) -> Vec<Placed> {
+fn uncleared(source: TextSource, all: &[Statement], page: &Page, tones: &[Tone]) -> Vec<Placed> {
     static HEALTHY_ROW: LazyLock<Wording> = LazyLock::new(|| any_of(&[r"\b(1/1|2/2|3/3|4/4) Running \d"]));
     static PROGRESS: LazyLock<Vec<Wording>> =
         LazyLock::new(|| CLEARED_BY.iter().map(|(_, patterns)| any_of(patterns)).collect());
@@ -207,13 +209,13 @@ fn uncleared(source: Source, all: &[Statement], page: &Page, tones: &[Tone]) -> 
             // Whatever kept a pod from being scheduled has passed once it is.
             let is_cleared = |fact: ErrorFact| {
                 cleared.contains(&fact.class)
-                    || (fact.operation == Some(Operation::Schedule) && cleared.contains(&Class::Unschedulable))
+                    || (fact.operation == Some(FailedOperation::Schedule) && cleared.contains(&Class::Unschedulable))
             };
             errors.retain(|(one, earlier)| one.fatal || !is_cleared(one.fact) || !topic.covers(earlier));
         }
         let fatal = tones[index] == Tone::Fatal;
         errors.extend(
-            found.into_iter().map(|Parsed { fact, words }| (Placed { fact, words, index, fatal }, topic.clone())),
+            found.into_iter().map(|ParsedFact { fact, words }| (Placed { fact, words, index, fatal }, topic.clone())),
         );
         // Clearing looks through all the errors, which must not grow with the log.
         if errors.len() > 600 {
@@ -224,7 +226,7 @@ fn uncleared(source: Source, all: &[Statement], page: &Page, tones: &[Tone]) -> 
 }
 
 /// Lines may have been folded at a space or cut at a column. The wrong way to join them breaks words.
-fn whole_words(folded: Vec<Parsed>, glued: Vec<Parsed>) -> Vec<Parsed> {
+fn whole_words(folded: Vec<ParsedFact>, glued: Vec<ParsedFact>) -> Vec<ParsedFact> {
     let both = [folded, glued].concat();
     rank::unexplained(&both).cloned().collect()
 }

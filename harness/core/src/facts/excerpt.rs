@@ -34,12 +34,12 @@ pub struct Excerpt {
 }
 
 #[derive(Default)]
-struct Queue {
+struct BlockQueue {
     blocks: VecDeque<Block>,
     bytes: usize,
 }
 
-impl Queue {
+impl BlockQueue {
     /// Returns the blocks that no longer fit.
     fn push(&mut self, block: Block) -> Vec<Block> {
         // A line costs as much to judge however short it is, and an empty block still takes memory.
@@ -60,8 +60,8 @@ impl Queue {
 
 #[derive(Default)]
 struct Stretch {
-    troubled: Queue,
-    tail: Queue,
+    troubled: BlockQueue,
+    tail: BlockQueue,
 }
 
 impl Stretch {
@@ -86,7 +86,7 @@ impl Stretch {
 
 /// Follows the steps of a GitHub job. Any other log is one step that never ends.
 #[derive(Default)]
-struct Job {
+struct GithubJob {
     failure: Option<Vec<Block>>,
     /// All since the last failed step.
     current: Stretch,
@@ -96,7 +96,7 @@ struct Job {
     over: bool,
 }
 
-impl Job {
+impl GithubJob {
     fn marker(&mut self, marker: &[u8]) {
         static TIDYING: LazyLock<Wording> = LazyLock::new(|| {
             any_of(&[
@@ -157,7 +157,7 @@ fn end_lines_at_crs(bytes: &mut [u8], has_newlines: &mut bool) {
 }
 
 pub fn read(mut input: impl Read) -> io::Result<Excerpt> {
-    let (mut job, mut line, mut buffer) = (Job::default(), 1, Vec::new());
+    let (mut job, mut line, mut buffer) = (GithubJob::default(), 1, Vec::new());
     let mut has_newlines = false;
     loop {
         let ended = input.by_ref().take(BLOCK as u64).read_to_end(&mut buffer)? < BLOCK;

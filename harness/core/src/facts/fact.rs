@@ -6,7 +6,7 @@ use crate::class::Class;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ErrorFact {
-    pub operation: Option<Operation>,
+    pub operation: Option<FailedOperation>,
     pub peer: Option<Peer>,
     pub root: RootError,
     /// What follows from the three, and from where the text came.
@@ -29,7 +29,7 @@ pub enum Support {
 /// From the most exact to the most general.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Operation {
+pub enum FailedOperation {
     /// Fetching packages or source, or building or pushing an image.
     Build,
     FetchChart,
@@ -247,7 +247,7 @@ pub enum RootError {
 
 /// Where a text comes from, as far as it shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Setting {
+pub enum TextSetting {
     /// A container's log, or an object's status.
     InCluster,
     /// It speaks of Kubernetes.

@@ -37,15 +37,15 @@ mod wording;
 
 use std::io::{self, Read};
 
-pub use fact::{ErrorFact, Operation, Peer, RootError, Support};
+pub use fact::{ErrorFact, FailedOperation, Peer, RootError, Support};
 pub use names::Name;
 pub use page::plain;
-pub use reading::{Ending, LoggedError, Reading, Readings};
+pub use reading::{LastLine, LoggedError, Reading, Readings};
 pub use wording::{Wording, any_of};
 
 /// Where a text comes from, with what is known of it from fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Source<'a> {
+pub enum TextSource<'a> {
     /// Anywhere.
     Log,
     /// The output of a step or of `healthy.run`.
@@ -60,15 +60,15 @@ pub enum Source<'a> {
     Refusal { code: u16 },
 }
 
-pub fn read(source: Source, text: &str) -> Reading {
+pub fn read(source: TextSource, text: &str) -> Reading {
     match source {
-        Source::Status { .. } | Source::Refusal { .. } => ending::of_message(source, text),
+        TextSource::Status { .. } | TextSource::Refusal { .. } => ending::of_message(source, text),
         _ => read_stream(source, text.as_bytes()).expect("reading from memory cannot fail"),
     }
 }
 
 /// Reads a log of any size in bounded memory.
-pub fn read_stream(source: Source, input: impl Read) -> io::Result<Reading> {
+pub fn read_stream(source: TextSource, input: impl Read) -> io::Result<Reading> {
     let excerpt = excerpt::read(input)?;
     let (failure, aftermath) = (statement::statements(&excerpt.failure), statement::statements(&excerpt.aftermath));
     Ok(Reading { step_failed: excerpt.step_failed, ..ending::of_log(source, &failure, &aftermath) })

@@ -1,11 +1,11 @@
 //! How an error says what was being done, and to whom. In each table the first entry that matches decides.
 
-use super::fact::{Operation, Peer};
+use super::fact::{FailedOperation, Peer};
 
 /// The outer links of an error chain.
-pub const OPERATIONS: &[(Operation, &[&str])] = &[
+pub const OPERATIONS: &[(FailedOperation, &[&str])] = &[
     (
-        Operation::Build,
+        FailedOperation::Build,
         &[
             r"^npm (ERR!|error) |^fatal: unable to access|^go: |^(E|W|Err):\d* ",
             r"failed to solve|(error|failed) (to )?push",
@@ -13,7 +13,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::FetchChart,
+        FailedOperation::FetchChart,
         &[
             r"not a valid chart repository|unable to get an update from the|failed to update the following repositories",
             r"failed to download (\S+ (at version|\(hint)|[\w.-]+/[\w.-]+$)",
@@ -26,24 +26,24 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::FetchSource,
+        FailedOperation::FetchSource,
         &[
             r"failed to checkout and determine revision|failed to clone repository|repository not accessible",
             r"(load target state|generate manifest).*(list refs|git fetch|authentication required|repository not found)",
         ],
     ),
     (
-        Operation::ResolveOperator,
+        FailedOperation::ResolveOperator,
         &[
             r"constraints not satisfiable|failed to list bundles|error using catalogsource|install plan is not available for",
         ],
     ),
     (
-        Operation::CallWebhook,
+        FailedOperation::CallWebhook,
         &[r"failed (calling (admission )?webhook \S+\.\S+|to call webhook):", r"conversion webhook for .* failed"],
     ),
     (
-        Operation::PullImage,
+        FailedOperation::PullImage,
         &[
             r"\b(failed|unable|failing|error|back-off|cancel) (to |while )?pull(ing)? (and unpack )?(the |an? )?(\S+ )?image",
             r"\bPullImage\b.* failed|failed to resolve reference",
@@ -52,7 +52,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::SetUpPodNetwork,
+        FailedOperation::SetUpPodNetwork,
         &[
             r"network (plugin )?is not ready|container runtime network not ready|cni (plugin not initialized|config uninitialized)",
             r"failed to (set ?up|create|destroy) (pod )?(network (for )?sandbox|sandbox container \S+ network)",
@@ -63,23 +63,23 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::ProbeLiveness,
+        FailedOperation::ProbeLiveness,
         &[r"(liveness|startup) probe (has )?(failed|errored)", r"failed (liveness|startup) probe"],
     ),
-    (Operation::ProbeReadiness, &[r"readiness probe (has )?(failed|errored)|\bwarning unhealthy\b"]),
+    (FailedOperation::ProbeReadiness, &[r"readiness probe (has )?(failed|errored)|\bwarning unhealthy\b"]),
     (
-        Operation::RunContainer,
+        FailedOperation::RunContainer,
         &[r"OCI runtime (create|start) failed|no runtime for", r"failed to reserve sandbox name"],
     ),
     (
-        Operation::Schedule,
+        FailedOperation::Schedule,
         &[
             r"\b0/\d+ nodes (are )?available|no nodes (are )?available (to schedule|that match)",
             r"didn.t trigger scale-up|reason: Unschedulable",
         ],
     ),
     (
-        Operation::ProvideVolume,
+        FailedOperation::ProvideVolume,
         &[
             r"\b(Mount|Attach)Volume\.\w+ failed",
             r"unable to (attach or )?mount volumes|waiting for volumes to attach|\b(Node(Stage|Publish)|Create)Volume\b.{0,60}(failed|error)",
@@ -89,11 +89,11 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::ProvideLoadBalancer,
+        FailedOperation::ProvideLoadBalancer,
         &[r"failed to ensure load ?balancer|error syncing load ?balancer: ", r"failed to allocate ip for \S+/"],
     ),
     (
-        Operation::CreateCluster,
+        FailedOperation::CreateCluster,
         &[
             r"^\W*error: (failed to|could not) (create|list) clusters?\b",
             r"error execution phase|failed to (init|join) node with kubeadm|kubelet is ?n.t (running|healthy)|failed to run kubelet",
@@ -102,9 +102,9 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
             r"runner has received a shutdown signal|runner.* lost communication with the server",
         ],
     ),
-    (Operation::Discover, &[r"couldn.t get resource list for"]),
+    (FailedOperation::Discover, &[r"couldn.t get resource list for"]),
     (
-        Operation::Render,
+        FailedOperation::Render,
         &[
             r"templates/\S+\.\w+:\d+",
             r"(yaml|json) parse error|error converting yaml to json",
@@ -127,15 +127,15 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     // Helm's clean-up after a failure may fail as well.
-    (Operation::Release, &[r"original (install|upgrade) error"]),
+    (FailedOperation::Release, &[r"original (install|upgrade) error"]),
     (
-        Operation::WaitForDeletion,
+        FailedOperation::WaitForDeletion,
         &[
             r"wait\w* for .{0,60}(deletion|to be (deleted|removed|terminated))|uninstallation completed with \d+ error|resource still exists",
         ],
     ),
     (
-        Operation::WaitForAddress,
+        FailedOperation::WaitForAddress,
         &[
             r"wait\w* (for|on|until) .{0,60}(load.?balancer\b(?:[^-]|$)|(external|ingress|public)[ -]?(ip|address|hostname))",
             r"the condition on (services|ingresses)/",
@@ -143,7 +143,7 @@ pub const OPERATIONS: &[(Operation, &[&str])] = &[
         ],
     ),
     (
-        Operation::Release,
+        FailedOperation::Release,
         &[
             r"\b(install(ation)?|upgrade|rollback|release \S+|hooks?|(pre|post)-\w+) (has )?failed|failed (pre|post)-\w+:",
             r"^(error:|✗) context deadline exceeded$",
@@ -215,16 +215,16 @@ pub const PEERS: &[(Peer, &[&str])] = &[
 ];
 
 /// A command that a shell echoed. An error just after it that tells nothing by itself is of its operation.
-pub const COMMANDS: &[(Operation, &[&str])] = &[
-    (Operation::Release, &[r"\bhelm (install|upgrade) [^&;|]*$|does not exist\. installing it now"]),
-    (Operation::FetchChart, &[r"\bhelm (pull|fetch|repo \w+|registry login|dep\w* \w+)\b[^&;|]*$"]),
-    (Operation::Render, &[r"\b(kustomize build|kubectl kustomize|helm template)\b[^&;|]*$"]),
+pub const COMMANDS: &[(FailedOperation, &[&str])] = &[
+    (FailedOperation::Release, &[r"\bhelm (install|upgrade) [^&;|]*$|does not exist\. installing it now"]),
+    (FailedOperation::FetchChart, &[r"\bhelm (pull|fetch|repo \w+|registry login|dep\w* \w+)\b[^&;|]*$"]),
+    (FailedOperation::Render, &[r"\b(kustomize build|kubectl kustomize|helm template)\b[^&;|]*$"]),
     (
-        Operation::CreateCluster,
+        FailedOperation::CreateCluster,
         &[r"\b(kind create cluster|k3d cluster create|minikube start|kubeadm (init|join))\b[^&;|]*$"],
     ),
-    (Operation::WaitForDeletion, &[r"\b(kubectl .*(delete |--for[= ]delete)|helm (uninstall|delete) )[^&;|]*$"]),
-    (Operation::WaitForObject, &[r"\bkubectl .*\bwait .*--for[= ](condition|jsonpath)[^&;|]*$"]),
+    (FailedOperation::WaitForDeletion, &[r"\b(kubectl .*(delete |--for[= ]delete)|helm (uninstall|delete) )[^&;|]*$"]),
+    (FailedOperation::WaitForObject, &[r"\bkubectl .*\bwait .*--for[= ](condition|jsonpath)[^&;|]*$"]),
 ];
 pub const PROMPT: &[&str] = &[r"^(\++|\$|%|❯) "];
 pub const ERROR: &[&str] = &[r"^\W*error\b"];

@@ -3,12 +3,12 @@
 use std::sync::LazyLock;
 
 use super::classify::{Circumstances, classify, is_wrapper};
-use super::fact::{ErrorFact, Operation, Peer, RootError, Support};
+use super::fact::{ErrorFact, FailedOperation, Peer, RootError, Support};
 use super::page::Page;
 use super::rank::{self, Rank};
 use super::reasons::{REASONS, ROWS, Reason};
 use super::wording::{Wording, any_of};
-use super::{Source, errors, operations};
+use super::{TextSource, errors, operations};
 use crate::class::Class;
 
 /// A `Caused by` may follow its exception after this many lines of stack.
@@ -18,22 +18,22 @@ const LONGEST_OUTPUT: usize = 12;
 
 /// A fact, and the words that gave it.
 #[derive(Debug, Clone)]
-pub struct Parsed {
+pub struct ParsedFact {
     pub fact: ErrorFact,
     pub words: String,
 }
 
 /// What one statement holds.
 #[derive(Clone, Default)]
-struct Parts {
-    operation: Option<(Operation, String)>,
+struct StatementParts {
+    operation: Option<(FailedOperation, String)>,
     peer: Option<Peer>,
     roots: Vec<(RootError, String)>,
 }
 
 struct Patterns {
-    operations: Vec<(Operation, Wording)>,
-    commands: Vec<(Operation, Wording)>,
+    operations: Vec<(FailedOperation, Wording)>,
+    commands: Vec<(FailedOperation, Wording)>,
     peers: Vec<(Peer, Wording)>,
     roots: Vec<(RootError, Wording)>,
     exceptions: Vec<(RootError, Wording)>,
@@ -58,33 +58,33 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
 });
 
 /// The facts of each statement, less those that another of its facts explains.
-pub fn parse(page: &Page, source: Source, around: &[Circumstances]) -> Vec<Vec<Parsed>> {
+pub fn parse(page: &Page, source: TextSource, around: &[Circumstances]) -> Vec<Vec<ParsedFact>> {
     let mut all = parts(page);
     for parts in &mut all {
         parts.add_fields(source);
     }
-    let facts = |((mut parts, command), around): ((Parts, Option<Operation>), Circumstances)| {
+    let facts = |((mut parts, command), around): ((StatementParts, Option<FailedOperation>), Circumstances)| {
         let is_absent = parts.roots.iter().any(|(root, _)| *root == RootError::ObjectNotFound);
         // Whatever its kind, an absent object is no trouble to a deletion, and to a wait it is only early.
         match command {
-            Some(Operation::WaitForDeletion) if is_absent => parts.roots.clear(),
-            Some(Operation::WaitForObject) if is_absent => {
+            Some(FailedOperation::WaitForDeletion) if is_absent => parts.roots.clear(),
+            Some(FailedOperation::WaitForObject) if is_absent => {
                 parts.roots.retain(|(root, _)| *root == RootError::ObjectNotFound)
             }
             _ => {}
         }
         let around = Circumstances {
-            is_helms_own: matches!(command, Some(Operation::Release | Operation::FetchChart)),
+            is_helms_own: matches!(command, Some(FailedOperation::Release | FailedOperation::FetchChart)),
             ..around
         };
-        let command = command.filter(|operation| *operation != Operation::Release);
+        let command = command.filter(|operation| *operation != FailedOperation::Release);
         let own = parts.facts(around);
         let tells_nothing = own.iter().all(|one| one.fact.class == Class::RolloutStalled) && parts.peer.is_none();
         let by_command = command.filter(|_| tells_nothing).map(|operation| {
             // With no reason recognised, a stray `EOF` or `not found` in the message must not count as one.
-            let has_use = matches!(operation, Operation::WaitForDeletion | Operation::FetchChart);
+            let has_use = matches!(operation, FailedOperation::WaitForDeletion | FailedOperation::FetchChart);
             let roots = parts.roots.into_iter().filter(|_| has_use).collect();
-            Parts { operation: Some((operation, String::new())), peer: None, roots }.facts(around)
+            StatementParts { operation: Some((operation, String::new())), peer: None, roots }.facts(around)
         });
         by_command.filter(|facts| !facts.is_empty()).unwrap_or(own)
     };
@@ -92,7 +92,7 @@ pub fn parse(page: &Page, source: Source, around: &[Circumstances]) -> Vec<Vec<P
 }
 
 /// For each error that closely follows a command, the operation of that command.
-fn commands(page: &Page) -> Vec<Option<Operation>> {
+fn commands(page: &Page) -> Vec<Option<FailedOperation>> {
     static LINES: LazyLock<[Wording; 2]> = LazyLock::new(|| [operations::PROMPT, operations::ERROR].map(any_of));
     let [prompts, errors] = LINES.each_ref().map(|pattern| page.marks(pattern));
     let mut named = vec![None; page.statements()];
@@ -106,9 +106,9 @@ fn commands(page: &Page) -> Vec<Option<Operation>> {
     (0..page.statements()).map(|index| errors[index].then(|| command_before(index))?).collect()
 }
 
-fn parts(page: &Page) -> Vec<Parts> {
+fn parts(page: &Page) -> Vec<StatementParts> {
     static CONTINUATION: LazyLock<Wording> = LazyLock::new(|| any_of(operations::CONTINUATION));
-    let mut all = vec![Parts::default(); page.statements()];
+    let mut all = vec![StatementParts::default(); page.statements()];
     for (operation, pattern) in &PATTERNS.operations {
         for (index, words) in page.find(pattern) {
             all[index].operation.get_or_insert((*operation, words));
@@ -150,13 +150,13 @@ fn parts(page: &Page) -> Vec<Parts> {
     all
 }
 
-impl Parts {
+impl StatementParts {
     fn add_reason(&mut self, reason: Reason, name: String) {
         match reason {
             Reason::Is(root) => self.roots.push((root, name)),
             Reason::Failed(operation) => {
                 // The message is more exact: a sandbox may fail for want of its image.
-                if self.operation.as_ref().is_none_or(|(worded, _)| *worded >= Operation::Render) {
+                if self.operation.as_ref().is_none_or(|(worded, _)| *worded >= FailedOperation::Render) {
                     self.operation = Some((operation, name));
                 }
             }
@@ -164,14 +164,14 @@ impl Parts {
     }
 
     /// What a live run knows from fields, and need not read.
-    fn add_fields(&mut self, source: Source) {
+    fn add_fields(&mut self, source: TextSource) {
         match source {
-            Source::Status { reason: name } => {
+            TextSource::Status { reason: name } => {
                 if let Some((reason, _)) = REASONS.iter().find(|(_, names)| names.contains(&name)) {
                     self.add_reason(*reason, name.into());
                 }
             }
-            Source::Refusal { code } => {
+            TextSource::Refusal { code } => {
                 self.peer = self.peer.filter(|peer| *peer == Peer::AggregatedApi).or(Some(Peer::ApiServer));
                 self.roots.extend(root_of_status(code).map(|root| (root, String::new())));
             }
@@ -179,7 +179,7 @@ impl Parts {
         }
     }
 
-    fn facts(&self, around: Circumstances) -> Vec<Parsed> {
+    fn facts(&self, around: Circumstances) -> Vec<ParsedFact> {
         let (operation, peer) = (self.operation.as_ref().map(|(operation, _)| *operation), self.peer);
         let around = Circumstances { operation, peer, ..around };
         let has = |wanted| self.roots.iter().any(|(root, _)| *root == wanted);
@@ -193,21 +193,21 @@ impl Parts {
             RootError::Refused => has(RootError::NoSuchHost) || has(RootError::BadCertificate),
             RootError::ExecFormat => has(RootError::ForeignTool),
             RootError::ServerError => has(RootError::NoEndpoints),
-            RootError::Unspecified => operation == Some(Operation::Render) && UNREACHED.into_iter().any(has),
+            RootError::Unspecified => operation == Some(FailedOperation::Render) && UNREACHED.into_iter().any(has),
             _ => false,
         };
         let unspecified = self.operation.clone().map(|(_, words)| (RootError::Unspecified, words));
         let roots = self.roots.iter().cloned().chain(unspecified).filter(|(root, _)| !is_echo(root));
-        let mut found: Vec<Parsed> = roots
+        let mut found: Vec<ParsedFact> = roots
             .filter_map(|(root, words)| {
                 let (class, support) = classify(root, around)?;
                 // A pull's operation names the image, which a summary must keep.
-                let of_pull = self.operation.as_ref().filter(|(operation, _)| *operation == Operation::PullImage);
+                let of_pull = self.operation.as_ref().filter(|(operation, _)| *operation == FailedOperation::PullImage);
                 let words = of_pull.map_or(words, |(_, words)| words.clone());
-                Some(Parsed { fact: ErrorFact { operation, peer, root, class, support }, words })
+                Some(ParsedFact { fact: ErrorFact { operation, peer, root, class, support }, words })
             })
             .collect();
-        let wraps = |one: &Parsed| is_wrapper(one.fact.root, one.fact.class);
+        let wraps = |one: &ParsedFact| is_wrapper(one.fact.root, one.fact.class);
         if found.iter().any(|one| !wraps(one) && one.fact.class.is_cause() && one.fact.support != Support::Hint) {
             // Loose wording about a wait is then only that of the cause: `Kind=Deployment: request timed out`.
             found.retain(|one| !wraps(one) && one.fact.root != RootError::SaysNotReady);
@@ -217,7 +217,7 @@ impl Parts {
             found.retain(|one| one.fact.root != RootError::Forbidden || !wraps(one));
         }
         found.sort_by_key(|one| one.fact.support);
-        let mut standing: Vec<Parsed> = Vec::new();
+        let mut standing: Vec<ParsedFact> = Vec::new();
         for one in rank::unexplained(&found) {
             if standing.iter().all(|other| other.fact.class != one.fact.class) {
                 standing.push(one.clone());
@@ -242,7 +242,7 @@ fn root_of_status(code: u16) -> Option<RootError> {
     })
 }
 
-impl rank::Ranked for Parsed {
+impl rank::Ranked for ParsedFact {
     fn rank(&self) -> Rank {
         self.fact.rank()
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::fact::Operation::{ProbeReadiness, ProvideVolume, Schedule, SetUpPodNetwork};
+use super::fact::FailedOperation::{ProbeReadiness, ProvideVolume, Schedule, SetUpPodNetwork};
 use super::fact::RootError;
 use super::names::Name;
 use super::placed::Placed;

@@ -1,6 +1,6 @@
 //! An error at its place in a log, and which other errors there it explains.
 
-use super::fact::{ErrorFact, Operation, RootError, Support};
+use super::fact::{ErrorFact, FailedOperation, RootError, Support};
 use super::rank::{Rank, Ranked};
 use crate::class::Class;
 
@@ -34,7 +34,7 @@ impl Placed {
             (RootError::ListedTerminating, _) => class == Class::RolloutStalled,
             (RootError::Modified, _) => !other.fatal && self.fatal && class == Class::RolloutStalled,
             (RootError::Unspecified, Class::LoadBalancerPending) => {
-                other.is_loose() && self.fatal && self.fact.operation == Some(Operation::Release)
+                other.is_loose() && self.fatal && self.fact.operation == Some(FailedOperation::Release)
             }
             (_, Class::CrashLoop) => class == Class::SecurityContext,
             (_, Class::FailedPodsLeft) => [Class::SecurityContext, Class::ServiceUnreachable].contains(&class),
@@ -54,9 +54,9 @@ impl Ranked for Placed {
         // A program's last words are not overruled by a warning from well before them.
         let is_shielded = other.fatal && other.is_firm_cause() && !self.fatal && self.index + ADJACENT < other.index;
         // What a live run sees in a pod's fields: who killed it, and whether it may only have been slow.
-        let kills = self.fact.operation == Some(Operation::ProbeLiveness) && other.fact.class == Class::CrashLoop;
-        let too_slow =
-            self.fact.root == RootError::ProgressDeadline && other.fact.operation == Some(Operation::ProbeReadiness);
+        let kills = self.fact.operation == Some(FailedOperation::ProbeLiveness) && other.fact.class == Class::CrashLoop;
+        let too_slow = self.fact.root == RootError::ProgressDeadline
+            && other.fact.operation == Some(FailedOperation::ProbeReadiness);
         (self.rank().outranks(other.rank()) && !is_shielded) || kills || too_slow || self.says_more_than(other)
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::fact::ErrorFact;
-use super::{Source, excerpt, statement};
+use super::{TextSource, excerpt, statement};
 use crate::class::Class;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Reading {
     /// Of a node's log or kind's output, every error that is not taken lightly: the reason may come long before the end.
     pub of_the_machine: Vec<LoggedError>,
     /// The last words of the program that failed, or else the last statement.
-    pub ending: Option<Ending>,
+    pub ending: Option<LastLine>,
     /// The installer says that it removed what it had made, as Helm does with `--atomic` and with hooks.
     pub rolled_back: bool,
     /// GitHub marked a step of this log as failed.
@@ -43,7 +43,7 @@ pub struct LoggedError {
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Ending {
+pub struct LastLine {
     pub line: u64,
     /// It is marked as an error.
     pub is_error: bool,
@@ -72,11 +72,11 @@ impl Reading {
     }
 
     /// The same facts, with the words that `text` has at their lines.
-    fn quoting(mut self, source: Source, text: &str) -> Self {
+    fn quoting(mut self, source: TextSource, text: &str) -> Self {
         let excerpt = excerpt::read(text.as_bytes()).expect("reading from memory cannot fail");
         let statements = statement::statements(&excerpt.failure);
         let at = |line| match source {
-            Source::Status { .. } | Source::Refusal { .. } => text.to_owned(),
+            TextSource::Status { .. } | TextSource::Refusal { .. } => text.to_owned(),
             _ => statements.iter().rfind(|one| one.line <= line).map(|one| one.text.clone()).unwrap_or_default(),
         };
         for error in self.deciding.iter_mut().chain(&mut self.others).chain(&mut self.of_the_machine) {
@@ -96,7 +96,7 @@ pub struct Readings(BTreeMap<String, Reading>);
 
 impl Readings {
     /// The one way in which the diagnosis of an attempt reads text.
-    pub fn read(&self, source: Source, text: &str) -> Reading {
+    pub fn read(&self, source: TextSource, text: &str) -> Reading {
         match self.0.get(&digest(text)) {
             Some(before_masking) => before_masking.clone().quoting(source, text),
             None => super::read(source, text),
@@ -104,7 +104,7 @@ impl Readings {
     }
 
     /// Keeps the facts of `text`, if `masked` no longer gives them.
-    pub fn keep(&mut self, source: Source, text: &str, masked: &str) {
+    pub fn keep(&mut self, source: TextSource, text: &str, masked: &str) {
         if text == masked {
             return;
         }

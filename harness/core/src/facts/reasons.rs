@@ -1,13 +1,13 @@
 //! The reasons that Kubernetes gives in statuses and events, and the rows in which `kubectl get` prints them.
 
-use super::fact::Operation::*;
+use super::fact::FailedOperation::*;
 use super::fact::RootError::*;
-use super::fact::{Operation, RootError};
+use super::fact::{FailedOperation, RootError};
 use crate::class::Class;
 
 #[derive(Clone, Copy)]
 pub enum Reason {
-    Failed(Operation),
+    Failed(FailedOperation),
     Is(RootError),
 }
 

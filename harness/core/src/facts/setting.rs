@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::Source;
+use super::TextSource;
 use super::classify::Circumstances;
-use super::fact::Setting;
+use super::fact::TextSetting;
 use super::page::Page;
 use super::wording::{Wording, any_of};
 
@@ -42,22 +42,24 @@ const OF_A_PODS_OUTPUT: &[&str] = &[r"\b(kubectl|oc|k) (\S+ )*(logs|exec|run) |C
 const OF_THE_MACHINE: &[&str] = &[r"kubelet|containerd|docker|runner|\bkind (create|load)|minikube|\bk3[sd]\b"];
 
 /// What holds for a whole text.
-fn of_whole_text(page: &Page, source: Source) -> Circumstances {
-    static SETTINGS: LazyLock<[(Setting, Wording); 3]> = LazyLock::new(|| {
+fn of_whole_text(page: &Page, source: TextSource) -> Circumstances {
+    static SETTINGS: LazyLock<[(TextSetting, Wording); 3]> = LazyLock::new(|| {
         [
-            (Setting::Kubernetes, any_of(OF_KUBERNETES)),
-            (Setting::Elsewhere, any_of(OF_SOMETHING_ELSE)),
-            (Setting::Kubernetes, any_of(PERHAPS_OF_KUBERNETES)),
+            (TextSetting::Kubernetes, any_of(OF_KUBERNETES)),
+            (TextSetting::Elsewhere, any_of(OF_SOMETHING_ELSE)),
+            (TextSetting::Kubernetes, any_of(PERHAPS_OF_KUBERNETES)),
         ]
     });
     static TOPICS: LazyLock<[Wording; 5]> =
         LazyLock::new(|| [OF_HELM, OF_WAITING, OF_SECURITY_CONTEXT, OF_A_PODS_OUTPUT, OF_THE_MACHINE].map(any_of));
     let setting = match source {
-        Source::Container { .. } | Source::Status { .. } | Source::Refusal { .. } => Setting::InCluster,
-        Source::Step { .. } | Source::Node => Setting::Kubernetes,
-        Source::Log => SETTINGS.iter().find(|(_, words)| page.has(words)).map_or(Setting::Unclear, |found| found.0),
+        TextSource::Container { .. } | TextSource::Status { .. } | TextSource::Refusal { .. } => TextSetting::InCluster,
+        TextSource::Step { .. } | TextSource::Node => TextSetting::Kubernetes,
+        TextSource::Log => {
+            SETTINGS.iter().find(|(_, words)| page.has(words)).map_or(TextSetting::Unclear, |found| found.0)
+        }
     };
-    let script = if let Source::Step { command } = source { command } else { "" };
+    let script = if let TextSource::Step { command } = source { command } else { "" };
     let [helm, waiting, security_context, pods_output, machine] = &*TOPICS;
     let in_text_or_script = |topic: &Wording| page.has(topic) || topic.is_match(script.as_bytes());
     Circumstances {
@@ -67,10 +69,10 @@ fn of_whole_text(page: &Page, source: Source) -> Circumstances {
         setting,
         of_helm: in_text_or_script(helm),
         of_waiting: in_text_or_script(waiting),
-        of_security_context: page.has(security_context) || source == Source::Container { read_only_root: true },
+        of_security_context: page.has(security_context) || source == TextSource::Container { read_only_root: true },
         of_a_pods_output: in_text_or_script(pods_output),
-        of_the_machine: page.has(machine) || source == Source::Node,
-        may_blame_the_machine: matches!(source, Source::Log | Source::Node),
+        of_the_machine: page.has(machine) || source == TextSource::Node,
+        may_blame_the_machine: matches!(source, TextSource::Log | TextSource::Node),
     }
 }
 
@@ -79,7 +81,7 @@ const LONGEST_HEADLINE: usize = 4;
 
 /// The circumstances of each statement. One Terraform run talks to a cloud and to a cluster, and says under each
 /// error which resource met it.
-pub fn circumstances(page: &Page, source: Source) -> Vec<Circumstances> {
+pub fn circumstances(page: &Page, source: TextSource) -> Vec<Circumstances> {
     static LINES: LazyLock<[Wording; 3]> = LazyLock::new(|| {
         [
             r"^error: ",
@@ -91,7 +93,7 @@ pub fn circumstances(page: &Page, source: Source) -> Vec<Circumstances> {
     let [errors, cloud, object] = &*LINES;
     let (errors, around) = (page.marks(errors), of_whole_text(page, source));
     let mut all = vec![around; page.statements()];
-    let of_a_cloud = Circumstances { setting: Setting::Elsewhere, of_helm: false, ..around };
+    let of_a_cloud = Circumstances { setting: TextSetting::Elsewhere, of_helm: false, ..around };
     for (resource, circumstances) in [(cloud, of_a_cloud), (object, Circumstances { of_helm: false, ..around })] {
         for (index, _) in page.find(resource) {
             if let Some(error) = (index.saturating_sub(LONGEST_HEADLINE)..=index).rfind(|&at| errors[at]) {

@@ -28,7 +28,7 @@ pub struct LateEndpoints {
 
 /// Where one port of a Service leads.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Backend {
+pub struct ServiceEndpoint {
     pub port_name: String,
     pub address: Ipv4Addr,
     pub port: u64,
@@ -47,7 +47,7 @@ fn is_plain(service: &Object) -> bool {
         && service.text("/spec/internalTrafficPolicy") != "Local"
 }
 
-impl Backend {
+impl ServiceEndpoint {
     /// As kube-proxy chooses: the ready endpoints, or with none, those that still serve as they terminate.
     pub fn all(slices: &[Object]) -> BTreeSet<Self> {
         let with = |condition: &str| {

@@ -41,7 +41,7 @@ pub use slow_termination::*;
 use crate::evidence::{Evidence, Object, ObjectRef};
 use crate::format::spelling::Limit;
 use crate::format::yaml::Value;
-use crate::format::{Field, Pattern, Source, nearest, print, schema};
+use crate::format::{Field, Pattern, SourceFile, nearest, print, schema};
 
 macro_rules! kinds {
     ($($kind:ident),* $(,)?) => {
@@ -185,7 +185,7 @@ impl Fault {
 
     /// This fault with another value for one key, if a suite could say so. It is how `bisect` varies any key.
     pub fn with(&self, key: &str, text: &str) -> Option<Self> {
-        let (mut node, source) = (print::tree(self), Source::new(Path::new("")));
+        let (mut node, source) = (print::tree(self), SourceFile::new(Path::new("")));
         node.set(key, Value::Text(text.to_owned()));
         let fault = Self::read(source.field("faults", &node), None);
         fault.filter(|_| source.problems.borrow().is_empty())

@@ -22,15 +22,15 @@ impl Field<'_> {
     /// Reads a struct whose mapping may hold `others`, keys that are read elsewhere. With `only`, the struct's
     /// remaining keys are unknown here.
     pub fn read_among<'de, T: Deserialize<'de>>(self, only: Option<&[&str]>, others: &[&str]) -> T {
-        let mut reader = Reader { field: self, only, others, missing: Vec::new() };
+        let mut reader = FieldReader { field: self, only, others, missing: Vec::new() };
         loop {
             match T::deserialize(&reader) {
                 Ok(value) => return value,
-                Err(Error::Missing(key)) => {
+                Err(FieldError::Missing(key)) => {
                     self.require(key);
                     reader.missing.push(key);
                 }
-                Err(Error::Refused(message)) => {
+                Err(FieldError::Refused(message)) => {
                     assert!(!matches!(reader.field.node.value, Value::Absent), "{} has no blank: {message}", self.key);
                     self.source.unread.borrow_mut().remove(&self.node.at);
                     self.flag(message);
@@ -43,14 +43,14 @@ impl Field<'_> {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Error {
+enum FieldError {
     #[error("missing key {0}")]
     Missing(&'static str),
     #[error("{0}")]
     Refused(String),
 }
 
-impl de::Error for Error {
+impl de::Error for FieldError {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
         Self::Refused(message.to_string())
     }
@@ -60,7 +60,7 @@ impl de::Error for Error {
     }
 }
 
-struct Reader<'a> {
+struct FieldReader<'a> {
     field: Field<'a>,
     only: Option<&'a [&'a str]>,
     others: &'a [&'a str],
@@ -68,8 +68,8 @@ struct Reader<'a> {
     missing: Vec<&'static str>,
 }
 
-impl Reader<'_> {
-    fn scalar<T>(&self, blank: T, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, Error> {
+impl FieldReader<'_> {
+    fn scalar<T>(&self, blank: T, parse: impl FnOnce(&str) -> Result<T, String>) -> Result<T, FieldError> {
         match &self.field.node.value {
             Value::Absent => Ok(blank),
             Value::Text(text) if text.contains('\0') => Err("holds a NUL, which no program can be given".into()),
@@ -79,26 +79,26 @@ impl Reader<'_> {
             Value::Text(text) | Value::Literal(text) => parse(text),
             _ => Err(self.field.expected("one value")),
         }
-        .map_err(Error::Refused)
+        .map_err(FieldError::Refused)
     }
 }
 
-impl<'de> de::Deserializer<'de> for &Reader<'_> {
-    type Error = Error;
+impl<'de> de::Deserializer<'de> for &FieldReader<'_> {
+    type Error = FieldError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_string(self.scalar(String::new(), |text| Ok(text.to_owned()))?)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_unit()
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         if matches!(self.field.node.value, Value::Absent) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_bool(self.scalar(false, |text| match text.trim().to_ascii_lowercase().as_str() {
             "true" | "yes" | "y" | "on" => Ok(true),
             "false" | "no" | "n" | "off" => Ok(false),
@@ -106,21 +106,21 @@ impl<'de> de::Deserializer<'de> for &Reader<'_> {
         })?)
     }
 
-    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_u32(self.scalar(1, |text| spelling::whole(text, 1..=65535))?)
     }
 
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, words: &[&str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, words: &[&str], visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_enum(self.scalar(words[0], |text| spelling::word(text, words))?.into_deserializer())
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, FieldError> {
         visitor.visit_seq(Children(self.field.items().into_iter()))
     }
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, keys: &[&str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, keys: &[&str], visitor: V) -> Result<V::Value, FieldError> {
         if !matches!(self.field.node.value, Value::Map(_) | Value::Absent) {
-            return Err(Error::Refused(self.field.expected("keys with values")));
+            return Err(FieldError::Refused(self.field.expected("keys with values")));
         }
         let keys = self.only.unwrap_or(keys);
         self.field.allow(&[self.others, keys].concat());
@@ -139,29 +139,29 @@ impl<'de> de::Deserializer<'de> for &Reader<'_> {
 struct Children<'a>(std::vec::IntoIter<Field<'a>>);
 
 impl<'de> de::SeqAccess<'de> for Children<'_> {
-    type Error = Error;
+    type Error = FieldError;
 
-    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, Error> {
+    fn next_element<T: Deserialize<'de>>(&mut self) -> Result<Option<T>, FieldError> {
         Ok(self.0.next().map(Field::read))
     }
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, _: S) -> Result<Option<S::Value>, Error> {
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, _: S) -> Result<Option<S::Value>, FieldError> {
         unreachable!("a list in a suite is a Vec")
     }
 }
 
 impl<'de> de::MapAccess<'de> for Children<'_> {
-    type Error = Error;
+    type Error = FieldError;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, FieldError> {
         self.0.as_slice().first().map(|field| seed.deserialize(field.key.into_deserializer())).transpose()
     }
 
-    fn next_value<T: Deserialize<'de>>(&mut self) -> Result<T, Error> {
+    fn next_value<T: Deserialize<'de>>(&mut self) -> Result<T, FieldError> {
         Ok(self.0.next().expect("a key comes before its value").read())
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, _: S) -> Result<S::Value, Error> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, _: S) -> Result<S::Value, FieldError> {
         unreachable!("a mapping in a suite is a plain struct")
     }
 }

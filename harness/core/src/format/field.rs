@@ -5,30 +5,30 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 use std::path::Path;
 
-use super::yaml::{self, Node, Value};
-use super::{At, Problem, hint, limits, nearest, quoted};
+use super::yaml::{self, Value, YamlNode};
+use super::{At, FileProblem, hint, limits, nearest, quoted};
 
-pub(super) static ABSENT: Node = Node { at: At::START, value: Value::Absent };
+pub(super) static ABSENT: YamlNode = YamlNode { at: At::START, value: Value::Absent };
 
 /// A file being read, and what is wrong with it so far.
-pub struct Source<'a> {
+pub struct SourceFile<'a> {
     file: &'a Path,
-    pub problems: RefCell<BTreeSet<Problem>>,
+    pub problems: RefCell<BTreeSet<FileProblem>>,
     /// Values that could not be read. The rules that meet their blanks have nothing to add.
     pub(super) unread: RefCell<HashSet<At>>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> SourceFile<'a> {
     pub fn new(file: &'a Path) -> Self {
         Self { file, problems: RefCell::default(), unread: RefCell::default() }
     }
 
     pub fn flag(&self, at: At, message: impl Display) {
-        self.problems.borrow_mut().insert(Problem::new(self.file, Some(at), message));
+        self.problems.borrow_mut().insert(FileProblem::new(self.file, Some(at), message));
     }
 
     /// The file's one YAML document.
-    pub fn document(&self, text: &str) -> Option<Node> {
+    pub fn document(&self, text: &str) -> Option<YamlNode> {
         let (documents, flaws) = yaml::parse(text).map_err(|(at, message)| self.flag(at, message)).ok()?;
         flaws.into_iter().for_each(|(at, message)| self.flag(at, message));
         match &documents[..] {
@@ -39,7 +39,7 @@ impl<'a> Source<'a> {
         documents.into_iter().next()
     }
 
-    pub fn field(&'a self, key: &'a str, node: &'a Node) -> Field<'a> {
+    pub fn field(&'a self, key: &'a str, node: &'a YamlNode) -> Field<'a> {
         Field { source: self, key, key_at: node.at, node }
     }
 }
@@ -47,10 +47,10 @@ impl<'a> Source<'a> {
 /// A value, and the key that it was found under.
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
-    pub source: &'a Source<'a>,
+    pub source: &'a SourceFile<'a>,
     pub key: &'a str,
     pub key_at: At,
-    pub node: &'a Node,
+    pub node: &'a YamlNode,
 }
 
 impl<'a> Field<'a> {
@@ -160,7 +160,7 @@ impl<'a> Field<'a> {
     }
 
     /// A copy, with only the wanted keys if it is a mapping.
-    pub fn pick(self, wanted: impl Fn(&str) -> bool) -> Node {
+    pub fn pick(self, wanted: impl Fn(&str) -> bool) -> YamlNode {
         let mut node = self.node.clone();
         if let Value::Map(entries) = &mut node.value {
             entries.retain(|entry| wanted(&entry.key));

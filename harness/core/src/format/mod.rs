@@ -15,7 +15,7 @@ pub mod spelling;
 mod versioned;
 pub mod yaml;
 
-pub use field::{Field, Names, Source};
+pub use field::{Field, Names, SourceFile};
 pub use pattern::Pattern;
-pub use problem::{At, Invalid, Problem, hint, nearest, quoted};
+pub use problem::{At, FileProblem, Invalid, hint, nearest, quoted};
 pub use versioned::read_versioned;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::yaml::{self, Node, Value};
+use super::yaml::{self, Value, YamlNode};
 
 /// Any text as a YAML value on one line, quoted unless it is plainly a word.
 pub fn yaml_text(text: &str) -> String {
@@ -29,12 +29,12 @@ fn json(value: &impl Serialize) -> String {
 }
 
 /// The value as a suite would hold it, with its keys in the order of their fields.
-pub fn tree(value: &impl Serialize) -> Node {
+pub fn tree(value: &impl Serialize) -> YamlNode {
     yaml::parse(&json(value)).expect("JSON is YAML").0.remove(0)
 }
 
 /// `None` for what a suite leaves out: nothing, and an empty list.
-pub fn line(node: &Node) -> Option<String> {
+pub fn line(node: &YamlNode) -> Option<String> {
     match &node.value {
         Value::Absent | Value::Null => None,
         Value::Text(text) | Value::Literal(text) => Some(if is_plain(text) { text.clone() } else { json(text) }),

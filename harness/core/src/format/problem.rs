@@ -17,7 +17,7 @@ impl At {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Problem {
+pub struct FileProblem {
     pub file: String,
     /// Absent, like `column`, when the file or folder as a whole is at fault.
     pub line: Option<u32>,
@@ -25,7 +25,7 @@ pub struct Problem {
     pub message: String,
 }
 
-impl Problem {
+impl FileProblem {
     pub fn new(file: &Path, at: Option<At>, message: impl fmt::Display) -> Self {
         Self {
             file: file.display().to_string(),
@@ -36,7 +36,7 @@ impl Problem {
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for FileProblem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line.zip(self.column) {
             Some((line, column)) => write!(f, "{}:{line}:{column}: {}", self.file, self.message),
@@ -48,12 +48,12 @@ impl fmt::Display for Problem {
 /// Every problem found, in the order of the files and their lines.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Invalid {
-    pub errors: Vec<Problem>,
+    pub errors: Vec<FileProblem>,
 }
 
 impl Invalid {
     /// Each variant of a matrix finds the same problems again, so equal ones count once.
-    pub fn new(problems: impl IntoIterator<Item = Problem>) -> Self {
+    pub fn new(problems: impl IntoIterator<Item = FileProblem>) -> Self {
         let mut errors: Vec<_> = problems.into_iter().collect();
         errors.sort();
         errors.dedup();

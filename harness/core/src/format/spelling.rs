@@ -105,7 +105,7 @@ fn limit(text: &str) -> Result<Duration, String> {
     if span.is_zero() { Err("must be longer than 0s".to_owned()) } else { Ok(span) }
 }
 
-fn span_or_never(text: &str) -> Result<Option<Duration>, span::Error> {
+fn span_or_never(text: &str) -> Result<Option<Duration>, span::SpanError> {
     if text.trim().eq_ignore_ascii_case("never") { Ok(None) } else { span::parse(text).map(Some) }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{Field, Invalid, Source, quoted};
+use super::{Field, Invalid, SourceFile, quoted};
 
 /// `read` gets the top mapping of a file of version 1, and flags what is wrong in it. With no `version`, it is 1.
 pub fn read_versioned<T>(text: &str, file: &Path, read: impl FnOnce(Field<'_>) -> T) -> Result<T, Invalid> {
-    let source = Source::new(file);
+    let source = SourceFile::new(file);
     let read = source.document(text).and_then(|root| {
         let top = source.field("this file", &root);
         top.entries()?;

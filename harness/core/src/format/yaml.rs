@@ -12,7 +12,7 @@ use serde_saphyr::{MessageFormatter, Spanned, Tagged, UserMessageFormatter};
 use super::{At, limits, quoted};
 
 #[derive(Debug, Clone)]
-pub struct Node {
+pub struct YamlNode {
     pub at: At,
     pub value: Value,
 }
@@ -25,18 +25,18 @@ pub enum Value {
     Text(String),
     /// A number or a boolean to other readers of YAML, as it was spelt.
     Literal(String),
-    List(Vec<Node>),
-    Map(Vec<Entry>),
+    List(Vec<YamlNode>),
+    Map(Vec<MapEntry>),
 }
 
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct MapEntry {
     pub key: String,
     pub at: At,
-    pub node: Node,
+    pub node: YamlNode,
 }
 
-impl Node {
+impl YamlNode {
     /// Roughly how many bytes it takes.
     pub fn size(&self) -> usize {
         32 + match &self.value {
@@ -51,16 +51,16 @@ impl Node {
     pub fn set(&mut self, key: &str, value: Value) {
         if let Value::Map(entries) = &mut self.value {
             entries.retain(|entry| entry.key != key);
-            entries.push(Entry { key: key.to_owned(), at: self.at, node: Self { at: self.at, value } });
+            entries.push(MapEntry { key: key.to_owned(), at: self.at, node: Self { at: self.at, value } });
         }
     }
 }
 
 /// A mistake in the YAML itself.
-pub type Flaw = (At, String);
+pub type YamlMistake = (At, String);
 
 /// The documents that are not empty, and the flaws that did not stop the reading.
-pub fn parse(text: &str) -> Result<(Vec<Node>, Vec<Flaw>), Flaw> {
+pub fn parse(text: &str) -> Result<(Vec<YamlNode>, Vec<YamlMistake>), YamlMistake> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
     let options = serde_saphyr::options! {
         budget: serde_saphyr::budget! {
@@ -75,7 +75,7 @@ pub fn parse(text: &str) -> Result<(Vec<Node>, Vec<Flaw>), Flaw> {
         non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         strict_booleans: true,
     };
-    let documents: Vec<Parsed> =
+    let documents: Vec<ParsedYaml> =
         serde_saphyr::from_multiple_with_options(text, options).map_err(|error| explain(&error, text))?;
     let mut builder = Builder { text, flaws: Vec::new() };
     Ok((documents.into_iter().map(|document| builder.node(document)).collect(), builder.flaws))
@@ -85,7 +85,7 @@ fn place(location: Location) -> At {
     At { line: location.line().max(1) as u32, column: location.column().max(1) as u32 }
 }
 
-fn explain(error: &Error, text: &str) -> Flaw {
+fn explain(error: &Error, text: &str) -> YamlMistake {
     let at = error.location().map_or(At::START, place);
     let message = match (error.budget_breach(), error.original_error()) {
         (Some(BudgetBreach::Depth { .. }), _) => format!("nested deeper than the limit of {} levels", limits::NESTING),
@@ -116,15 +116,15 @@ fn advice(text: &str, at: At) -> &'static str {
     }
 }
 
-type Parsed = Spanned<Tagged<Shape>>;
+type ParsedYaml = Spanned<Tagged<Shape>>;
 
 /// A value as serde-saphyr hands it over. It has turned a literal into a number, so only the span has the spelling.
 enum Shape {
     Null,
     Literal,
     Text(String),
-    List(Vec<Parsed>),
-    Map(Vec<(Parsed, Parsed)>),
+    List(Vec<ParsedYaml>),
+    Map(Vec<(ParsedYaml, ParsedYaml)>),
 }
 
 impl<'de> Deserialize<'de> for Shape {
@@ -171,11 +171,11 @@ impl<'de> Visitor<'de> for ShapeVisitor {
 
 struct Builder<'a> {
     text: &'a str,
-    flaws: Vec<Flaw>,
+    flaws: Vec<YamlMistake>,
 }
 
 impl Builder<'_> {
-    fn node(&mut self, parsed: Parsed) -> Node {
+    fn node(&mut self, parsed: ParsedYaml) -> YamlNode {
         let (Tagged(shape, tag), at, span) = (parsed.value, place(parsed.defined), parsed.defined.span());
         // `run: ! grep x` would otherwise lose its `!` without a word.
         if let Some(tag) = tag.filter(|tag| !tag.starts_with("tag:yaml.org,2002:")) {
@@ -193,14 +193,14 @@ impl Builder<'_> {
             Shape::List(items) => Value::List(items.into_iter().map(|item| self.node(item)).collect()),
             Shape::Map(pairs) => Value::Map(self.entries(pairs)),
         };
-        Node { at, value }
+        YamlNode { at, value }
     }
 
     /// Merged keys come first, so that `env` sees them. Own keys win over them, and an earlier merge over a later.
-    fn entries(&mut self, pairs: Vec<(Parsed, Parsed)>) -> Vec<Entry> {
+    fn entries(&mut self, pairs: Vec<(ParsedYaml, ParsedYaml)>) -> Vec<MapEntry> {
         let (mut own, mut merged, mut lines) = (Vec::new(), Vec::new(), HashMap::new());
         for (key, value) in pairs {
-            let (Node { at, value: key }, node) = (self.node(key), self.node(value));
+            let (YamlNode { at, value: key }, node) = (self.node(key), self.node(value));
             let (Value::Text(key) | Value::Literal(key)) = key else {
                 self.flaws.push((at, "a key must be text; quote a value that starts with { or [".to_owned()));
                 continue;
@@ -211,7 +211,7 @@ impl Builder<'_> {
                 self.flaws.push((at, format!("duplicate key {}, first on line {line}; keep one", quoted(&key))));
             } else {
                 lines.insert(key.clone(), at.line);
-                own.push(Entry { key, at, node });
+                own.push(MapEntry { key, at, node });
             }
         }
         let mut taken: HashSet<_> = lines.into_keys().collect();
@@ -219,7 +219,7 @@ impl Builder<'_> {
         merged.into_iter().chain(own).collect()
     }
 
-    fn merge(&mut self, source: Node, merged: &mut Vec<Entry>) {
+    fn merge(&mut self, source: YamlNode, merged: &mut Vec<MapEntry>) {
         match source.value {
             Value::Map(entries) => merged.extend(entries),
             Value::List(sources) => sources.into_iter().for_each(|source| self.merge(source, merged)),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub use accepted::{ACCEPTED_FILE, Accepted, AcceptedFile};
 
-use crate::results::{Known, ProbeResult, ResultClass, Status};
+use crate::results::{Excuse, ProbeResult, ResultClass, Status};
 
 #[derive(Debug, Clone, Default)]
 pub struct Gate {
@@ -34,10 +34,10 @@ impl Gate {
     }
 
     /// `None` for a flaw that counts.
-    pub fn known(&self, fingerprint: &str) -> Option<Known> {
+    pub fn known(&self, fingerprint: &str) -> Option<Excuse> {
         let is_old = self.found_at_base.contains_key(fingerprint) || self.fails_at_base.get(fingerprint) == Some(&true);
         let is_accepted = self.accepted.iter().any(|entry| entry.fingerprint == fingerprint);
-        is_accepted.then_some(Known::Accepted).or(is_old.then_some(Known::Old))
+        is_accepted.then_some(Excuse::Accepted).or(is_old.then_some(Excuse::Old))
     }
 
     pub fn mark(&self, rows: &mut [ProbeResult]) {

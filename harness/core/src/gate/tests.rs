@@ -25,7 +25,7 @@ fn only_the_very_flaw_that_is_accepted_or_at_the_base_is_known() {
     gate.mark(&mut rows);
     assert_eq!(
         rows.map(|row| row.known),
-        [Some(Known::Accepted), Some(Known::Old), None, Some(Known::Old), None, None]
+        [Some(Excuse::Accepted), Some(Excuse::Old), None, Some(Excuse::Old), None, None]
     );
 }
 

@@ -1,7 +1,7 @@
 //! Two revisions of a workload running at once on one ReadWriteOnce PVC. The mode only keeps other nodes out.
 
 use super::index::{items, text};
-use super::runs::Container;
+use super::runs::RunningContainer;
 use super::{Index, Warning};
 use crate::class::Class;
 use crate::evidence::Object;
@@ -42,7 +42,7 @@ impl Overlap {
 
 /// The claims that its running containers mount, and whether they may write.
 fn mounted(pod: &Object) -> impl Iterator<Item = (&str, bool)> {
-    let mounts = Container::running_in(pod).flat_map(|container| items(&container.spec["volumeMounts"]));
+    let mounts = RunningContainer::running_in(pod).flat_map(|container| items(&container.spec["volumeMounts"]));
     mounts.filter_map(|mount| {
         let volume = pod.list("/spec/volumes").iter().find(|volume| volume["name"] == mount["name"])?;
         let claim = &volume["persistentVolumeClaim"];

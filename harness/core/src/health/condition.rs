@@ -9,9 +9,9 @@ use serde_json::Value;
 pub const READY: [&str; 2] = ["Ready", "Available"];
 
 #[derive(Clone, Copy)]
-pub struct Condition<'a>(&'a Value);
+pub struct StatusCondition<'a>(&'a Value);
 
-impl<'a> Condition<'a> {
+impl<'a> StatusCondition<'a> {
     /// One of each type. Some operators keep a history in the list, and then the latest counts.
     pub fn all(status: &'a Value) -> Vec<Self> {
         let mut latest = BTreeMap::<&str, Self>::new();
@@ -67,7 +67,7 @@ impl<'a> Condition<'a> {
 }
 
 /// `Ready=False (Why: in more words)`
-impl fmt::Display for Condition<'_> {
+impl fmt::Display for StatusCondition<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let status = match (self.is_true(), self.is_false()) {
             (true, _) => "True",

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::index::{items, text};
-use super::runs::{Container, Run};
+use super::runs::{ContainerRun, RunningContainer};
 use super::{Index, Warning};
 use crate::class::Class;
 use crate::evidence::Object;
@@ -13,7 +13,7 @@ use crate::references;
 const KINDS: [(&str, &str); 2] = [("ConfigMap", "configMap"), ("Secret", "secret")];
 
 /// Something that a container reads at its start.
-struct Read<'a> {
+struct ConfigRead<'a> {
     kind: &'static str,
     name: &'a str,
     /// `None` for all keys.
@@ -22,7 +22,7 @@ struct Read<'a> {
     as_variables: Option<(&'a Value, usize)>,
 }
 
-impl Read<'_> {
+impl ConfigRead<'_> {
     /// Whether the container gets this key's variable from somewhere else: its own `env`, or a later `envFrom`.
     fn is_overridden(&self, key: &str, has_key: impl Fn(&str, &str, &str) -> bool) -> bool {
         let Some((container, position)) = self.as_variables else { return false };
@@ -40,7 +40,7 @@ impl Read<'_> {
 }
 
 /// With what an init container read, if that prepared a folder for it.
-fn reads(container: Container<'_>) -> Vec<Read<'_>> {
+fn reads(container: RunningContainer<'_>) -> Vec<ConfigRead<'_>> {
     let (pod, own) = (container.pod, items(&container.spec["volumeMounts"]));
     let volume = |mount: &Value| pod.list("/spec/volumes").iter().find(|volume| volume["name"] == mount["name"]);
     let is_own = |mount: &Value| own.iter().any(|other| other["name"] == mount["name"]);
@@ -55,7 +55,7 @@ fn reads(container: Container<'_>) -> Vec<Read<'_>> {
         for (kind, field) in KINDS {
             for variable in items(&spec["env"]) {
                 let from = &variable["valueFrom"][format!("{field}KeyRef")];
-                reads.extend(from["name"].as_str().map(|name| Read {
+                reads.extend(from["name"].as_str().map(|name| ConfigRead {
                     kind,
                     name,
                     key: from["key"].as_str(),
@@ -63,7 +63,7 @@ fn reads(container: Container<'_>) -> Vec<Read<'_>> {
                 }));
             }
             for (position, from) in items(&spec["envFrom"]).iter().enumerate() {
-                let read = |name| Read { kind, name, key: None, as_variables: Some((spec, position)) };
+                let read = |name| ConfigRead { kind, name, key: None, as_variables: Some((spec, position)) };
                 reads.extend(from[format!("{field}Ref")]["name"].as_str().map(read));
             }
             for mount in items(&spec["volumeMounts"]) {
@@ -81,35 +81,36 @@ fn reads(container: Container<'_>) -> Vec<Read<'_>> {
 
 /// The kinds and names of what a pod's containers read only at their start.
 pub fn read_once(pod: &Object) -> Vec<(&'static str, String)> {
-    let containers = pod.list("/spec/containers").iter().map(|spec| Container { pod, spec, status: &Value::Null });
+    let containers =
+        pod.list("/spec/containers").iter().map(|spec| RunningContainer { pod, spec, status: &Value::Null });
     containers.flat_map(reads).map(|read| (read.kind, read.name.into())).collect()
 }
 
-fn mounted<'a>(kind: &'static str, source: &'a Value, path: Option<&'a str>) -> Option<Read<'a>> {
+fn mounted<'a>(kind: &'static str, source: &'a Value, path: Option<&'a str>) -> Option<ConfigRead<'a>> {
     let name = source["name"].as_str().or(source["secretName"].as_str())?;
-    let Some(path) = path else { return Some(Read { kind, name, key: None, as_variables: None }) };
+    let Some(path) = path else { return Some(ConfigRead { kind, name, key: None, as_variables: None }) };
     let key = match items(&source["items"]) {
         [] => path,
         chosen => text(&chosen.iter().find(|item| item["path"] == path)?["key"]),
     };
-    Some(Read { kind, name, key: Some(key), as_variables: None })
+    Some(ConfigRead { kind, name, key: Some(key), as_variables: None })
 }
 
 /// The ConfigMaps and Secrets that it would read if it started now.
-pub fn sources(container: Container, index: &Index) -> Vec<Object> {
+pub fn sources(container: RunningContainer, index: &Index) -> Vec<Object> {
     let found =
         reads(container).into_iter().filter_map(|read| index.find("", read.kind, container.pod.namespace(), read.name));
     found.cloned().collect()
 }
 
 /// `before` is the cluster before the attempt.
-pub fn stale(container: Container, run: &Run, before: &Index, index: &Index) -> Option<Warning> {
+pub fn stale(container: RunningContainer, run: &ContainerRun, before: &Index, index: &Index) -> Option<Warning> {
     let then = run.config.clone().unwrap_or_else(|| sources(container, before));
     let had_key = |kind: &str, name: &str, key: &str| {
         then.iter().any(|source| source.kind() == kind && source.name() == name && references::has_key(source, key))
     };
     reads(container).into_iter().find_map(|read| {
-        let Read { kind, name, key, .. } = read;
+        let ConfigRead { kind, name, key, .. } = read;
         let was = then.iter().find(|source| source.kind() == kind && source.name() == name)?;
         let is = index.find("", kind, container.pod.namespace(), name)?;
         let is_read = |changed: &&str| key.is_none_or(|key| key == *changed) && !read.is_overridden(changed, had_key);

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::Unhealthy::{self, Failing, Progressing};
-use super::condition::{Condition, READY, observed_generation};
+use super::condition::{READY, StatusCondition, observed_generation};
 use super::doubt::{self, field, short_of};
-use super::wording::{Tone, tone};
+use super::wording::{ConditionTone, tone};
 use crate::evidence::Object;
 
 const FAILED: [&str; 3] = ["Degraded", "Stalled", "Failed"];
@@ -14,7 +14,7 @@ const FAILED: [&str; 3] = ["Degraded", "Stalled", "Failed"];
 pub struct Custom<'a> {
     object: &'a Object,
     status: &'a Value,
-    conditions: Vec<Condition<'a>>,
+    conditions: Vec<StatusCondition<'a>>,
     /// `None` when the CRD is not at hand.
     version: Option<&'a Value>,
 }
@@ -23,7 +23,7 @@ impl<'a> Custom<'a> {
     pub fn new(object: &'a Object, crd: Option<&'a Object>) -> Self {
         let wanted = object.text("/apiVersion").rsplit('/').next().unwrap_or_default();
         let version = crd.and_then(|crd| crd.list("/spec/versions").iter().find(|version| version["name"] == wanted));
-        Self { object, status: &object["status"], conditions: Condition::all(&object["status"]), version }
+        Self { object, status: &object["status"], conditions: StatusCondition::all(&object["status"]), version }
     }
 
     /// What is certainly wrong, and fails an attempt.
@@ -34,7 +34,7 @@ impl<'a> Custom<'a> {
         let failed = self.conditions.iter().find(|condition| FAILED.contains(&condition.name()) && condition.is_true());
         let unready =
             self.conditions.iter().find(|condition| READY.contains(&condition.name()) && !condition.is_true());
-        let unready = unready.filter(|condition| tone(condition.reason()) != Tone::Resting);
+        let unready = unready.filter(|condition| tone(condition.reason()) != ConditionTone::Resting);
         if let Some(condition) = failed {
             Some(Failing(format!("has {condition}")))
         } else if self.object.text("/status/phase").eq_ignore_ascii_case("failed") {
@@ -64,7 +64,7 @@ impl<'a> Custom<'a> {
     fn behind(&self) -> Option<Unhealthy> {
         let generation = self.object.number("/metadata/generation").filter(|_| self.counts_generations())?;
         let in_conditions =
-            || Condition::at_any_depth(self.status).iter().filter_map(|condition| condition.generation()).max();
+            || StatusCondition::at_any_depth(self.status).iter().filter_map(|condition| condition.generation()).max();
         let observed = observed_generation(self.status).or_else(in_conditions)?;
         (observed < generation)
             .then(|| Progressing(format!("is at generation {generation}, and its status is of generation {observed}")))

@@ -6,8 +6,8 @@ use heck::{ToLowerCamelCase, ToSnakeCase};
 use serde_json::Value;
 
 use super::Unhealthy::{self, Failing, Progressing};
-use super::condition::{Condition, READY, explanation, parts};
-use super::wording::{Tone, tone};
+use super::condition::{READY, StatusCondition, explanation, parts};
+use super::wording::{ConditionTone, tone};
 use crate::evidence::Object;
 
 /// The last word of a field that sums up a status.
@@ -28,21 +28,24 @@ enum Assurance {
 pub fn gravest(object: &Object) -> Option<Unhealthy> {
     let status = &object["status"];
     let assurance = assurance(status);
-    let conditions =
-        if assurance < Assurance::ByState { Condition::at_any_depth(status) } else { Condition::all(status) };
+    let conditions = if assurance < Assurance::ByState {
+        StatusCondition::at_any_depth(status)
+    } else {
+        StatusCondition::all(status)
+    };
     // One of an earlier generation was left behind when its controller moved on.
     let newest = conditions.iter().filter_map(|condition| condition.generation()).max();
     let current =
         conditions.into_iter().filter(|condition| condition.generation().is_none_or(|own| Some(own) == newest));
     let mut doubts: Vec<Unhealthy> = current.filter_map(|condition| of_condition(condition, assurance)).collect();
     if assurance < Assurance::Ready {
-        doubts.extend(of_states(status, Tone::Failure).map(Failing));
+        doubts.extend(of_states(status, ConditionTone::Failure).map(Failing));
     }
     if assurance < Assurance::ByState {
-        doubts.extend(of_states(status, Tone::Unfinished).or_else(|| short_of_ready(object)).map(Progressing));
+        doubts.extend(of_states(status, ConditionTone::Unfinished).or_else(|| short_of_ready(object)).map(Progressing));
     }
     if assurance == Assurance::None {
-        let in_parts = parts(status).into_iter().find_map(|part| of_states(part, Tone::Failure));
+        let in_parts = parts(status).into_iter().find_map(|part| of_states(part, ConditionTone::Failure));
         doubts.extend(error(status).or(in_parts).map(Failing));
     }
     if is_held(status) {
@@ -56,9 +59,9 @@ fn assurance(status: &Value) -> Assurance {
     let holding: Vec<&str> = holding(status).collect();
     if holding.iter().any(|name| READY.contains(name)) {
         Assurance::Ready
-    } else if of_states(status, Tone::Success).is_some() {
+    } else if of_states(status, ConditionTone::Success).is_some() {
         Assurance::ByState
-    } else if holding.iter().any(|name| tone(name) == Tone::Success) {
+    } else if holding.iter().any(|name| tone(name) == ConditionTone::Success) {
         Assurance::InPart
     } else {
         Assurance::None
@@ -67,27 +70,30 @@ fn assurance(status: &Value) -> Assurance {
 
 /// The names of the conditions that are True.
 fn holding(status: &Value) -> impl Iterator<Item = &str> {
-    Condition::all(status).into_iter().filter(|condition| condition.is_true()).map(Condition::name)
+    StatusCondition::all(status).into_iter().filter(|condition| condition.is_true()).map(StatusCondition::name)
 }
 
 /// Whether it says that it is paused or stopped.
 fn is_held(status: &Value) -> bool {
-    holding(status).any(|name| tone(name) == Tone::Resting) || of_states(status, Tone::Resting).is_some()
+    holding(status).any(|name| tone(name) == ConditionTone::Resting)
+        || of_states(status, ConditionTone::Resting).is_some()
 }
 
-fn of_condition(condition: Condition, assurance: Assurance) -> Option<Unhealthy> {
+fn of_condition(condition: StatusCondition, assurance: Assurance) -> Option<Unhealthy> {
     let (name, reason) = (tone(condition.name()), tone(condition.reason()));
-    if reason == Tone::Resting || condition.text("severity") == "Info" {
+    if reason == ConditionTone::Resting || condition.text("severity") == "Info" {
         return None;
     }
     let failing = || Some(Failing(format!("has {condition}")));
     match (name, condition.is_true()) {
-        (Tone::Failure, true) => failing(),
-        (Tone::Failure | Tone::Resting, _) | (_, true) => None,
-        _ if reason == Tone::Failure => failing(),
-        (Tone::Success, _) if assurance < Assurance::ByState => Some(short_of(condition)),
+        (ConditionTone::Failure, true) => failing(),
+        (ConditionTone::Failure | ConditionTone::Resting, _) | (_, true) => None,
+        _ if reason == ConditionTone::Failure => failing(),
+        (ConditionTone::Success, _) if assurance < Assurance::ByState => Some(short_of(condition)),
         // Most conditions should be True, whatever they are called.
-        (Tone::Neutral, _) if assurance == Assurance::None && condition.is_false() && reason != Tone::Success => {
+        (ConditionTone::Neutral, _)
+            if assurance == Assurance::None && condition.is_false() && reason != ConditionTone::Success =>
+        {
             Some(short_of(condition))
         }
         _ => None,
@@ -95,9 +101,10 @@ fn of_condition(condition: Condition, assurance: Assurance) -> Option<Unhealthy>
 }
 
 /// A condition that should be True and is not.
-pub fn short_of(condition: Condition) -> Unhealthy {
+pub fn short_of(condition: StatusCondition) -> Unhealthy {
     let words = format!("has {condition}");
-    let under_way = matches!(tone(condition.reason()), Tone::Unfinished) && !condition.reason().starts_with("Not");
+    let under_way =
+        matches!(tone(condition.reason()), ConditionTone::Unfinished) && !condition.reason().starts_with("Not");
     if condition.is_false() && !under_way { Failing(words) } else { Progressing(words) }
 }
 
@@ -106,7 +113,7 @@ fn fields(status: &Value) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// The first of `phase`, `currentState` and the like whose value has that tone.
-fn of_states(status: &Value, wanted: Tone) -> Option<String> {
+fn of_states(status: &Value, wanted: ConditionTone) -> Option<String> {
     let is_state = |name: &str| STATES.iter().any(|state| name.to_lowercase().ends_with(state));
     fields(status).filter(|(name, _)| is_state(name)).find_map(|(name, value)| {
         value.as_str().filter(|value| tone(value) == wanted).map(|value| field(status, name, value))
@@ -128,7 +135,7 @@ fn error(status: &Value) -> Option<String> {
         let first = value.get(0).unwrap_or(value);
         first.as_str().or(first["message"].as_str()).filter(|text| !text.is_empty()).map(String::from)
     });
-    let told = || Some(explanation(status)).filter(|words| tone(words) == Tone::Failure);
+    let told = || Some(explanation(status)).filter(|words| tone(words) == ConditionTone::Failure);
     held.or_else(told).map(|error| format!("reports an error: {error}"))
 }
 

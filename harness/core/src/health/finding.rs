@@ -9,7 +9,7 @@ use crate::class::Class;
 use crate::evidence::{Object, ObjectRef, Problem, owners};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Finding {
+pub struct HealthFinding {
     pub unhealthy: Unhealthy,
     /// `None` when the object's own status shows it, and naming it is left to the diagnosis. A warning has one.
     pub class: Option<Class>,
@@ -39,7 +39,7 @@ impl Warning {
     }
 }
 
-impl Finding {
+impl HealthFinding {
     pub(super) fn failure(class: Class, unhealthy: Unhealthy) -> Self {
         Self { unhealthy, class: Some(class), fails: true }
     }
@@ -58,16 +58,16 @@ impl Finding {
 }
 
 /// The gravest thing that the objects show to be wrong with this one.
-pub fn assess(objects: &Index, object: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, object: &Object) -> Option<HealthFinding> {
     if object.terminating() {
         return None;
     }
     if status::is_custom(object) {
         let custom = Custom::new(object, objects.crd_of(object));
-        let doubt = || custom.doubt().map(|doubt| Finding::warning(Class::RolloutStalled, doubt));
-        return custom.failure().map(Finding::of_status).or_else(doubt);
+        let doubt = || custom.doubt().map(|doubt| HealthFinding::warning(Class::RolloutStalled, doubt));
+        return custom.failure().map(HealthFinding::of_status).or_else(doubt);
     }
-    let own = status::judge(object).filter(|_| !is_excused(objects, object)).map(Finding::of_status);
+    let own = status::judge(object).filter(|_| !is_excused(objects, object)).map(HealthFinding::of_status);
     own.or_else(|| match (object.group(), object.kind()) {
         ("", "Service") => service::assess(objects, object),
         _ if webhook::is_configuration(object) => webhook::assess(objects, object),
@@ -111,7 +111,7 @@ fn waits_for_first_consumer(objects: &Index, claim: &Object) -> bool {
 }
 
 /// An object that is being deleted, as it is reported once it has outstayed its time.
-pub fn still_terminating(object: &Object) -> Finding {
+pub fn still_terminating(object: &Object) -> HealthFinding {
     let finalizers: Vec<_> = object.list("/metadata/finalizers").iter().filter_map(|name| name.as_str()).collect();
     let remaining = object.condition("NamespaceFinalizersRemaining").filter(|condition| condition["status"] == "True");
     let message = match remaining.and_then(|condition| condition["message"].as_str()) {
@@ -119,5 +119,5 @@ pub fn still_terminating(object: &Object) -> Finding {
         None if finalizers.is_empty() => "was deleted and is still there".into(),
         None => format!("was deleted and is still there, held by the finalizer {}", finalizers.join(" and ")),
     };
-    Finding::failure(Class::StuckTerminating, Unhealthy::Progressing(message))
+    HealthFinding::failure(Class::StuckTerminating, Unhealthy::Progressing(message))
 }

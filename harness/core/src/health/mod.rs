@@ -19,8 +19,8 @@ pub mod webhook;
 mod wording;
 
 pub use claims::Overlap;
-pub use condition::Condition;
-pub use finding::{Finding, Warning, assess, still_terminating};
+pub use condition::StatusCondition;
+pub use finding::{HealthFinding, Warning, assess, still_terminating};
 pub use status::{Unhealthy, has_ended, is_custom, judge, problem, restarts, state};
 pub use tally::Tally;
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::index::{items, text};
-use super::runs::Container;
+use super::runs::RunningContainer;
 use super::service::Backend;
 use super::webhook::Webhook;
 use super::{Index, service};
@@ -17,23 +17,23 @@ use crate::evidence::Object;
 const CONNECT_SECONDS: f64 = 0.4;
 
 #[derive(Clone, PartialEq)]
-pub struct Probe {
+pub struct HealthProbe {
     /// Names its answer.
     pub key: String,
     pub node: String,
-    pub target: Target,
+    pub target: ProbeTarget,
     pub seconds: f64,
 }
 
 /// A header or a command may hold a secret, and commands go into the debug log.
-impl std::fmt::Debug for Probe {
+impl std::fmt::Debug for HealthProbe {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} from {}", self.key, self.node)
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Target {
+pub enum ProbeTarget {
     /// It passes if a connection is accepted.
     Tcp(SocketAddr),
     /// An empty POST, which a webhook turns down before it looks at any object. `address` is that of the URL's host,
@@ -77,7 +77,7 @@ pub enum Obstacle {
 /// By each probe's key.
 pub type Answers = BTreeMap<String, Answer>;
 
-impl Probe {
+impl HealthProbe {
     pub const DNS: &str = "dns";
 
     /// `None` when there is no DNS Service with a ready pod.
@@ -85,7 +85,7 @@ impl Probe {
         let service = dns_service(index)?;
         let port = service.list("/spec/ports").iter().find(|port| port["protocol"] == "UDP")?;
         let node = text(&service::endpoints(index, service, port).first()?.0["nodeName"]).into();
-        let target = Target::Dns(service.text("/spec/clusterIP").parse().ok()?);
+        let target = ProbeTarget::Dns(service.text("/spec/clusterIP").parse().ok()?);
         Some(Self { key: Self::DNS.into(), node, target, seconds: 1.0 })
     }
 
@@ -101,7 +101,7 @@ impl Probe {
         Some(Self {
             key: format!("{}:{}{which}", service.reference().path(), port["port"]),
             node: backend.pod.text("/spec/nodeName").into(),
-            target: Target::Tcp(backend.address),
+            target: ProbeTarget::Tcp(backend.address),
             seconds: CONNECT_SECONDS,
         })
     }
@@ -122,27 +122,27 @@ impl Probe {
         Some(Self {
             key: format!("{}:{}", webhook.configuration.reference().path(), webhook.name),
             node: index.of_kind("", "Node").find(is_control_plane)?.name().into(),
-            target: Target::Webhook { url, address, authority: text(&webhook.client["caBundle"]).into() },
+            target: ProbeTarget::Webhook { url, address, authority: text(&webhook.client["caBundle"]).into() },
             seconds: webhook.timeout,
         })
     }
 
     /// As the kubelet would try it. Of a gRPC probe, only the connection is tried.
-    pub fn of_liveness(container: Container) -> Option<Self> {
+    pub fn of_liveness(container: RunningContainer) -> Option<Self> {
         let (pod, probe) = (container.pod, &container.spec["livenessProbe"]);
         let target = if let Some(command) = probe["exec"]["command"].as_array() {
             let (_, id) = text(&container.status["containerID"]).split_once("://")?;
             let command = command.iter().map(|word| expand(text(word), container)).collect();
-            Target::Exec { container: id.into(), command }
+            ProbeTarget::Exec { container: id.into(), command }
         } else if probe["httpGet"].is_object() {
             let get = &probe["httpGet"];
             let scheme = if get["scheme"] == "HTTPS" { "https" } else { "http" };
             let path = text(&get["path"]).trim_start_matches('/');
             let header = |header: &Value| format!("{}: {}", text(&header["name"]), text(&header["value"]));
             let headers = items(&get["httpHeaders"]).iter().map(header).collect();
-            Target::Http { url: format!("{scheme}://{}/{path}", probed_address(container, get)?), headers }
+            ProbeTarget::Http { url: format!("{scheme}://{}/{path}", probed_address(container, get)?), headers }
         } else {
-            Target::Tcp(probed_address(container, probe.get("tcpSocket").or(probe.get("grpc"))?)?)
+            ProbeTarget::Tcp(probed_address(container, probe.get("tcpSocket").or(probe.get("grpc"))?)?)
         };
         Some(Self {
             key: format!("{}:{}:{}", pod.reference().path(), container.name(), container.restarts()),
@@ -162,7 +162,7 @@ fn address(host: &str, port: &Value) -> Option<SocketAddr> {
 }
 
 /// `None` for a probe of some other host, which is left to the kubelet.
-fn probed_address(container: Container, action: &Value) -> Option<SocketAddr> {
+fn probed_address(container: RunningContainer, action: &Value) -> Option<SocketAddr> {
     let host = match text(&action["host"]) {
         "" => container.pod.text("/status/podIP"),
         "localhost" | "127.0.0.1" => "127.0.0.1",
@@ -173,7 +173,7 @@ fn probed_address(container: Container, action: &Value) -> Option<SocketAddr> {
 }
 
 /// The kubelet fills in `$(NAME)` from the variables that have a plain value.
-fn expand(word: &str, container: Container) -> String {
+fn expand(word: &str, container: RunningContainer) -> String {
     items(&container.spec["env"]).iter().fold(word.into(), |word, variable| {
         word.replace(&format!("$({})", text(&variable["name"])), text(&variable["value"]))
     })

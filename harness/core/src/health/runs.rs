@@ -10,10 +10,10 @@ use crate::evidence::Object;
 
 /// By the pod's uid and the container's name.
 #[derive(Default)]
-pub struct Runs(HashMap<(String, String), Run>);
+pub struct Runs(HashMap<(String, String), ContainerRun>);
 
 #[derive(Default)]
-pub struct Run {
+pub struct ContainerRun {
     restarts: u64,
     /// When it was first seen running.
     pub began: f64,
@@ -29,13 +29,13 @@ pub struct Run {
 
 /// A container that is running.
 #[derive(Clone, Copy)]
-pub struct Container<'a> {
+pub struct RunningContainer<'a> {
     pub pod: &'a Object,
     pub spec: &'a Value,
     pub status: &'a Value,
 }
 
-impl<'a> Container<'a> {
+impl<'a> RunningContainer<'a> {
     pub fn running_in(pod: &'a Object) -> impl Iterator<Item = Self> {
         pod.container_statuses().filter(|status| status["state"]["running"].is_object()).filter_map(move |status| {
             Some(Self { pod, status, spec: pod.containers().find(|spec| spec["name"] == status["name"])? })
@@ -71,8 +71,8 @@ impl<'a> Container<'a> {
 
 impl Runs {
     pub fn add_present(&mut self, pod: &Object) {
-        for container in Container::running_in(pod) {
-            self.0.insert(container.key(), Run { restarts: container.restarts(), ..Run::default() });
+        for container in RunningContainer::running_in(pod) {
+            self.0.insert(container.key(), ContainerRun { restarts: container.restarts(), ..ContainerRun::default() });
         }
     }
 
@@ -85,22 +85,22 @@ impl Runs {
             let run = self.0.entry((object.uid().into(), text(&status["name"]).into()));
             run.and_modify(|run| run.end = Some(status["state"]["terminated"].clone()));
         }
-        for container in Container::running_in(object).filter(|_| object.is("", "Pod")) {
+        for container in RunningContainer::running_in(object).filter(|_| object.is("", "Pod")) {
             let last = self.0.get(&container.key());
             if last.is_none_or(|last| last.restarts != container.restarts()) {
-                let run = Run {
+                let run = ContainerRun {
                     restarts: container.restarts(),
                     began: at,
                     crashed_after: container.lived(last.and_then(|last| last.end.as_ref())),
                     config: Some(config::sources(container, index)),
-                    ..Run::default()
+                    ..ContainerRun::default()
                 };
                 self.0.insert(container.key(), run);
             }
         }
     }
 
-    pub fn of(&self, container: Container) -> Option<&Run> {
+    pub fn of(&self, container: RunningContainer) -> Option<&ContainerRun> {
         self.0.get(&container.key())
     }
 }

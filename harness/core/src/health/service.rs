@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::custom::is_at_rest;
 use super::index::{Index, text};
-use super::{Finding, Unhealthy, status};
+use super::{HealthFinding, Unhealthy, status};
 use crate::class::Class;
 use crate::evidence::Object;
 use crate::references::{self, Missing};
@@ -14,23 +14,28 @@ use crate::references::{self, Missing};
 /// A port or a Service with one of these in its name is there to be scraped, and is often left in when that is off.
 const METRICS: [&str; 5] = ["metric", "prom", "telemetry", "monitor", "exporter"];
 
-pub fn assess(objects: &Index, service: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, service: &Object) -> Option<HealthFinding> {
     leads_nowhere(objects, service).or_else(|| unserved_class(service))
 }
 
-fn unserved_class(service: &Object) -> Option<Finding> {
+fn unserved_class(service: &Object) -> Option<HealthFinding> {
     let class = service["spec"]["loadBalancerClass"].as_str().filter(|_| status::lacks_address(service))?;
     let message = format!("has no address: nothing here serves its loadBalancerClass {class}");
-    Some(Finding::warning(Class::LoadBalancerPending, Unhealthy::Progressing(message)))
+    Some(HealthFinding::warning(Class::LoadBalancerPending, Unhealthy::Progressing(message)))
 }
 
-fn leads_nowhere(objects: &Index, service: &Object) -> Option<Finding> {
+fn leads_nowhere(objects: &Index, service: &Object) -> Option<HealthFinding> {
     let mut unresolved = Vec::new();
     for dangling in references::dangling(service, objects) {
         match &dangling.missing {
             Missing::PodPort(name) => unresolved.push(name.clone()),
             _ if objects.lineage(service).any(is_at_rest) => return None,
-            _ => return Some(Finding::warning(Class::ServiceUnreachable, Unhealthy::Failing(dangling.to_string()))),
+            _ => {
+                return Some(HealthFinding::warning(
+                    Class::ServiceUnreachable,
+                    Unhealthy::Failing(dangling.to_string()),
+                ));
+            }
         }
     }
     if unresolved.is_empty() || !pods(objects, service).into_iter().any(status::is_ready) {
@@ -44,7 +49,7 @@ fn leads_nowhere(objects: &Index, service: &Object) -> Option<Finding> {
     // Clients of a headless Service go to the pod's own port, whatever the Service says.
     let certain =
         service.list("/spec/ports").iter().all(is_unresolved) && !is_for_metrics(service) && !is_headless(service);
-    Some(Finding { fails: certain, ..Finding::warning(Class::ServiceUnreachable, message) })
+    Some(HealthFinding { fails: certain, ..HealthFinding::warning(Class::ServiceUnreachable, message) })
 }
 
 pub fn is_for_metrics(service: &Object) -> bool {

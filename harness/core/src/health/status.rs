@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::condition::{Condition, explanation};
+use super::condition::{StatusCondition, explanation};
 use super::custom::Custom;
 use super::index::text;
 use crate::evidence::Object;
@@ -62,7 +62,7 @@ pub fn judge(object: &Object) -> Option<Unhealthy> {
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
         ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
-        _ => Condition::find(&object["status"], "Ready")
+        _ => StatusCondition::find(&object["status"], "Ready")
             .filter(|ready| ready.is_false())
             .map(|ready| format!("has {ready}")),
     };
@@ -107,7 +107,7 @@ pub fn restarts(pod: &Object) -> u64 {
 
 /// A problem unless the object has this condition True.
 pub(super) fn lacks(object: &Object, r#type: &str) -> Option<String> {
-    match Condition::find(&object["status"], r#type) {
+    match StatusCondition::find(&object["status"], r#type) {
         Some(condition) if condition.is_true() => None,
         Some(condition) => Some(format!("has {condition}")),
         None => Some(format!("has no {type} condition")),

@@ -106,7 +106,7 @@ impl<'a> Tally<'a> {
 fn lacks(index: &Index, object: &Object, r#type: &str) -> Option<String> {
     status::lacks(object, r#type).or_else(|| {
         let generation = object.number("/metadata/generation")?;
-        let own = condition::Condition::find(&object["status"], r#type)?.generation();
+        let own = condition::StatusCondition::find(&object["status"], r#type)?.generation();
         let observed = own.or(observed_generation(&object["status"]))?;
         (observed < generation && Custom::new(object, index.crd_of(object)).counts_generations())
             .then(|| format!("is at generation {generation}, and its {type}=True is of generation {observed}"))

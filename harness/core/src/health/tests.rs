@@ -229,7 +229,7 @@ fn a_crash_is_remembered_though_the_kubelet_forgets_its_last_state() {
     let crashed_after = |versions: &[Object]| {
         let mut runs = runs::Runs::default();
         versions.iter().for_each(|pod| runs.see(0.0, pod, &Index::default()));
-        runs.of(runs::Container::running_in(versions.last()?).next()?)?.crashed_after
+        runs.of(runs::RunningContainer::running_in(versions.last()?).next()?)?.crashed_after
     };
     assert_eq!(crashed_after(&[running(0)]), None);
     assert_eq!(crashed_after(&[running(0), ended, running(1)]), Some(8.0));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::index::{Index, items, text};
 use super::probe::Obstacle;
-use super::{Finding, Unhealthy, service};
+use super::{HealthFinding, Unhealthy, service};
 use crate::class::Class;
 use crate::evidence::{Object, ObjectRef};
 
@@ -33,7 +33,7 @@ pub fn required(configuration: &Object) -> impl Iterator<Item = Webhook<'_>> {
 }
 
 /// What the objects alone show.
-pub fn assess(objects: &Index, configuration: &Object) -> Option<Finding> {
+pub fn assess(objects: &Index, configuration: &Object) -> Option<HealthFinding> {
     required(configuration).find_map(|webhook| {
         let name = webhook.service()?;
         let why = match (objects.find("", "Service", &name.namespace, &name.name), webhook.served_by(objects)) {
@@ -68,7 +68,7 @@ impl Webhook<'_> {
         Some((service, service.list("/spec/ports").iter().find(|port| port["port"] == self.port())?))
     }
 
-    pub fn uncallable(&self, obstacle: Obstacle) -> Finding {
+    pub fn uncallable(&self, obstacle: Obstacle) -> HealthFinding {
         let host = self.service().map_or("that host".into(), |name| format!("{}.{}.svc", name.name, name.namespace));
         let path = self.client["service"]["path"].as_str().map_or("its path".into(), |path| format!("the path {path}"));
         self.unserved(&match obstacle {
@@ -89,9 +89,9 @@ impl Webhook<'_> {
     }
 
     /// `why` reads on from the name of its Service or URL.
-    fn unserved(&self, why: &str) -> Finding {
+    fn unserved(&self, why: &str) -> HealthFinding {
         let server = self.service().map_or(format!("URL {}", text(&self.client["url"])), |name| name.to_string());
         let message = format!("has the webhook {} with failurePolicy Fail, whose {server} {why}", self.name);
-        Finding::failure(Class::WebhookUnavailable, Unhealthy::Failing(message))
+        HealthFinding::failure(Class::WebhookUnavailable, Unhealthy::Failing(message))
     }
 }

@@ -3,7 +3,7 @@
 use heck::ToSnakeCase;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
+pub enum ConditionTone {
     Failure,
     Unfinished,
     /// Switched off, or held for a person.
@@ -31,40 +31,46 @@ fn is_in(list: &str, word: &str) -> bool {
     list.split_ascii_whitespace().any(|known| known == word)
 }
 
-fn of_word(word: &str) -> Tone {
-    let lists =
-        [(FAILURE, Tone::Failure), (UNFINISHED, Tone::Unfinished), (RESTING, Tone::Resting), (SUCCESS, Tone::Success)];
+fn of_word(word: &str) -> ConditionTone {
+    let lists = [
+        (FAILURE, ConditionTone::Failure),
+        (UNFINISHED, ConditionTone::Unfinished),
+        (RESTING, ConditionTone::Resting),
+        (SUCCESS, ConditionTone::Success),
+    ];
     match lists.into_iter().find(|(list, _)| is_in(list, word)) {
         Some((_, tone)) => tone,
-        None if word.ends_with("ing") && !is_in(STEADY, word) => Tone::Unfinished,
-        None => Tone::Neutral,
+        None if word.ends_with("ing") && !is_in(STEADY, word) => ConditionTone::Unfinished,
+        None => ConditionTone::Neutral,
     }
 }
 
 /// The tone of a phrase is that of its gravest word. `No` and `Not` turn it round.
-pub fn tone(phrase: &str) -> Tone {
+pub fn tone(phrase: &str) -> ConditionTone {
     let phrase = phrase.to_snake_case().replace("up_to_date", "synced").replace("timed_out", "timeout");
     let words: Vec<&str> = phrase.split('_').collect();
     let negated = words.iter().any(|word| is_in("no non not out without", word));
     let has = |tone| words.iter().any(|word| of_word(word) == tone);
-    let ends_well = words.last().is_some_and(|word| of_word(word) == Tone::Success);
-    if has(Tone::Failure) {
-        if negated && !ends_well { Tone::Success } else { Tone::Failure }
-    } else if has(Tone::Resting) || (negated && words.iter().any(|word| is_in("enabled needed required", word))) {
-        Tone::Resting
+    let ends_well = words.last().is_some_and(|word| of_word(word) == ConditionTone::Success);
+    if has(ConditionTone::Failure) {
+        if negated && !ends_well { ConditionTone::Success } else { ConditionTone::Failure }
+    } else if has(ConditionTone::Resting)
+        || (negated && words.iter().any(|word| is_in("enabled needed required", word)))
+    {
+        ConditionTone::Resting
     } else if negated {
         // `NotAllowed` is short of something, where `NoChanges` is not.
-        let denies = has(Tone::Success) || words.iter().any(|word| is_in("non not", word));
-        if denies && !has(Tone::Unfinished) { Tone::Unfinished } else { Tone::Neutral }
+        let denies = has(ConditionTone::Success) || words.iter().any(|word| is_in("non not", word));
+        if denies && !has(ConditionTone::Unfinished) { ConditionTone::Unfinished } else { ConditionTone::Neutral }
     } else if ends_well && !words.iter().any(|word| is_in("for pending waiting", word)) {
         // `ProvisioningSucceeded`
-        Tone::Success
-    } else if has(Tone::Unfinished) {
-        Tone::Unfinished
-    } else if has(Tone::Success) {
-        Tone::Success
+        ConditionTone::Success
+    } else if has(ConditionTone::Unfinished) {
+        ConditionTone::Unfinished
+    } else if has(ConditionTone::Success) {
+        ConditionTone::Success
     } else {
-        Tone::Neutral
+        ConditionTone::Neutral
     }
 }
 
@@ -75,14 +81,17 @@ mod tests {
     #[test]
     fn a_phrase_has_the_tone_of_its_gravest_word_in_any_spelling() {
         let phrases = [
-            (Tone::Failure, "ReconcileError,HEALTH_ERR,create-failed,RunningDegraded,TimedOut"),
+            (ConditionTone::Failure, "ReconcileError,HEALTH_ERR,create-failed,RunningDegraded,TimedOut"),
             (
-                Tone::Unfinished,
+                ConditionTone::Unfinished,
                 "Pending,NotReady,NotAllowed,OutOfSync,In-progress,Waiting for pods to be ready,Setting up init",
             ),
-            (Tone::Resting, "Paused,BackupDisabled,NotRequired"),
-            (Tone::Success, "Running,NoErrors,ProvisioningSucceeded,ResourcesUpToDate,Cluster in healthy state"),
-            (Tone::Neutral, "Serving,Exists,NotPending,NoChanges,"),
+            (ConditionTone::Resting, "Paused,BackupDisabled,NotRequired"),
+            (
+                ConditionTone::Success,
+                "Running,NoErrors,ProvisioningSucceeded,ResourcesUpToDate,Cluster in healthy state",
+            ),
+            (ConditionTone::Neutral, "Serving,Exists,NotPending,NoChanges,"),
         ];
         for (expected, phrases) in phrases {
             for phrase in phrases.split(',') {

@@ -39,7 +39,7 @@ pub struct PlannedScenario {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
+pub enum PlanError {
     #[error("--scenario {pattern:?} matches no scenario; {hint}")]
     NoScenario { pattern: String, hint: String },
     #[error("--variant: no matrix has the key {key:?}; {hint}")]
@@ -55,12 +55,12 @@ pub enum Error {
 }
 
 impl Plan {
-    pub fn new(suites: Vec<Suite>, selection: &Selection) -> Result<Self, Error> {
+    pub fn new(suites: Vec<Suite>, selection: &Selection) -> Result<Self, PlanError> {
         let mut suites = by_cluster(selection.apply(suites)?);
         let scenarios = suites.iter().flat_map(|planned| &planned.scenarios);
         let total = scenarios.map(|planned| u64::from(planned.scenario.repeat)).sum();
         if total > MOST_ATTEMPTS {
-            return Err(Error::TooManyAttempts(total));
+            return Err(PlanError::TooManyAttempts(total));
         }
         selection.shard.unwrap_or(Shard { index: 1, count: 1 }).deal(&mut suites, total);
         Ok(Self { suites, shard: selection.shard })

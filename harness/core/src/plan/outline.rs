@@ -8,13 +8,13 @@ use serde::Serialize;
 use super::{Plan, PlannedScenario, PlannedSuite, Shard};
 use crate::class::Class;
 use crate::span;
-use crate::suite::{Action, Expect, HealthSpec, ImageSource, Problem, Step};
+use crate::suite::{Action, Expect, FileProblem, HealthSpec, ImageSource, Step};
 
 #[derive(Serialize)]
 pub struct Outline<'a> {
     version: u32,
     valid: bool,
-    errors: &'a [Problem],
+    errors: &'a [FileProblem],
     shard: Option<Shard>,
     attempts: u64,
     suites: Vec<SuiteOutline<'a>>,
@@ -101,7 +101,7 @@ impl<'a> Outline<'a> {
         Self { valid: true, shard: plan.shard, attempts: plan.attempts(), suites, ..Self::invalid(&[]) }
     }
 
-    pub fn invalid(errors: &'a [Problem]) -> Self {
+    pub fn invalid(errors: &'a [FileProblem]) -> Self {
         Self { version: 1, valid: false, errors, shard: None, attempts: 0, suites: Vec::new() }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::str::FromStr;
 
-use super::{Error, PlannedScenario, PlannedSuite, Shard};
+use super::{PlanError, PlannedScenario, PlannedSuite, Shard};
 use crate::suite::{BASELINE, Pattern, Scenario, Suite, hint, limits};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,18 +34,21 @@ impl FromStr for VariantFilter {
 
 impl Selection {
     /// The selected suites and scenarios, with no attempts yet.
-    pub(super) fn apply(&self, mut suites: Vec<Suite>) -> Result<Vec<PlannedSuite>, Error> {
+    pub(super) fn apply(&self, mut suites: Vec<Suite>) -> Result<Vec<PlannedSuite>, PlanError> {
         if self.repeat.is_some_and(|repeat| !(1..=limits::REPEAT).contains(&repeat)) {
-            return Err(Error::Repeat);
+            return Err(PlanError::Repeat);
         }
         self.variants.iter().try_for_each(|filter| check_variant(filter, &suites))?;
         suites.retain(|suite| self.admits(suite));
         if !self.variants.iter().all(|filter| suites.iter().any(|suite| suite.variant.contains_key(&filter.key))) {
-            return Err(Error::NoCombination);
+            return Err(PlanError::NoCombination);
         }
         let names = distinct(suites.iter().flat_map(|suite| &suite.scenarios).map(|scenario| &scenario.name));
         if let Some(pattern) = self.scenarios.iter().find(|pattern| !names.iter().any(|name| pattern.matches(name))) {
-            return Err(Error::NoScenario { pattern: pattern.to_string(), hint: hint(&pattern.to_string(), &names) });
+            return Err(PlanError::NoScenario {
+                pattern: pattern.to_string(),
+                hint: hint(&pattern.to_string(), &names),
+            });
         }
         Ok(suites.into_iter().map(|suite| PlannedSuite { scenarios: self.scenarios_of(&suite), suite }).collect())
     }
@@ -68,14 +71,14 @@ impl Selection {
     }
 }
 
-fn check_variant(VariantFilter { key, value }: &VariantFilter, suites: &[Suite]) -> Result<(), Error> {
+fn check_variant(VariantFilter { key, value }: &VariantFilter, suites: &[Suite]) -> Result<(), PlanError> {
     let values = distinct(suites.iter().filter_map(|suite| suite.variant.get(key)));
     if values.is_empty() {
         let keys = distinct(suites.iter().flat_map(|suite| suite.variant.keys()));
-        return Err(Error::NoKey { key: key.clone(), hint: hint(key, &keys) });
+        return Err(PlanError::NoKey { key: key.clone(), hint: hint(key, &keys) });
     }
     if !values.iter().any(|known| value.matches(known)) {
-        return Err(Error::NoVariant { filter: format!("{key}={value}"), hint: hint(&value.to_string(), &values) });
+        return Err(PlanError::NoVariant { filter: format!("{key}={value}"), hint: hint(&value.to_string(), &values) });
     }
     Ok(())
 }

@@ -72,7 +72,7 @@ fn a_selection_that_matches_nothing_is_an_error() {
 #[test]
 fn too_many_attempts_are_refused() {
     let all = suites("app", &format!("repeat: 10000\nmatrix: {{a: {:?}}}", Vec::from_iter(0..101)));
-    assert_eq!(Plan::new(all, &Selection::default()), Err(Error::TooManyAttempts(1_010_000)));
+    assert_eq!(Plan::new(all, &Selection::default()), Err(PlanError::TooManyAttempts(1_010_000)));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::Platform;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Defect {
+pub struct ImageDefect {
     pub kind: DefectKind,
     /// Reads on from the name of the image or the object: "has no entry for linux/arm64".
     pub clause: String,
@@ -31,8 +31,8 @@ pub enum DefectKind {
 }
 
 impl DefectKind {
-    pub fn because(self, clause: String) -> Defect {
-        Defect { kind: self, clause }
+    pub fn because(self, clause: String) -> ImageDefect {
+        ImageDefect { kind: self, clause }
     }
 
     /// Whether the pod cannot start. All else is a risk, and minor.

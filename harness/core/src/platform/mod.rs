@@ -13,7 +13,10 @@ mod software;
 mod tests;
 mod words;
 
-pub use defect::{Defect, DefectKind};
+pub use defect::{DefectKind, ImageDefect};
 pub use name::Platform;
-pub use report::{Answer, Answers, Flaw, ImageRow, PlatformReport, Report, Support, Targets, Unchecked, table};
-pub use software::{Question, Software, Values};
+pub use report::{
+    ImageRow, Judgement, Judgements, PlatformFlaw, PlatformReport, PlatformSupport, PlatformsReport, Targets,
+    Unchecked, table,
+};
+pub use software::{PlatformSoftware, PlatformValues, Question};

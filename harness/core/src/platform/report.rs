@@ -6,22 +6,22 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::software::{Role, Use};
-use super::{Defect, DefectKind, Platform, Question, Software};
+use super::software::{ImageUse, Role};
+use super::{DefectKind, ImageDefect, Platform, PlatformSoftware, Question};
 use crate::evidence::ObjectRef;
 use crate::image;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Answer {
+pub enum Judgement {
     /// With nothing, if it is sound.
-    Judged(Vec<Defect>),
+    Judged(Vec<ImageDefect>),
     /// A chart, a signature or data.
     NotAnImage,
     /// With the reason.
     Unchecked(String),
 }
 
-pub type Answers = HashMap<Question, Answer>;
+pub type Judgements = HashMap<Question, Judgement>;
 
 /// The platforms to look at.
 #[derive(Debug, Clone, PartialEq)]
@@ -45,7 +45,7 @@ impl Targets {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Report {
+pub struct PlatformsReport {
     pub platforms: Vec<PlatformReport>,
     pub images: Vec<ImageRow>,
 }
@@ -57,14 +57,14 @@ pub struct PlatformReport {
     /// How many images were judged.
     pub judged: usize,
     /// The gaps first.
-    pub flaws: Vec<Flaw>,
+    pub flaws: Vec<PlatformFlaw>,
     pub unchecked: Vec<Unchecked>,
     /// Nobody promised the platform, and this sentence says why the main workload is not for it. There are no flaws.
     pub not_meant: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Flaw {
+pub struct PlatformFlaw {
     /// `platform-arm64-redis`
     pub name: String,
     pub kind: DefectKind,
@@ -74,7 +74,7 @@ pub struct Flaw {
     pub summary: String,
     pub fix: String,
     pub object: Option<ObjectRef>,
-    /// What [`Software::add`] gave for the values that bring it in.
+    /// What [`PlatformSoftware::add`] gave for the values that bring it in.
     pub values: usize,
     /// The same in any run, and for any tag of the image.
     pub fingerprint: String,
@@ -91,14 +91,14 @@ pub struct Unchecked {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ImageRow {
     pub image: String,
-    pub platforms: BTreeMap<String, Support>,
+    pub platforms: BTreeMap<String, PlatformSupport>,
 }
 
 /// Of several for one image, the last here is shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Support {
+pub enum PlatformSupport {
     /// No pod of it can land there.
     NotPlaced,
     Yes,
@@ -115,23 +115,23 @@ impl fmt::Display for ImageRow {
     }
 }
 
-impl Report {
-    pub fn new(software: &Software, targets: &Targets, answers: &Answers) -> Self {
+impl PlatformsReport {
+    pub fn new(software: &PlatformSoftware, targets: &Targets, answers: &Judgements) -> Self {
         let mut written: BTreeMap<String, &str> = software.container_images().collect();
-        let mut support: HashMap<(String, &Platform), Support> = HashMap::new();
+        let mut support: HashMap<(String, &Platform), PlatformSupport> = HashMap::new();
         let mut platforms = Vec::new();
         for platform in &targets.platforms {
             let answered = software.uses(platform).into_iter().filter_map(|used| with_answer(used, answers));
             let answered: Vec<_> = answered.collect();
             for (used, answer) in &answered {
                 written.entry(used.question.image.clone()).or_insert(used.image);
-                let known = support.entry((used.question.image.clone(), platform)).or_insert(Support::Yes);
-                *known = Support::of(answer).max(*known);
+                let known = support.entry((used.question.image.clone(), platform)).or_insert(PlatformSupport::Yes);
+                *known = PlatformSupport::of(answer).max(*known);
             }
             platforms.push(PlatformReport::new(software, platform, targets.are_promised, &answered));
         }
         let row = |(full, name): (String, &str)| {
-            let cell = |platform| support.get(&(full.clone(), platform)).copied().unwrap_or(Support::NotPlaced);
+            let cell = |platform| support.get(&(full.clone(), platform)).copied().unwrap_or(PlatformSupport::NotPlaced);
             let cells = targets.platforms.iter().map(|platform| (platform.to_string(), cell(platform)));
             ImageRow { image: name.into(), platforms: cells.collect() }
         };
@@ -139,23 +139,23 @@ impl Report {
     }
 }
 
-type Answered<'a> = (Use<'a>, Result<&'a [Defect], &'a str>);
+type Answered<'a> = (ImageUse<'a>, Result<&'a [ImageDefect], &'a str>);
 
 /// `None` if the name turns out to be no image, and need not be one.
-fn with_answer<'a>(used: Use<'a>, answers: &'a Answers) -> Option<Answered<'a>> {
+fn with_answer<'a>(used: ImageUse<'a>, answers: &'a Judgements) -> Option<Answered<'a>> {
     let answer = match answers.get(&used.question) {
-        Some(Answer::Judged(defects)) => Ok(defects.as_slice()),
+        Some(Judgement::Judged(defects)) => Ok(defects.as_slice()),
         _ if used.is_guess => return None,
-        Some(Answer::NotAnImage) if matches!(used.role, Role::Handed { .. }) => return None,
-        Some(Answer::NotAnImage) => Err("what its registry holds under that name is no image"),
-        Some(Answer::Unchecked(why)) => Err(why.as_str()),
+        Some(Judgement::NotAnImage) if matches!(used.role, Role::Handed { .. }) => return None,
+        Some(Judgement::NotAnImage) => Err("what its registry holds under that name is no image"),
+        Some(Judgement::Unchecked(why)) => Err(why.as_str()),
         None => Err("its registry did not answer in time"),
     };
     Some((used, answer))
 }
 
-impl Support {
-    fn of(answer: &Result<&[Defect], &str>) -> Self {
+impl PlatformSupport {
+    fn of(answer: &Result<&[ImageDefect], &str>) -> Self {
         match answer {
             Err(_) => Self::NotTried,
             Ok([]) => Self::Yes,
@@ -166,7 +166,7 @@ impl Support {
 }
 
 impl PlatformReport {
-    fn new(software: &Software, platform: &Platform, is_promised: bool, answered: &[Answered]) -> Self {
+    fn new(software: &PlatformSoftware, platform: &Platform, is_promised: bool, answered: &[Answered]) -> Self {
         let judged: HashSet<_> =
             answered.iter().filter(|(_, answer)| answer.is_ok()).map(|(used, _)| &used.question.image).collect();
         let mut report = Self {
@@ -197,7 +197,7 @@ impl PlatformReport {
                 Ok(defects) => {
                     for defect in *defects {
                         if told.insert((used.question.image.clone(), Some(defect.kind))) {
-                            let at = Place { subject: &subject, key: &repository, short, object: used.object() };
+                            let at = DefectPlace { subject: &subject, key: &repository, short, object: used.object() };
                             // A matrix may give each runner a node image of its own.
                             let is_meant = is_promised || (is_meant && used.object().is_some());
                             report.add(software, &at, used.values, defect, is_meant);
@@ -209,7 +209,8 @@ impl PlatformReport {
         for (object, values, defect) in software.defects(platform) {
             let key = format!("{}/{}", object.kind, object.name);
             if told.insert((key.clone(), Some(defect.kind))) {
-                let at = Place { subject: &object.to_string(), key: &key, short: &object.name, object: Some(object) };
+                let at =
+                    DefectPlace { subject: &object.to_string(), key: &key, short: &object.name, object: Some(object) };
                 report.add(software, &at, values, &defect, is_meant);
             }
         }
@@ -217,12 +218,19 @@ impl PlatformReport {
         report
     }
 
-    fn add(&mut self, software: &Software, at: &Place, values: usize, defect: &Defect, is_meant: bool) {
-        let Defect { kind, clause } = defect;
+    fn add(
+        &mut self,
+        software: &PlatformSoftware,
+        at: &DefectPlace,
+        values: usize,
+        defect: &ImageDefect,
+        is_meant: bool,
+    ) {
+        let ImageDefect { kind, clause } = defect;
         let is_of_image = kind.is_gap() && *kind != DefectKind::Placement;
         let name = self.free_name(&if is_of_image { at.short.into() } else { format!("{}-{kind}", at.short) });
         let digest = Sha256::digest(format!("{} {} {kind}", self.platform, at.key));
-        self.flaws.push(Flaw {
+        self.flaws.push(PlatformFlaw {
             name,
             kind: *kind,
             counts: kind.is_gap() && is_meant,
@@ -246,7 +254,7 @@ impl PlatformReport {
 }
 
 /// Where a defect is.
-struct Place<'a> {
+struct DefectPlace<'a> {
     /// The start of a sentence.
     subject: &'a str,
     /// What stays the same between releases.
@@ -255,7 +263,7 @@ struct Place<'a> {
     object: Option<&'a ObjectRef>,
 }
 
-fn sentence(software: &Software, values: usize, subject: &str, clause: &str) -> String {
+fn sentence(software: &PlatformSoftware, values: usize, subject: &str, clause: &str) -> String {
     match software.flags(values).join(" ").as_str() {
         "" => format!("{subject} {clause}."),
         flags => format!("{subject} {clause}. It comes with {flags}."),
@@ -263,7 +271,7 @@ fn sentence(software: &Software, values: usize, subject: &str, clause: &str) -> 
 }
 
 /// An entry that cannot start is still a promise, so only an absent one says that the software is not meant for it.
-fn why_not_meant(software: &Software, platform: &Platform, main: Option<&Answered>) -> Option<String> {
+fn why_not_meant(software: &PlatformSoftware, platform: &Platform, main: Option<&Answered>) -> Option<String> {
     let why = match main {
         Some((used, answer)) => {
             let absence = answer.ok()?.iter().find(|defect| defect.kind.is_absence())?;
@@ -289,7 +297,7 @@ pub fn table(images: &[ImageRow]) -> Vec<String> {
         format!("{name:width$}  {}", padded.collect::<Vec<_>>().join("  ")).trim_end().to_owned()
     };
     let rows = images.iter().zip(&names);
-    let rows = rows.map(|(row, name)| line(name, row.platforms.values().map(Support::to_string).collect()));
+    let rows = rows.map(|(row, name)| line(name, row.platforms.values().map(PlatformSupport::to_string).collect()));
     std::iter::once(line("image", first.platforms.keys().cloned().collect())).chain(rows).collect()
 }
 

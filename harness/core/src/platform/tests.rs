@@ -37,39 +37,41 @@ fn pinned(arch: &str) -> Value {
     json!({"nodeSelector": {"kubernetes.io/arch": arch}})
 }
 
-fn software(objects: &[Object]) -> Software {
-    let mut software = Software::named("shop");
-    software.add(Values::default(), objects);
+fn software(objects: &[Object]) -> PlatformSoftware {
+    let mut software = PlatformSoftware::named("shop");
+    software.add(PlatformValues::default(), objects);
     software
 }
 
-fn tried(setting: &str, is_guess: bool) -> Option<Values> {
+fn tried(setting: &str, is_guess: bool) -> Option<PlatformValues> {
     let (key, text) = setting.split_once('=').unwrap();
     let value = serde_json::from_str(text).unwrap_or(json!(text));
     let values = key.rsplit('.').fold(value, |inner, key| json!({key: inner}));
-    Values::tried(vec!["--set".into(), setting.into()], &values, is_guess)
+    PlatformValues::tried(vec!["--set".into(), setting.into()], &values, is_guess)
 }
 
-fn set(setting: &str) -> Values {
+fn set(setting: &str) -> PlatformValues {
     tried(setting, false).unwrap()
 }
 
 /// An image whose name says `amd64` is for that alone. One that says `absent` cannot be checked.
-fn report(software: &Software, promised: &[&str]) -> Report {
+fn report(software: &PlatformSoftware, promised: &[&str]) -> PlatformsReport {
     let targets = Targets::new(&promised.iter().map(|name| name.parse().unwrap()).collect::<Vec<_>>());
     let answer = |Question { image, platform, .. }: &Question| match image {
-        _ if image.contains("absent") => Answer::Unchecked("it is absent".into()),
-        _ if image.contains("chart") => Answer::NotAnImage,
-        _ if platform.arch == "amd64" => Answer::Judged(Vec::new()),
-        _ if image.contains("amd64") => Answer::Judged(vec![image::no_entry(platform, &[Platform::linux("amd64")])]),
-        _ if image.contains("foreign") => Answer::Judged(vec![DefectKind::ForeignProgram.because("is foreign".into())]),
-        _ => Answer::Judged(Vec::new()),
+        _ if image.contains("absent") => Judgement::Unchecked("it is absent".into()),
+        _ if image.contains("chart") => Judgement::NotAnImage,
+        _ if platform.arch == "amd64" => Judgement::Judged(Vec::new()),
+        _ if image.contains("amd64") => Judgement::Judged(vec![image::no_entry(platform, &[Platform::linux("amd64")])]),
+        _ if image.contains("foreign") => {
+            Judgement::Judged(vec![DefectKind::ForeignProgram.because("is foreign".into())])
+        }
+        _ => Judgement::Judged(Vec::new()),
     };
     let questions = software.questions(&targets.platforms).into_iter();
-    Report::new(software, &targets, &questions.map(|question| (question.clone(), answer(&question))).collect())
+    PlatformsReport::new(software, &targets, &questions.map(|question| (question.clone(), answer(&question))).collect())
 }
 
-fn on_arm64(software: &Software) -> PlatformReport {
+fn on_arm64(software: &PlatformSoftware) -> PlatformReport {
     report(software, &["arm64"]).platforms.remove(0)
 }
 
@@ -365,8 +367,9 @@ fn of_an_attempt_the_pods_under_test_are_checked_where_their_owners_can_land() {
         (shop(json!({})), true),
         (workload("Pod", "bystander", "example.test/bystander:amd64", json!({})), false),
     ];
-    let mut software = Software::default();
-    software.add_attempt(Values::default(), &Evidence { objects: objects.map(seen).into(), ..Evidence::default() });
+    let mut software = PlatformSoftware::default();
+    software
+        .add_attempt(PlatformValues::default(), &Evidence { objects: objects.map(seen).into(), ..Evidence::default() });
     let flaws = on_arm64(&software).flaws;
     let objects: Vec<_> = flaws.iter().map(|flaw| (flaw.kind, flaw.object.as_ref().unwrap().name.as_str())).collect();
     assert_eq!(objects, [(DefectKind::NoEntry, "shop"), (DefectKind::Placement, "agent")]);

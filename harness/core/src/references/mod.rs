@@ -32,17 +32,17 @@ use crate::evidence::ObjectRef;
 pub struct Reference {
     /// Such as `spec.template.spec.volumes[0].secret`.
     pub field: String,
-    pub target: Target,
+    pub target: ReferenceTarget,
     /// Whether no pod can start without the target.
     pub stops_pods: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Target {
+pub enum ReferenceTarget {
     Named {
         group: String,
         object: ObjectRef,
-        part: Option<Part>,
+        part: Option<ReferencedPart>,
     },
     /// At least one of these, which has the named port if one is given.
     Selected {
@@ -57,7 +57,7 @@ pub enum Target {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Part {
+pub enum ReferencedPart {
     /// Of a ConfigMap or a Secret.
     Key(String),
     /// Of a Service: a name, or a number.

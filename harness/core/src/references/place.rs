@@ -2,19 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Part, Reference, Target};
+use super::{Reference, ReferenceTarget, ReferencedPart};
 use crate::evidence::index::{items, text};
 use crate::evidence::{Object, ObjectRef};
 
 #[derive(Clone)]
-pub struct Place<'a> {
+pub struct FieldPlace<'a> {
     pub value: &'a Value,
     pub path: String,
     /// That of the object, in which its names are looked up.
     pub namespace: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> FieldPlace<'a> {
     pub fn top_of(object: &'a Object) -> Self {
         Self { value: object, path: String::new(), namespace: object.namespace() }
     }
@@ -53,13 +53,13 @@ impl<'a> Place<'a> {
     }
 
     /// `None` if the name is empty.
-    pub fn naming(&self, group: &str, kind: &str, name: &Value, part: Option<Part>) -> Option<Reference> {
+    pub fn naming(&self, group: &str, kind: &str, name: &Value, part: Option<ReferencedPart>) -> Option<Reference> {
         let name = name.as_str().filter(|name| !name.is_empty())?;
         let object = ObjectRef { kind: kind.into(), namespace: self.namespace.into(), name: name.into() };
-        Some(self.reference(Target::Named { group: group.into(), object, part }))
+        Some(self.reference(ReferenceTarget::Named { group: group.into(), object, part }))
     }
 
-    pub fn reference(&self, target: Target) -> Reference {
+    pub fn reference(&self, target: ReferenceTarget) -> Reference {
         Reference { field: self.path.clone(), target, stops_pods: false }
     }
 }

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::place::Place;
-use super::{Part, Reference, Target};
+use super::place::FieldPlace;
+use super::{Reference, ReferenceTarget, ReferencedPart};
 use crate::evidence::Object;
 use crate::evidence::index::{items, text};
 
@@ -20,12 +20,12 @@ pub(super) const HOLDERS: [(&str, &str, &str); 8] = [
 ];
 
 /// A workload's template, or a pod itself.
-pub struct PodTemplate<'a>(Place<'a>);
+pub struct PodTemplate<'a>(FieldPlace<'a>);
 
 impl<'a> PodTemplate<'a> {
     pub fn of(object: &'a Object) -> Option<Self> {
         let (.., path) = HOLDERS.iter().find(|(group, kind, _)| object.is(group, kind))?;
-        Place::top_of(object).at(path).pop().map(Self)
+        FieldPlace::top_of(object).at(path).pop().map(Self)
     }
 
     pub fn labels(&self) -> &'a Value {
@@ -79,7 +79,7 @@ fn needed(reference: Reference) -> Reference {
     Reference { stops_pods: true, ..reference }
 }
 
-fn variables(container: &Place) -> impl Iterator<Item = Reference> {
+fn variables(container: &FieldPlace) -> impl Iterator<Item = Reference> {
     let sources = [
         ("ConfigMap", "env[].valueFrom.configMapKeyRef"),
         ("Secret", "env[].valueFrom.secretKeyRef"),
@@ -89,7 +89,7 @@ fn variables(container: &Place) -> impl Iterator<Item = Reference> {
     sources.into_iter().flat_map(|(kind, path)| container.at(path).into_iter().flat_map(move |at| settings(kind, &at)))
 }
 
-fn files(volume: &Place) -> impl Iterator<Item = Reference> {
+fn files(volume: &FieldPlace) -> impl Iterator<Item = Reference> {
     let sources = [
         ("ConfigMap", "configMap"),
         ("Secret", "secret"),
@@ -100,7 +100,7 @@ fn files(volume: &Place) -> impl Iterator<Item = Reference> {
 }
 
 /// One reference for each key that is picked from a ConfigMap or a Secret, or else one for the whole.
-fn settings(kind: &str, source: &Place) -> Vec<Reference> {
+fn settings(kind: &str, source: &FieldPlace) -> Vec<Reference> {
     if source.value["optional"] == true {
         return Vec::new();
     }
@@ -110,17 +110,17 @@ fn settings(kind: &str, source: &Place) -> Vec<Reference> {
     if keys.is_empty() {
         return Vec::from_iter(source.naming("", kind, name, None));
     }
-    keys.into_iter().filter_map(|key| source.naming("", kind, name, Some(Part::Key(key.into())))).collect()
+    keys.into_iter().filter_map(|key| source.naming("", kind, name, Some(ReferencedPart::Key(key.into())))).collect()
 }
 
-fn undeclared_ports(container: &Place) -> Vec<Reference> {
+fn undeclared_ports(container: &FieldPlace) -> Vec<Reference> {
     let is_declared = |name: &str| items(&container.value["ports"]).iter().any(|port| port["name"] == name);
     let mut found = Vec::new();
     for probe in ["startupProbe", "readinessProbe", "livenessProbe"] {
         for port in ["httpGet", "tcpSocket"].iter().flat_map(|action| container.at(&format!("{probe}.{action}.port"))) {
             let name = text(port.value);
             if !name.is_empty() && name.parse::<u16>().is_err() && !is_declared(name) {
-                found.push(port.reference(Target::UndeclaredPort(name.into())));
+                found.push(port.reference(ReferenceTarget::UndeclaredPort(name.into())));
             }
         }
     }

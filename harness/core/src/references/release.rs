@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Dangling, Missing, PodTemplate, Target, dangling};
+use super::{Dangling, Missing, PodTemplate, ReferenceTarget, dangling};
 use crate::evidence::index::{items, text};
 use crate::evidence::{Index, Object};
 
@@ -30,7 +30,7 @@ pub fn in_release(objects: &[Object], namespace: &str) -> Vec<Dangling> {
     let has_operand = placed.iter().any(may_become_pods);
 
     let is_certain = |found: &Dangling| match (&found.reference.target, &found.missing) {
-        (Target::Selected { namespaces, .. }, missing) => {
+        (ReferenceTarget::Selected { namespaces, .. }, missing) => {
             let may_come = has_operand && matches!(missing, Missing::Pods(_) | Missing::Services(_));
             !may_come && namespaces.as_ref().is_none_or(|names| names.iter().any(is_ours))
         }

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::pod::HOLDERS;
 use super::selector::scalar;
-use super::{Dangling, Missing, Part, PodTemplate, Reference, Selectable, Selector, Target, naming, provided};
+use super::{
+    Dangling, Missing, PodTemplate, Reference, ReferenceTarget, ReferencedPart, Selectable, Selector, naming, provided,
+};
 use crate::evidence::index::items;
 use crate::evidence::{Index, Object, ObjectRef};
 
@@ -33,20 +35,22 @@ pub fn has_key(holder: &Object, key: &str) -> bool {
 
 fn missing(from: &Object, reference: &Reference, among: &Index) -> Option<Missing> {
     match &reference.target {
-        Target::Named { group, object: name, part } => {
+        ReferenceTarget::Named { group, object: name, part } => {
             let Some(found) = among.find(group, &name.kind, &name.namespace, &name.name) else {
                 return Some(Missing::Object(name.clone()));
             };
             match part.as_ref()? {
-                Part::Key(key) => (!has_key(found, key)).then(|| Missing::Key { of: name.clone(), key: key.clone() }),
-                Part::Port(port) => {
+                ReferencedPart::Key(key) => {
+                    (!has_key(found, key)).then(|| Missing::Key { of: name.clone(), key: key.clone() })
+                }
+                ReferencedPart::Port(port) => {
                     let is_it = |offer: &Value| scalar(&offer["name"]) == *port || scalar(&offer["port"]) == *port;
                     let has_it = found["spec"]["type"] == "ExternalName" || found.list("/spec/ports").iter().any(is_it);
                     (!has_it).then(|| Missing::ServicePort { service: name.clone(), port: port.clone() })
                 }
             }
         }
-        Target::Selected { kind, namespaces, selector, port } => {
+        ReferenceTarget::Selected { kind, namespaces, selector, port } => {
             let namespaces = namespaces.as_deref();
             let selected = match kind {
                 Selectable::Pods => ports_of_pods(from, among, namespaces, selector),
@@ -61,7 +65,7 @@ fn missing(from: &Object, reference: &Reference, among: &Index) -> Option<Missin
             let is_it = |offer: &&Value| offer["name"] == **port && carries(offer, from, port);
             (!selected.iter().flatten().any(is_it)).then(|| no_port(port.clone()))
         }
-        Target::UndeclaredPort(port) => Some(Missing::PodPort(port.clone())),
+        ReferenceTarget::UndeclaredPort(port) => Some(Missing::PodPort(port.clone())),
     }
 }
 

@@ -18,10 +18,10 @@ const ADDED_TO_PODS: [&str; 6] = [
 
 /// It has at least one requirement.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Selector(Vec<Requirement>);
+pub struct Selector(Vec<LabelRequirement>);
 
 #[derive(Debug, Clone, PartialEq)]
-struct Requirement {
+struct LabelRequirement {
     key: String,
     /// Empty for any value.
     values: Vec<String>,
@@ -36,7 +36,7 @@ impl Selector {
 
     /// From `matchLabels` and `matchExpressions`. `None` if it asks for nothing.
     pub fn of_label_selector(selector: &Value) -> Option<Self> {
-        let expressions = items(&selector["matchExpressions"]).iter().map(|expression| Requirement {
+        let expressions = items(&selector["matchExpressions"]).iter().map(|expression| LabelRequirement {
             key: text(&expression["key"]).into(),
             values: items(&expression["values"]).iter().map(scalar).collect(),
             is_negated: matches!(text(&expression["operator"]), "NotIn" | "DoesNotExist"),
@@ -44,7 +44,7 @@ impl Selector {
         Self::new(equalities(&selector["matchLabels"]).chain(expressions).collect())
     }
 
-    fn new(requirements: Vec<Requirement>) -> Option<Self> {
+    fn new(requirements: Vec<LabelRequirement>) -> Option<Self> {
         (!requirements.is_empty()).then_some(Self(requirements))
     }
 
@@ -58,16 +58,16 @@ impl Selector {
     }
 }
 
-impl Requirement {
+impl LabelRequirement {
     fn is_met_by(&self, labels: &Value) -> bool {
         let fits = |value: &Value| self.values.is_empty() || self.values.contains(&scalar(value));
         labels.get(&self.key).is_some_and(fits) != self.is_negated
     }
 }
 
-fn equalities(labels: &Value) -> impl Iterator<Item = Requirement> {
+fn equalities(labels: &Value) -> impl Iterator<Item = LabelRequirement> {
     let labels = labels.as_object().into_iter().flatten();
-    labels.map(|(key, value)| Requirement { key: key.clone(), values: vec![scalar(value)], is_negated: false })
+    labels.map(|(key, value)| LabelRequirement { key: key.clone(), values: vec![scalar(value)], is_negated: false })
 }
 
 /// A string or a number as text.
@@ -82,7 +82,7 @@ pub(super) fn scalar(value: &Value) -> String {
 /// As `kubectl --selector` takes it.
 impl fmt::Display for Selector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |Requirement { key, values, is_negated }: &Requirement| match (&values[..], is_negated) {
+        let spell = |LabelRequirement { key, values, is_negated }: &LabelRequirement| match (&values[..], is_negated) {
             ([], false) => key.clone(),
             ([], true) => format!("!{key}"),
             ([value], false) => format!("{key}={value}"),

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::RenderPlan;
 use super::case::{Choice, Form, MARKER, Origin, marker};
-use super::checks::Outcome;
-use super::path::{Step, ValuePath, is_listed, split, words};
+use super::checks::CaseOutcome;
+use super::path::{PathStep, ValuePath, is_listed, split, words};
 use super::template::Use;
 use crate::evidence::Object;
 
@@ -35,16 +35,16 @@ fn is_host(pointer: &str) -> bool {
     HOST.is_match(pointer)
 }
 
-impl Plan {
+impl RenderPlan {
     /// What to try in place of a subject that has worked.
-    pub(super) fn awkward_values(&self, subject: &Choice, outcome: &Outcome) -> Vec<Choice> {
+    pub(super) fn awkward_values(&self, subject: &Choice, outcome: &CaseOutcome) -> Vec<Choice> {
         let path = &subject.path;
         let [first, second, first_text] = [0, 1, 2].map(|nth| marker(path, nth));
         let lands = |text: &str, is_place: &dyn Fn(&str) -> bool| {
             let places = outcome.places_of(text);
             places.iter().any(|(_, object, at)| is_place(at) && object.pointer(at).is_some_and(|value| value == text))
         };
-        let entry = path.join(Step::Each);
+        let entry = path.join(PathStep::Each);
         let is_taken_apart = self.usage.at(&entry).iter().any(|read| read.how.takes_all());
         // The name of a release may become a host too.
         let names_host = words(path.last_key()).iter().any(|word| is_listed("host hosts hostname hostnames dns", word));

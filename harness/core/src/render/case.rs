@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::condition::spelling;
-use super::path::{Step, Surrounding, ValuePath, merge};
+use super::path::{PathStep, Surrounding, ValuePath, merge};
 
 /// In the order of their paths, so a list comes before a change to its entries.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -102,7 +102,7 @@ impl Case {
         Self(self.0.iter().filter(|choice| keep(choice)).cloned().collect())
     }
 
-    fn at(&self, steps: &[Step]) -> Result<usize, usize> {
+    fn at(&self, steps: &[PathStep]) -> Result<usize, usize> {
         self.0.binary_search_by(|choice| choice.path.0.as_slice().cmp(steps))
     }
 
@@ -215,17 +215,17 @@ impl Assignment {
     }
 }
 
-fn put(target: &mut Value, steps: &[Step], value: &Value) {
+fn put(target: &mut Value, steps: &[PathStep], value: &Value) {
     match steps.split_first() {
         None => merge(target, value),
-        Some((Step::Key(key), rest)) => {
+        Some((PathStep::Key(key), rest)) => {
             if !target.is_object() {
                 *target = json!({});
             }
             put(&mut target[key], rest, value);
         }
         // One entry is enough, and the same name or port in two would clash.
-        Some((Step::Each, rest)) => {
+        Some((PathStep::Each, rest)) => {
             let first = match target {
                 Value::Array(items) => items.first_mut(),
                 Value::Object(map) => map.values_mut().next(),
@@ -233,6 +233,6 @@ fn put(target: &mut Value, steps: &[Step], value: &Value) {
             };
             first.into_iter().for_each(|entry| put(entry, rest, value));
         }
-        Some((Step::Around(_), _)) => {}
+        Some((PathStep::Around(_), _)) => {}
     }
 }

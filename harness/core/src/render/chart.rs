@@ -5,17 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::comments::{self, Comments};
-use super::path::{Step, ValuePath, merge};
+use super::path::{PathStep, ValuePath, merge};
 use crate::manifest;
 
 /// The largest `values.yaml` that is tried.
 pub const MAX_VALUES_BYTES: usize = 2 << 20;
 
 /// By path within the chart, with packed subcharts unpacked under `charts/`.
-pub type Files = BTreeMap<String, Vec<u8>>;
+pub type ChartFiles = BTreeMap<String, Vec<u8>>;
 
 #[derive(Debug, Default)]
-pub struct Chart {
+pub struct ChartContents {
     pub name: String,
     /// All of Chart.yaml.
     pub metadata: Value,
@@ -71,8 +71,8 @@ impl Template {
     }
 }
 
-impl Chart {
-    pub fn read(files: &Files, user_values: &Value) -> Result<Self, Unreadable> {
+impl ChartContents {
+    pub fn read(files: &ChartFiles, user_values: &Value) -> Result<Self, Unreadable> {
         let metadata = yaml(files, "Chart.yaml")?;
         let mut chart = Self {
             name: metadata["name"].as_str().unwrap_or_default().into(),
@@ -93,7 +93,7 @@ impl Chart {
     }
 
     /// Adds the chart in `folder` and its subcharts, and gives their defaults.
-    fn add(&mut self, files: &Files, folder: &str, name: &str, scope: &ValuePath) -> Result<Value, Unreadable> {
+    fn add(&mut self, files: &ChartFiles, folder: &str, name: &str, scope: &ValuePath) -> Result<Value, Unreadable> {
         let metadata = yaml(files, &format!("{folder}Chart.yaml"))?;
         let mut children = BTreeMap::new();
         for (full, path) in files.keys().filter_map(|full| Some((full, full.strip_prefix(folder)?))) {
@@ -159,7 +159,7 @@ impl Chart {
     pub fn schema_of(&self, path: &ValuePath) -> &Value {
         path.0.iter().fold(self.resolved(&self.schema), |schema, step| {
             self.resolved(match step {
-                Step::Key(key) => &schema["properties"][key],
+                PathStep::Key(key) => &schema["properties"][key],
                 _ => schema.get("items").unwrap_or(&schema["additionalProperties"]),
             })
         })
@@ -188,12 +188,12 @@ impl Chart {
     }
 }
 
-fn text(files: &Files, path: &str) -> String {
+fn text(files: &ChartFiles, path: &str) -> String {
     files.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned()).unwrap_or_default()
 }
 
 /// An empty map for a file that is missing or holds none.
-fn yaml(files: &Files, path: &str) -> Result<Value, Unreadable> {
+fn yaml(files: &ChartFiles, path: &str) -> Result<Value, Unreadable> {
     if files.get(path).is_some_and(|bytes| bytes.len() > MAX_VALUES_BYTES) {
         return Err(Unreadable::TooLarge(path.into()));
     }

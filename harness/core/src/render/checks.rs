@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::case::{Case, Choice, Form, MARKER, Origin, marker};
 use super::neighbours::Neighbourhood;
 use super::path::{ValuePath, entries, is_listed, split, visit};
-use super::rendering::{Change, Output, Rendering};
-use super::symptom::{Check, Symptom, dotted, pointer};
+use super::rendering::{FieldChange, Output, Rendering};
+use super::symptom::{RenderCheck, Symptom, dotted, pointer};
 use super::types::Types;
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 use crate::evidence::Object;
 use crate::references::{self, Missing};
 
@@ -22,12 +22,12 @@ pub(super) const LABELLED_LATER: &str = "labelled-later";
 
 /// What a case rendered, with all that is wrong with it.
 #[derive(Debug, Clone, Default)]
-pub struct Outcome {
+pub struct CaseOutcome {
     /// None if Helm stopped.
     pub rendering: Option<Rendering>,
     pub symptoms: Vec<Symptom>,
     /// From the trial's context.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FieldChange>,
 }
 
 /// Whether this is one of the usual names for a value that sends all of a release to another namespace.
@@ -49,7 +49,7 @@ fn may_label_pods(role: &Object) -> bool {
     role.kind() == "Role" && role.list("/rules").iter().any(allows)
 }
 
-impl Outcome {
+impl CaseOutcome {
     pub fn of_failure(errors: &str) -> Self {
         Self { symptoms: Symptom::of_failure(errors).into_iter().collect(), ..Self::default() }
     }
@@ -63,7 +63,7 @@ impl Outcome {
     }
 
     /// Each place among the changes that has this text as its value or its key, with its object.
-    pub(super) fn places_of(&self, text: &str) -> Vec<(&Change, &Object, String)> {
+    pub(super) fn places_of(&self, text: &str) -> Vec<(&FieldChange, &Object, String)> {
         let mut places = Vec::new();
         for change in &self.changes {
             visit(&change.after, &mut change.pointer.clone(), &mut |at, value| {
@@ -77,16 +77,22 @@ impl Outcome {
     }
 }
 
-impl Plan {
-    pub fn outcome(&self, trial: &Trial, rendering: Rendering, context: &Outcome, types: &Types) -> Outcome {
+impl RenderPlan {
+    pub fn outcome(
+        &self,
+        trial: &RenderTrial,
+        rendering: Rendering,
+        context: &CaseOutcome,
+        types: &Types,
+    ) -> CaseOutcome {
         let changes = rendering.changes_from(context.rendering.as_ref().unwrap_or(&Rendering::default()));
         let mut symptoms: Vec<_> = rendering.0.values().flat_map(|output| output.symptoms.iter().cloned()).collect();
         // An object that could not be read would seem to be missing.
-        if !symptoms.iter().any(|symptom| symptom.id.check == Check::Yaml) {
+        if !symptoms.iter().any(|symptom| symptom.id.check == RenderCheck::Yaml) {
             let nearby = self.among_neighbours(&trial.case, &rendering, &changes, context, types);
             symptoms.extend(nearby.unwrap_or_else(|| self.among_objects(&trial.case, &rendering, types)));
         }
-        let mut outcome = Outcome { rendering: Some(rendering), symptoms, changes };
+        let mut outcome = CaseOutcome { rendering: Some(rendering), symptoms, changes };
         // Each map is also tried alone, so a crowd of values need not be searched.
         let few = trial
             .case
@@ -107,11 +113,11 @@ impl Plan {
         &self,
         case: &Case,
         rendering: &Rendering,
-        changes: &[Change],
-        context: &Outcome,
+        changes: &[FieldChange],
+        context: &CaseOutcome,
         types: &Types,
     ) -> Option<Vec<Symptom>> {
-        let is_unreadable = context.symptoms.iter().any(|symptom| symptom.id.check == Check::Yaml);
+        let is_unreadable = context.symptoms.iter().any(|symptom| symptom.id.check == RenderCheck::Yaml);
         let is_moved = case.choices().iter().any(|choice| moves_release(&choice.path))
             || self.namespace_in(case) != self.namespace;
         let before = context.rendering.as_ref().filter(|_| !is_unreadable && !is_moved)?;
@@ -144,7 +150,7 @@ impl Plan {
             let key = (object.group(), object.kind(), own.unwrap_or(namespace), object.name());
             if !is_hook(object) && !object.name().is_empty() && !seen.insert(key) {
                 symptoms.push(Symptom::at(
-                    Check::DuplicateObject,
+                    RenderCheck::DuplicateObject,
                     template,
                     object,
                     "/metadata/name",
@@ -160,7 +166,7 @@ impl Plan {
                 continue;
             };
             let field = pointer(&dangling.reference.field);
-            let mut symptom = Symptom::at(Check::Dangling, template, object, &field, &dangling.to_string());
+            let mut symptom = Symptom::at(RenderCheck::Dangling, template, object, &field, &dangling.to_string());
             if let Missing::Object(missing) = &dangling.missing {
                 symptom.id.detail += &missing.kind;
             }
@@ -216,7 +222,7 @@ impl Plan {
                 ),
                 _ => return None,
             };
-            let symptom = Symptom::at(Check::Namespace, template, object, "/metadata/namespace", &problem);
+            let symptom = Symptom::at(RenderCheck::Namespace, template, object, "/metadata/namespace", &problem);
             Some(Symptom { excerpt: excerpt.into(), ..symptom })
         };
         own().filter_map(symptom).collect()
@@ -232,7 +238,7 @@ impl Plan {
 }
 
 /// A made-up map whose entries did not stay together under their key.
-fn spilled(choice: &Choice, outcome: &Outcome) -> Vec<Symptom> {
+fn spilled(choice: &Choice, outcome: &CaseOutcome) -> Vec<Symptom> {
     if !matches!(choice.origin, Origin::MadeUp(Form::Map | Form::MapOfMaps | Form::MapAsText)) {
         return Vec::new();
     }
@@ -242,7 +248,7 @@ fn spilled(choice: &Choice, outcome: &Outcome) -> Vec<Symptom> {
     };
     let firsts: BTreeSet<_> =
         as_keys(0).into_iter().map(|(change, _, at)| (&change.object, split(&at).0.to_owned())).collect();
-    let symptom = |(change, object, at): (&Change, &Object, String)| {
+    let symptom = |(change, object, at): (&FieldChange, &Object, String)| {
         let parent = split(&at).0;
         let is_apart = firsts.iter().any(|(holder, _)| **holder == change.object)
             && !firsts.contains(&(&change.object, parent.into()));
@@ -252,7 +258,7 @@ fn spilled(choice: &Choice, outcome: &Outcome) -> Vec<Symptom> {
         let place = if parent.is_empty() { "at its top".into() } else { format!("directly in {}", dotted(parent)) };
         let problem =
             format!("gets {} of {} {place}", if is_apart { "the second entry" } else { "the entries" }, choice.path);
-        (is_apart || is_beside).then(|| Symptom::at(Check::Spilled, &change.template, object, &at, &problem))
+        (is_apart || is_beside).then(|| Symptom::at(RenderCheck::Spilled, &change.template, object, &at, &problem))
     };
     as_keys(1).into_iter().filter_map(symptom).collect()
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::path::{Step, ValuePath};
+use super::path::{PathStep, ValuePath};
 use crate::manifest;
 
 #[derive(Debug, Default)]
@@ -32,24 +32,24 @@ static RETIRED: LazyLock<Regex> =
 
 /// The last key before a comment.
 #[derive(Default)]
-struct Place {
+struct CommentPlace {
     /// With those of the sections that it is in, and the indent of each.
     keys: Vec<(usize, String)>,
     is_empty: bool,
     line: usize,
 }
 
-impl Place {
+impl CommentPlace {
     fn path(&self, within_indent: usize) -> ValuePath {
         let keys = self.keys.iter().filter(|(indent, _)| *indent < within_indent);
-        ValuePath(keys.map(|(_, key)| Step::Key(key.clone())).collect())
+        ValuePath(keys.map(|(_, key)| PathStep::Key(key.clone())).collect())
     }
 }
 
 pub fn read(text: &str) -> Comments {
     let mut comments = Comments::default();
     let lines: Vec<_> = text.lines().map(str::trim_end).collect();
-    let (mut place, mut index) = (Place::default(), 0);
+    let (mut place, mut index) = (CommentPlace::default(), 0);
     while let Some(line) = lines.get(index) {
         let example = example_at(&lines[index..]);
         if let Some(key) = KEY.captures(line) {
@@ -94,7 +94,7 @@ fn example_at(lines: &[&str]) -> Vec<String> {
 }
 
 impl Comments {
-    fn add(&mut self, example: Value, place: &Place, indent: usize, is_within_key: bool) {
+    fn add(&mut self, example: Value, place: &CommentPlace, indent: usize, is_within_key: bool) {
         let before = place.path(usize::MAX);
         let repeats_key = example.get(before.last_key()).is_some();
         if is_within_key && place.is_empty && !repeats_key && !example.is_null() {

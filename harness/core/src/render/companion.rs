@@ -2,26 +2,30 @@
 
 use std::cmp::Reverse;
 
-use super::blame::{Blame, is_always_wrong};
-use super::checks::Outcome;
-use super::flaw::Suspect;
+use super::blame::{Whose, is_always_wrong};
+use super::checks::CaseOutcome;
+use super::flaw::SuspectTrial;
 use super::path::{ValuePath, is_truthy, split};
-use super::symptom::Check;
+use super::symptom::RenderCheck;
 use super::template::Use;
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 
 const MAX_COMPANIONS: usize = 24;
 /// For a template that fails, since each that does not help ends a call of Helm.
 const MAX_COMPANIONS_OF_ERROR: usize = 3;
 
-impl Plan {
+impl RenderPlan {
     /// The suspect's case, with each of the empty values that its template reads and that might be what it lacks.
-    pub fn companions(&self, suspect: &Suspect) -> Vec<Trial> {
+    pub fn companions(&self, suspect: &SuspectTrial) -> Vec<RenderTrial> {
         let (case, symptom) = (&suspect.trial.case, &suspect.symptom);
         let may_lack = matches!(
             symptom.id.check,
-            Check::Render | Check::Rejected | Check::WrongType | Check::Dangling | Check::Garbled
-        ) || (symptom.id.check == Check::Yaml && !case.is_guess());
+            RenderCheck::Render
+                | RenderCheck::Rejected
+                | RenderCheck::WrongType
+                | RenderCheck::Dangling
+                | RenderCheck::Garbled
+        ) || (symptom.id.check == RenderCheck::Yaml && !case.is_guess());
         let has_other_cause =
             case.choices().iter().any(|choice| choice.path.surrounding().is_some() && choice.value.is_string());
         if !may_lack || has_other_cause || is_always_wrong(symptom) {
@@ -29,10 +33,10 @@ impl Plan {
         }
         let is_read = |path: &ValuePath| {
             let mut templates = self.usage.at(path).iter().map(|read| self.chart.templates[read.template].path());
-            symptom.id.check == Check::Dangling || templates.any(|template| template == symptom.id.template)
+            symptom.id.check == RenderCheck::Dangling || templates.any(|template| template == symptom.id.template)
         };
         // What a switch adds may refer to something that has a switch of its own.
-        let takes_switches = symptom.id.check == Check::Dangling && !case.choices().is_empty();
+        let takes_switches = symptom.id.check == RenderCheck::Dangling && !case.choices().is_empty();
         let is_empty = |path: &ValuePath| {
             let value = case.value_at(path, &self.chart.values);
             let is_chosen = || case.choices().iter().any(|choice| choice.path == *path);
@@ -49,18 +53,18 @@ impl Plan {
             let is_named = symptom.message.contains(&path.to_string());
             (Reverse(is_named), Reverse(nearness(path)), path.last_key() != "enabled", path.0.len())
         });
-        let most = if symptom.id.check == Check::Render { MAX_COMPANIONS_OF_ERROR } else { MAX_COMPANIONS };
+        let most = if symptom.id.check == RenderCheck::Render { MAX_COMPANIONS_OF_ERROR } else { MAX_COMPANIONS };
         let guesses = paths.iter().map(|path| self.guess(path));
         let guesses = guesses
             .filter(|guess| !guess.value.is_boolean() || (takes_switches && *self.default_of(&guess.path) == false));
         let guesses = guesses.filter(|guess| !self.chart.is_subchart_switch(&guess.path));
-        guesses.take(most).map(|guess| Trial::of(case, guess)).collect()
+        guesses.take(most).map(|guess| RenderTrial::of(case, guess)).collect()
     }
 
     /// How much blame is left, given the outcome of one of those trials.
-    pub fn blame_beside(&self, suspect: &Suspect, trial: &Trial, outcome: &Outcome) -> Blame {
+    pub fn blame_beside(&self, suspect: &SuspectTrial, trial: &RenderTrial, outcome: &CaseOutcome) -> Whose {
         let symptom = &suspect.symptom;
-        let stays = outcome.symptoms.iter().any(|other| other.id == symptom.id || other.id.check == Check::Yaml);
+        let stays = outcome.symptoms.iter().any(|other| other.id == symptom.id || other.id.check == RenderCheck::Yaml);
         let removes = outcome.changes.iter().any(|change| change.removes_object());
         // The API server does not validate what it cannot decode, so the field itself must have been filled.
         let parent = split(&symptom.field).0;
@@ -72,22 +76,25 @@ impl Plan {
             matches!(read.how, Use::Defaulted(_)) && self.chart.templates[read.site.file].path() == symptom.id.template
         });
         let is_switch = trial.subject.as_ref().is_some_and(|subject| subject.value.is_boolean());
-        let is_decoded =
-            !outcome.symptoms.iter().any(|other| matches!(other.id.check, Check::UnknownField | Check::WrongType));
-        let is_reference = symptom.id.check == Check::Dangling || (symptom.message.contains("Not found") && is_decoded);
+        let is_decoded = !outcome
+            .symptoms
+            .iter()
+            .any(|other| matches!(other.id.check, RenderCheck::UnknownField | RenderCheck::WrongType));
+        let is_reference =
+            symptom.id.check == RenderCheck::Dangling || (symptom.message.contains("Not found") && is_decoded);
         if outcome.rendering.is_none() || stays || removes || !(fills || is_reference) {
-            Blame::Chart
+            Whose::Chart
         } else if has_fallback && symptom.message.contains(r#"Invalid value: """#) {
             // The template lets it be empty in one place, and forgot that in another.
-            Blame::Chart
-        } else if matches!(symptom.id.check, Check::Render | Check::Yaml)
+            Whose::Chart
+        } else if matches!(symptom.id.check, RenderCheck::Render | RenderCheck::Yaml)
             || suspect.trial.case.choices().is_empty()
             || is_switch
-            || (symptom.id.check == Check::Rejected && !fills)
+            || (symptom.id.check == RenderCheck::Rejected && !fills)
         {
-            Blame::Doubtful
+            Whose::Doubtful
         } else {
-            Blame::Ours
+            Whose::Ours
         }
     }
 }

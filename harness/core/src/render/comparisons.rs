@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::case::{Choice, MARKER, Origin, marker};
-use super::checks::{Outcome, is_hook};
+use super::checks::{CaseOutcome, is_hook};
 use super::condition::spelling;
 use super::path::{entries, is_listed, is_truthy, split};
-use super::rendering::{Change, Rendering, differences};
-use super::symptom::{Check, Symptom, dotted};
-use super::{Plan, Trial};
+use super::rendering::{FieldChange, Rendering, differences};
+use super::symptom::{RenderCheck, Symptom, dotted};
+use super::{RenderPlan, RenderTrial};
 
 /// Fields where leaving out a zero or a false does not mean the same.
 pub(super) const MEANT_WHEN_ZERO: &str = "replicas revisionHistoryLimit backoffLimit \
@@ -35,8 +35,13 @@ const IMMUTABLE: [(&str, &str); 10] = [
 /// What the API server fills in within those fields.
 const DEFAULTS: &str = "OrderedReady Opaque Filesystem v1 PersistentVolumeClaim rbac.authorization.k8s.io";
 
-impl Plan {
-    pub(super) fn beside_context(&self, trial: &Trial, outcome: &Outcome, context: &Outcome) -> Vec<Symptom> {
+impl RenderPlan {
+    pub(super) fn beside_context(
+        &self,
+        trial: &RenderTrial,
+        outcome: &CaseOutcome,
+        context: &CaseOutcome,
+    ) -> Vec<Symptom> {
         let (Some(subject), Some(now), Some(before)) = (&trial.subject, &outcome.rendering, &context.rendering) else {
             return Vec::new();
         };
@@ -50,7 +55,8 @@ impl Plan {
             .filter(|_| !is_truthy(&subject.value))
             .filter(|extra| self.unrelated_switches(&extra.path).contains(subject));
         symptoms.extend(extras.filter_map(|extra| lost_extra(extra, subject, &outcome.changes, now)));
-        let may_be_immutable = |change: &Change| IMMUTABLE.iter().any(|(_, field)| change.pointer.starts_with(field));
+        let may_be_immutable =
+            |change: &FieldChange| IMMUTABLE.iter().any(|(_, field)| change.pointer.starts_with(field));
         if outcome.changes.iter().any(may_be_immutable) {
             symptoms.extend(immutable(before, now));
         }
@@ -59,13 +65,13 @@ impl Plan {
 }
 
 /// A field that had the value, and does not get its zero, its false, or the same number through `--set`.
-fn lost(subject: &Choice, old_value: Option<&Value>, change: &Change, now: &Rendering) -> Option<Symptom> {
+fn lost(subject: &Choice, old_value: Option<&Value>, change: &FieldChange, now: &Rendering) -> Option<Symptom> {
     let is_meant =
         is_listed(MEANT_WHEN_ZERO, change.key()) || (is_listed(OFTEN_ZERO, change.key()) && !change.after.is_null());
     let is_zero = (subject.value == 0 || subject.value == false) && is_meant;
     if subject.origin == Origin::Awkward && subject.value == "25%" && change.after == 0 {
         let problem = format!("gets 0 for {}, where 25% was asked for", dotted(&change.pointer));
-        return Some(Symptom::at(Check::Lost, &change.template, now.object(change)?, &change.pointer, &problem));
+        return Some(Symptom::at(RenderCheck::Lost, &change.template, now.object(change)?, &change.pointer, &problem));
     }
     let asked = match subject.origin {
         Origin::Flag => format!("{} was given with --set, and not in a file", subject.value),
@@ -77,12 +83,12 @@ fn lost(subject: &Choice, old_value: Option<&Value>, change: &Change, now: &Rend
     }
     let got = if change.after.is_null() { "none".into() } else { change.after.to_string() };
     let problem = format!("gets {got} for {}, where {asked}", dotted(&change.pointer));
-    let symptom = Symptom::at(Check::Lost, &change.template, now.object(change)?, &change.pointer, &problem);
+    let symptom = Symptom::at(RenderCheck::Lost, &change.template, now.object(change)?, &change.pointer, &problem);
     Some(Symptom { excerpt: if is_zero { "zero" } else { "" }.into(), ..symptom })
 }
 
 /// Extra entries that vanish from an object when something unrelated is turned off.
-fn lost_extra(extra: &Choice, switch: &Choice, changes: &[Change], now: &Rendering) -> Option<Symptom> {
+fn lost_extra(extra: &Choice, switch: &Choice, changes: &[FieldChange], now: &Rendering) -> Option<Symptom> {
     let text = marker(&extra.path, 0);
     let change =
         changes.iter().find(|change| !change.pointer.is_empty() && change.before.to_string().contains(&text))?;
@@ -92,7 +98,7 @@ fn lost_extra(extra: &Choice, switch: &Choice, changes: &[Change], now: &Renderi
     }
     let problem =
         format!("loses {} when {} is {}", extra.path, switch.path, if switch.value == false { "off" } else { "empty" });
-    let mut symptom = Symptom::at(Check::Lost, &change.template, now.object(change)?, "", &problem);
+    let mut symptom = Symptom::at(RenderCheck::Lost, &change.template, now.object(change)?, "", &problem);
     symptom.id.detail = extra.path.to_string();
     Some(symptom)
 }
@@ -124,7 +130,7 @@ pub fn immutable(before: &Rendering, after: &Rendering) -> Vec<Symptom> {
             });
             if let Some((at, old, new)) = first {
                 let problem = format!("changes {} from {old} to {new}, which no upgrade may do", dotted(&at));
-                let symptom = Symptom::at(Check::Immutable, template, object, field, &problem);
+                let symptom = Symptom::at(RenderCheck::Immutable, template, object, field, &problem);
                 symptoms.push(Symptom { excerpt: MARKER.replace_all(split(&at).1, "").into(), ..symptom });
             }
         }
@@ -134,11 +140,11 @@ pub fn immutable(before: &Rendering, after: &Rendering) -> Vec<Symptom> {
 
 /// What differs between two renderings of the same values.
 pub fn unstable(first: &Rendering, second: &Rendering) -> Vec<Symptom> {
-    let symptom = |change: Change| {
+    let symptom = |change: FieldChange| {
         let object = second.object(&change).filter(|object| !is_hook(object))?;
         let problem =
             format!("gets another {} at each render, and so at each sync of Argo CD", dotted(&change.pointer));
-        Some(Symptom::at(Check::Unstable, &change.template, object, &change.pointer, &problem))
+        Some(Symptom::at(RenderCheck::Unstable, &change.template, object, &change.pointer, &problem))
     };
     let mut symptoms: Vec<_> = second.changes_from(first).into_iter().filter_map(symptom).collect();
     // A checksum only follows from what is random.

@@ -12,13 +12,13 @@ const MAX_WAYS: usize = 6;
 const MAX_TERMS: usize = 60;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Condition {
+pub enum BranchCondition {
     Fixed(bool),
     Unknown,
     Is(ValuePath, Test),
-    Not(Arc<Condition>),
+    Not(Arc<BranchCondition>),
     /// All of these, and the number of terms in them.
-    All(Arc<[Condition]>, usize),
+    All(Arc<[BranchCondition]>, usize),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -58,7 +58,7 @@ pub(super) fn spelling(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-impl Condition {
+impl BranchCondition {
     pub fn negated(self) -> Self {
         match self {
             Self::Fixed(holds) => Self::Fixed(!holds),

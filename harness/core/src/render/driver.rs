@@ -11,9 +11,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::Plan;
+use super::RenderPlan;
 use super::case::{Assignment, Case, Choice};
-use super::path::{Step, ValuePath, merge};
+use super::path::{PathStep, ValuePath, merge};
 use super::template::TemplateId;
 
 const FILE: &str = "unkind-driver.yaml";
@@ -56,31 +56,31 @@ const HELPERS: &str = r#"{{- define "unkind.put" }}
 "#;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Job {
+pub struct RenderJob {
     pub case: Case,
     pub templates: BTreeSet<TemplateId>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Answer {
+pub enum DriverAnswer {
     /// For each job, the text of each of its templates. None if the chart refuses its values.
     Rendered(Vec<Option<Vec<(TemplateId, String)>>>),
     /// Helm stopped at this job, if it is known at which.
     Failed(Option<usize>),
 }
 
-impl Plan {
+impl RenderPlan {
     /// For the templates whose output may differ between the two cases.
-    pub fn job(&self, before: &Case, case: &Case) -> Job {
+    pub fn job(&self, before: &Case, case: &Case) -> RenderJob {
         self.job_for(case, self.affected(before, case))
     }
 
     /// A crowd of values is left without those that the templates do not read, since each takes Helm time to set.
-    pub fn job_for(&self, case: &Case, templates: BTreeSet<TemplateId>) -> Job {
+    pub fn job_for(&self, case: &Case, templates: BTreeSet<TemplateId>) -> RenderJob {
         let reads_all = self.usage.at(&ValuePath::default()).iter().any(|read| templates.contains(&read.template));
         let is_whole = case.choices().len() < 10 || self.usage.is_partial || reads_all;
         let is_read = |choice: &Choice| !self.usage.templates_of(&choice.path.before_each()).is_disjoint(&templates);
-        Job { case: case.only(|choice| is_whole || self.is_outer(choice) || is_read(choice)), templates }
+        RenderJob { case: case.only(|choice| is_whole || self.is_outer(choice) || is_read(choice)), templates }
     }
 
     fn is_outer(&self, choice: &Choice) -> bool {
@@ -105,7 +105,7 @@ impl Plan {
     }
 
     /// Each job has a line of its own, so that an error tells which one failed.
-    pub fn driver(&self, jobs: &[&Job]) -> String {
+    pub fn driver(&self, jobs: &[&RenderJob]) -> String {
         let mut text = HELPERS.to_owned();
         for (index, job) in jobs.iter().enumerate() {
             let templates = job.templates.iter().map(|id| {
@@ -121,7 +121,7 @@ impl Plan {
         text + &format!(r#"{{{{- fail (print "{DONE}" (toRawJson $texts)) }}}}"#)
     }
 
-    fn changes(&self, job: &Job) -> Vec<Value> {
+    fn changes(&self, job: &RenderJob) -> Vec<Value> {
         let place =
             |path: &ValuePath| json!({"parents": path.parent().keys().collect::<Vec<_>>(), "key": path.last_key()});
         let mut changes = Vec::new();
@@ -142,7 +142,7 @@ impl Plan {
         for Assignment { path, value, is_integer } in job.case.assignments(&self.chart.values) {
             let mut merged = self.default_of(&path).clone();
             merge(&mut merged, &value);
-            let is_global = path.0.first() == Some(&Step::Key("global".into()));
+            let is_global = path.0.first() == Some(&PathStep::Key("global".into()));
             let scopes = self.chart.subcharts.iter().filter(|_| is_global).map(|subchart| &subchart.scope);
             for path in scopes.map(|scope| ValuePath([scope.0.as_slice(), &path.0].concat())).chain([path.clone()]) {
                 let mut change = place(&path);
@@ -191,7 +191,7 @@ fn without_fail(source: &str) -> String {
 }
 
 /// Reads what Helm wrote to its standard error.
-pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
+pub fn answer(errors: &str, jobs: &[&RenderJob]) -> DriverAnswer {
     let texts = errors.split_once(DONE).and_then(|(_, rest)| {
         serde_json::Deserializer::from_str(rest).into_iter::<HashMap<String, String>>().next()?.ok()
     });
@@ -199,7 +199,7 @@ pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
         let line =
             errors.split_once(&format!("{FILE}:")).and_then(|(_, rest)| rest.split(':').next()?.parse::<usize>().ok());
         let job = line.and_then(|line| line.checked_sub(HELPERS.lines().count() + 1));
-        return Answer::Failed(job.filter(|job| *job < jobs.len()));
+        return DriverAnswer::Failed(job.filter(|job| *job < jobs.len()));
     };
     let rendered = jobs.iter().enumerate().map(|(index, job)| {
         let text = |id: &TemplateId| {
@@ -208,5 +208,5 @@ pub fn answer(errors: &str, jobs: &[&Job]) -> Answer {
         let texts: Vec<_> = job.templates.iter().map(text).collect();
         texts.iter().all(|(_, text)| !text.contains(REFUSED)).then_some(texts)
     });
-    Answer::Rendered(rendered.collect())
+    DriverAnswer::Rendered(rendered.collect())
 }

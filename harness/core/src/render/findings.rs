@@ -5,20 +5,20 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::blame::Blame;
+use super::blame::Whose;
 use super::case::{Choice, Form, MARKER, Origin};
-use super::checks::Outcome;
-use super::flaw::Suspect;
+use super::checks::CaseOutcome;
+use super::flaw::SuspectTrial;
 use super::meetings::Sound;
 use super::path::{ValuePath, split};
-use super::rendering::{Change, Rendering};
-use super::symptom::{Check, Symptom, SymptomId};
+use super::rendering::{FieldChange, Rendering};
+use super::symptom::{RenderCheck, Symptom, SymptomId};
 use super::variant::Variant;
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 
 #[derive(Default)]
 pub struct Findings {
-    pub suspects: Vec<Suspect>,
+    pub suspects: Vec<SuspectTrial>,
     pub variants: Vec<Variant>,
     /// Off once values are tried many at a time, which nobody would install, and in no other shape if they fail.
     pub is_trying_singly: bool,
@@ -26,15 +26,15 @@ pub struct Findings {
     pub tried: HashSet<ValuePath>,
     pub sound: Vec<Sound>,
     /// What only a crowd of values showed, and may be ours. Whose it is can be told once the crowd is shrunk.
-    pub unexplained: Vec<Suspect>,
+    pub unexplained: Vec<SuspectTrial>,
     seen: HashSet<SymptomId>,
     /// The kinds of value that each path took, somewhere, and made objects of.
     working: HashMap<ValuePath, HashSet<Origin>>,
 }
 
 impl Findings {
-    pub fn add_base(&mut self, plan: &Plan, base: &Outcome, rendering: &Arc<Rendering>) {
-        self.add(plan, &Trial::default(), base, &Outcome::default(), rendering);
+    pub fn add_base(&mut self, plan: &RenderPlan, base: &CaseOutcome, rendering: &Arc<Rendering>) {
+        self.add(plan, &RenderTrial::default(), base, &CaseOutcome::default(), rendering);
         self.variants = vec![Variant::base(rendering)];
         self.is_trying_singly = true;
     }
@@ -42,10 +42,10 @@ impl Findings {
     /// Gives whether the trial had an effect, and left the objects in shape.
     pub fn add(
         &mut self,
-        plan: &Plan,
-        trial: &Trial,
-        outcome: &Outcome,
-        context: &Outcome,
+        plan: &RenderPlan,
+        trial: &RenderTrial,
+        outcome: &CaseOutcome,
+        context: &CaseOutcome,
         base: &Arc<Rendering>,
     ) -> bool {
         let new: Vec<_> = outcome.new_since(context).collect();
@@ -54,17 +54,22 @@ impl Findings {
         let is_flawless = new.is_empty();
         for symptom in new {
             let blame = match (&trial.subject, symptom.id.check) {
-                (Some(subject), Check::Immutable) => plan.blame_for_change(symptom, subject),
+                (Some(subject), RenderCheck::Immutable) => plan.blame_for_change(symptom, subject),
                 _ => plan.blame(symptom, &trial.case),
             };
             let is_novel =
                 self.seen.insert(symptom.id.clone()) && !self.is_trying_singly && !trial.case.choices().is_empty();
-            let may_be_the_charts = matches!(symptom.id.check, Check::Render | Check::Rejected | Check::Dangling);
-            if blame == Blame::Ours && is_novel && may_be_the_charts && !MARKER.is_match(&symptom.message) {
-                self.unexplained.push(Suspect { trial: trial.clone(), symptom: symptom.clone(), is_doubtful: false });
-            } else if blame != Blame::Ours {
-                let is_doubtful = symptom.id.check == Check::Immutable && blame == Blame::Doubtful;
-                self.suspects.push(Suspect { trial: trial.clone(), symptom: symptom.clone(), is_doubtful });
+            let may_be_the_charts =
+                matches!(symptom.id.check, RenderCheck::Render | RenderCheck::Rejected | RenderCheck::Dangling);
+            if blame == Whose::Ours && is_novel && may_be_the_charts && !MARKER.is_match(&symptom.message) {
+                self.unexplained.push(SuspectTrial {
+                    trial: trial.clone(),
+                    symptom: symptom.clone(),
+                    is_doubtful: false,
+                });
+            } else if blame != Whose::Ours {
+                let is_doubtful = symptom.id.check == RenderCheck::Immutable && blame == Whose::Doubtful;
+                self.suspects.push(SuspectTrial { trial: trial.clone(), symptom: symptom.clone(), is_doubtful });
             }
         }
         if let Some(subject) = trial.subject.as_ref().filter(|subject| subject.path.surrounding().is_none()) {
@@ -76,8 +81,9 @@ impl Findings {
         if !works {
             return false;
         }
-        let is_clean =
-            self.suspects[suspects_before..].iter().all(|suspect| suspect.symptom.id.check == Check::ClusterScoped);
+        let is_clean = self.suspects[suspects_before..]
+            .iter()
+            .all(|suspect| suspect.symptom.id.check == RenderCheck::ClusterScoped);
         let is_plain = plan.outer_part(&trial.case).choices().iter().all(|choice| choice.value.is_boolean());
         if is_plain && self.is_trying_singly {
             self.variants.push(Variant::new(plan, trial, outcome, base, is_clean));
@@ -88,7 +94,7 @@ impl Findings {
             .iter()
             .any(|choice| matches!(choice.origin, Origin::Example | Origin::Awkward | Origin::Blank));
         if is_clean && is_plain && is_usual && self.is_trying_singly {
-            let (removed, kept): (Vec<&Change>, Vec<&Change>) =
+            let (removed, kept): (Vec<&FieldChange>, Vec<&FieldChange>) =
                 outcome.changes.iter().partition(|change| change.removes_object());
             let names: BTreeSet<&str> = kept.iter().map(|change| &*change.template).collect();
             let templates = names.into_iter().filter_map(|name| plan.chart.template(name));
@@ -104,7 +110,7 @@ impl Findings {
     }
 
     /// A guess is well formed if the chart took that shape somewhere, or if it took no shape at all.
-    fn is_well_formed(&self, plan: &Plan, choice: &Choice) -> bool {
+    fn is_well_formed(&self, plan: &RenderPlan, choice: &Choice) -> bool {
         let Origin::MadeUp(form) = choice.origin else { return choice.origin != Origin::Blank };
         let working = self.working.get(&choice.path);
         let works = |origin: Origin| working.is_some_and(|origins| origins.contains(&origin));
@@ -128,7 +134,7 @@ impl Findings {
     }
 
     /// Whether the value is declared as a list or a map, and the chart takes nothing but text for it.
-    fn takes_only_text(&self, plan: &Plan, choice: &Choice) -> bool {
+    fn takes_only_text(&self, plan: &RenderPlan, choice: &Choice) -> bool {
         let is_text =
             |origin: &Origin| matches!(origin, Origin::MadeUp(Form::Word | Form::MapAsText | Form::ListAsText));
         let default = plan.default_of(&choice.path);
@@ -140,37 +146,39 @@ impl Findings {
     }
 
     /// The last word on a suspect: `Ours`, `Doubtful` or `Chart`.
-    pub fn verdict(&self, plan: &Plan, suspect: &Suspect) -> Blame {
-        let Suspect { trial, symptom, .. } = suspect;
+    pub fn verdict(&self, plan: &RenderPlan, suspect: &SuspectTrial) -> Whose {
+        let SuspectTrial { trial, symptom, .. } = suspect;
         let is_well_formed = || trial.case.choices().iter().all(|choice| self.is_well_formed(plan, choice));
         let is_misdeclared = || trial.subject.as_ref().is_some_and(|subject| self.takes_only_text(plan, subject));
         let blame = match plan.blame(symptom, &trial.case) {
-            _ if symptom.id.check == Check::Garbled && trial.case.choices().iter().any(|one| self.is_too_deep(one)) => {
-                Blame::Ours
+            _ if symptom.id.check == RenderCheck::Garbled
+                && trial.case.choices().iter().any(|one| self.is_too_deep(one)) =>
+            {
+                Whose::Ours
             }
-            Blame::ChartIfWellFormed if is_well_formed() => Blame::Chart,
-            Blame::ChartIfWellFormed | Blame::Doubtful if symptom.id.check.is_structural() && is_misdeclared() => {
-                Blame::Doubtful
+            Whose::ChartIfWellFormed if is_well_formed() => Whose::Chart,
+            Whose::ChartIfWellFormed | Whose::Doubtful if symptom.id.check.is_structural() && is_misdeclared() => {
+                Whose::Doubtful
             }
-            Blame::ChartIfWellFormed => Blame::Ours,
-            Blame::Doubtful if symptom.id.check.is_structural() && !is_well_formed() => Blame::Ours,
+            Whose::ChartIfWellFormed => Whose::Ours,
+            Whose::Doubtful if symptom.id.check.is_structural() && !is_well_formed() => Whose::Ours,
             other => other,
         };
-        blame.min(if suspect.is_doubtful { Blame::Doubtful } else { Blame::Chart })
+        blame.min(if suspect.is_doubtful { Whose::Doubtful } else { Whose::Chart })
     }
 }
 
 /// Whether the symptom shows that the trial's subject is not of the shape that the template expects.
-fn shows_wrong_shape(plan: &Plan, trial: &Trial, symptom: &Symptom) -> bool {
+fn shows_wrong_shape(plan: &RenderPlan, trial: &RenderTrial, symptom: &Symptom) -> bool {
     let Some(subject) = &trial.subject else { return symptom.id.check.is_structural() };
     let value = symptom.object.as_ref().and_then(|object| object.pointer(&symptom.field));
     match (symptom.id.check, subject.origin) {
         // A made-up field of an entry may be of the wrong type, while the list itself is right.
-        (Check::WrongType, _) if subject.value[0].is_object() => {
+        (RenderCheck::WrongType, _) if subject.value[0].is_object() => {
             value.is_none_or(|value| value.is_object() || value.is_array())
         }
         // An unlikely shape often makes good YAML by chance, with its keys among those of the template.
-        (Check::UnknownField, Origin::MadeUp(form)) if form != plan.forms(&subject.path)[0] => {
+        (RenderCheck::UnknownField, Origin::MadeUp(form)) if form != plan.forms(&subject.path)[0] => {
             let (parent, key) = split(&symptom.field);
             MARKER.is_match(key) && !subject.path.last_key().to_lowercase().ends_with(&split(parent).1.to_lowercase())
         }

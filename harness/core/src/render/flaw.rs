@@ -10,21 +10,21 @@ use super::blame::is_unusual;
 use super::case::{Case, Choice};
 use super::path::{Surrounding, split};
 use super::rendering::NULL;
-use super::symptom::{Check, Symptom, SymptomId};
+use super::symptom::{RenderCheck, Symptom, SymptomId};
 use super::template::{Site, Use};
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 use crate::class::Class;
 use crate::results::Impact;
 
 #[derive(Debug, Clone)]
-pub struct Suspect {
-    pub trial: Trial,
+pub struct SuspectTrial {
+    pub trial: RenderTrial,
     pub symptom: Symptom,
     pub is_doubtful: bool,
 }
 
 #[derive(Debug, Clone)]
-pub struct Flaw {
+pub struct RenderFlaw {
     /// What follows `render-` in its name.
     pub key: String,
     pub class: Class,
@@ -32,7 +32,7 @@ pub struct Flaw {
     pub summary: String,
     pub advice: &'static str,
     /// With the fewest values that show it.
-    pub trial: Trial,
+    pub trial: RenderTrial,
     /// The same as Helm's arguments.
     pub flags: Vec<String>,
     pub symptom: Symptom,
@@ -51,10 +51,10 @@ pub struct Flaw {
 pub struct SavedFlaw {
     pub version: u32,
     pub symptom: SymptomId,
-    pub trial: Trial,
+    pub trial: RenderTrial,
 }
 
-impl Check {
+impl RenderCheck {
     fn class(self) -> Class {
         match self {
             Self::Dangling | Self::Namespace => Class::DanglingReference,
@@ -90,20 +90,20 @@ impl Check {
     }
 }
 
-impl Flaw {
+impl RenderFlaw {
     pub fn saved(&self) -> SavedFlaw {
         SavedFlaw { version: 1, symptom: self.symptom.id.clone(), trial: self.trial.clone() }
     }
 
     /// Whether the suspect is this flaw again, as far as can be told without rendering it.
-    pub fn explains(&self, suspect: &Suspect) -> bool {
+    pub fn explains(&self, suspect: &SuspectTrial) -> bool {
         let (own, other) = (&self.symptom.id, &suspect.symptom.id);
         let is_reached = suspect.trial.case.contains(&self.trial.case);
         let has_culprit = self
             .culprit
             .as_ref()
             .is_some_and(|culprit| suspect.trial.case.choices().iter().any(|choice| choice.path == culprit.path));
-        let moves_all = own.check == Check::Namespace
+        let moves_all = own.check == RenderCheck::Namespace
             || self
                 .culprit
                 .as_ref()
@@ -115,31 +115,33 @@ impl Flaw {
             let lack_a_value = [&self.symptom, &suspect.symptom].iter().all(|symptom| symptom.excerpt.trim() == NULL);
             return !own.detail.is_empty() || is_reached || has_culprit || lack_a_value;
         }
-        if own.check == Check::Unread || other.check == Check::Unread {
+        if own.check == RenderCheck::Unread || other.check == RenderCheck::Unread {
             return false;
         }
         if self.is_same_habit(suspect) {
             return true;
         }
-        let hides_others = own.template == other.template && !matches!(own.check, Check::Lint | Check::ClusterScoped);
+        let hides_others =
+            own.template == other.template && !matches!(own.check, RenderCheck::Lint | RenderCheck::ClusterScoped);
         let is_same_check = own.check == other.check;
         (moves_all && has_culprit)
-            || (is_same_check && matches!(own.check, Check::Unstable | Check::ClusterScoped))
+            || (is_same_check && matches!(own.check, RenderCheck::Unstable | RenderCheck::ClusterScoped))
             || (is_same_check && is_same_field && (is_reached || has_culprit))
             || (has_culprit && is_reached && (hides_others || is_same_check))
     }
 
     /// Whether a number breaks the same expression or field in another template, as it does wherever that was pasted.
-    fn is_same_habit(&self, suspect: &Suspect) -> bool {
+    fn is_same_habit(&self, suspect: &SuspectTrial) -> bool {
         let (own, other) = (&self.symptom.id, &suspect.symptom.id);
         let are_unusual = [&self.trial, &suspect.trial].iter().all(|trial| trial.case.choices().iter().any(is_unusual));
         are_unusual && !own.detail.is_empty() && (own.check, &own.detail) == (other.check, &other.detail)
     }
 
     /// Notes a suspect that this flaw explains, if that is in a further template which needs the same mending.
-    pub fn add_further(&mut self, suspect: &Suspect) {
+    pub fn add_further(&mut self, suspect: &SuspectTrial) {
         let (own, other) = (&self.symptom.id, &suspect.symptom.id);
-        let is_of_namespace = own.check == other.check && matches!(own.check, Check::Namespace | Check::ClusterScoped);
+        let is_of_namespace =
+            own.check == other.check && matches!(own.check, RenderCheck::Namespace | RenderCheck::ClusterScoped);
         let is_alike =
             (is_of_namespace && self.symptom.excerpt == suspect.symptom.excerpt) || self.is_same_habit(suspect);
         self.further_templates.extend((is_alike && own.template != other.template).then(|| other.template.clone()));
@@ -152,9 +154,9 @@ impl Flaw {
     }
 }
 
-impl Plan {
-    pub fn flaw(&self, suspect: Suspect, is_certain: bool) -> Flaw {
-        let Suspect { trial, symptom, .. } = suspect;
+impl RenderPlan {
+    pub fn flaw(&self, suspect: SuspectTrial, is_certain: bool) -> RenderFlaw {
+        let SuspectTrial { trial, symptom, .. } = suspect;
         let culprit = self.culprit(&trial, &symptom).cloned();
         let place = symptom.place.clone().or_else(|| {
             let site = self.site(&symptom, culprit.as_ref())?;
@@ -163,12 +165,12 @@ impl Plan {
         let id = &symptom.id;
         let stem = id.template.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or_default();
         let key = match &culprit {
-            _ if id.check == Check::Unread => id.detail.clone(),
+            _ if id.check == RenderCheck::Unread => id.detail.clone(),
             Some(culprit) => culprit.path.to_string(),
             None => format!("{stem}-{}", id.check),
         };
         let cause = if id.detail.is_empty() { &key } else { &id.detail };
-        Flaw {
+        RenderFlaw {
             identity: format!("{} {} {cause}", id.check, id.template),
             key: key.replace("[]", "").replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.', "-"),
             class: id.check.class(),
@@ -186,7 +188,7 @@ impl Plan {
     }
 
     /// Of the values that are needed, the one that is read last, and so deepest within the others' conditions.
-    fn culprit<'a>(&self, trial: &'a Trial, symptom: &Symptom) -> Option<&'a Choice> {
+    fn culprit<'a>(&self, trial: &'a RenderTrial, symptom: &Symptom) -> Option<&'a Choice> {
         let choices = trial.case.choices();
         let around = choices.iter().find(|choice| choice.path.surrounding().is_some() && choice.value.is_string());
         let extra = choices.iter().find(|choice| choice.path.to_string() == symptom.id.detail);
@@ -211,8 +213,8 @@ impl Plan {
     fn site(&self, symptom: &Symptom, culprit: Option<&Choice>) -> Option<Site> {
         static KEY: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"^[\s-]*"?([\w./-]+)"?:"#).unwrap());
         let read = culprit.and_then(|culprit| self.sites(culprit, &symptom.id.template).first().copied());
-        if matches!(symptom.id.check, Check::Spilled | Check::Lost)
-            || (symptom.id.check == Check::Yaml && culprit.is_some_and(Choice::is_guess))
+        if matches!(symptom.id.check, RenderCheck::Spilled | RenderCheck::Lost)
+            || (symptom.id.check == RenderCheck::Yaml && culprit.is_some_and(Choice::is_guess))
         {
             return read;
         }
@@ -233,7 +235,7 @@ impl Plan {
         });
         let only = match lines_in(own).as_slice() {
             [only] => Some(*only),
-            [_, last] if symptom.id.check == Check::DuplicateKey => Some(*last),
+            [_, last] if symptom.id.check == RenderCheck::DuplicateKey => Some(*last),
             _ => None,
         };
         // The key above it, and less indented, is that of the field's parent.
@@ -244,7 +246,7 @@ impl Plan {
             keys.find(|above| above.start() < indent).is_some_and(|above| above.as_str() == split(parent).1)
         };
         let under_parent = match lines_in(own).iter().filter(is_under_its_parent).collect::<Vec<_>>()[..] {
-            [only] if symptom.id.check == Check::UnknownField => Some(*only),
+            [only] if symptom.id.check == RenderCheck::UnknownField => Some(*only),
             _ => None,
         };
         let head = symptom.object.as_ref().and_then(|object| {

@@ -1,27 +1,35 @@
 //! What else is worth trying, once it is known where a value lands.
 
 use super::case::{Choice, Form, Origin, marker};
-use super::checks::Outcome;
+use super::checks::CaseOutcome;
 use super::comparisons::{MEANT_WHEN_ZERO, OFTEN_ZERO};
 use super::path::{is_listed, is_truthy, split};
-use super::rendering::Change;
+use super::rendering::FieldChange;
 use super::template::Use;
 use super::types::Types;
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 
-impl Plan {
+impl RenderPlan {
     /// `works` tells whether the trial's subject had an effect, and in the shape of objects.
-    pub fn follow_ups(&self, trial: &Trial, outcome: &Outcome, works: bool, types: &Types) -> Vec<Trial> {
+    pub fn follow_ups(
+        &self,
+        trial: &RenderTrial,
+        outcome: &CaseOutcome,
+        works: bool,
+        types: &Types,
+    ) -> Vec<RenderTrial> {
         let Some(subject) = &trial.subject else { return Vec::new() };
         let path = &subject.path;
-        let instead =
-            |choice: Choice| Trial { case: trial.case.with(choice.clone()), ..Trial::of(&trial.context, choice) };
-        let on_top = |choice: Choice| Trial::of(&trial.case, choice);
+        let instead = |choice: Choice| RenderTrial {
+            case: trial.case.with(choice.clone()),
+            ..RenderTrial::of(&trial.context, choice)
+        };
+        let on_top = |choice: Choice| RenderTrial::of(&trial.case, choice);
         let mut trials = Vec::new();
 
         let has_fallback = self.usage.at(path).iter().any(|read| matches!(read.how, Use::Defaulted(_)));
         let may_be_zero = |key: &str| is_listed(MEANT_WHEN_ZERO, key) || (has_fallback && is_listed(OFTEN_ZERO, key));
-        let arrives = |change: &Change| change.after == subject.value && may_be_zero(change.key());
+        let arrives = |change: &FieldChange| change.after == subject.value && may_be_zero(change.key());
         if is_truthy(&subject.value) && outcome.changes.iter().any(arrives) {
             trials.extend(subject.value.is_number().then(|| on_top(Choice::new(path, 0, Origin::Number))));
             trials.extend(subject.value.is_boolean().then(|| on_top(Choice::new(path, false, Origin::Chart))));

@@ -4,20 +4,20 @@ use serde_json::Value;
 
 use super::case::{Case, Choice, Form, Origin, marker};
 use super::checks::moves_release;
-use super::flaw::Suspect;
+use super::flaw::SuspectTrial;
 use super::path::{ValuePath, is_truthy};
-use super::symptom::{Check, Symptom};
+use super::symptom::{RenderCheck, Symptom};
 use super::template::{Read, Use};
-use super::{Plan, Trial};
+use super::{RenderPlan, RenderTrial};
 
-impl Plan {
+impl RenderPlan {
     /// Each is only a suspicion until Helm renders the same with and without it.
-    pub fn ignored_values(&self) -> Vec<Suspect> {
+    pub fn ignored_values(&self) -> Vec<SuspectTrial> {
         // A chart of helpers alone is read by the charts that depend on it.
         if self.usage.is_partial || self.rendered().is_empty() {
             return Vec::new();
         }
-        let mut suspects: Vec<Suspect> = Vec::new();
+        let mut suspects: Vec<SuspectTrial> = Vec::new();
         for leaf in self.chart.declared_leaves().iter().filter(|leaf| !self.may_be_used_elsewhere(leaf)) {
             let mut sections = (1..=leaf.0.len()).map(|length| leaf.prefix(length));
             let is_unread = |path: &ValuePath| {
@@ -27,7 +27,7 @@ impl Plan {
                 Some(section) => Some(self.unread(&section, leaf)),
                 None => self.always_true(leaf).or_else(|| self.only_tested(leaf)).or_else(|| self.hidden(leaf)),
             };
-            let is_new = |new: &Suspect| suspects.last().is_none_or(|last| last.symptom.id != new.symptom.id);
+            let is_new = |new: &SuspectTrial| suspects.last().is_none_or(|last| last.symptom.id != new.symptom.id);
             suspects.extend(suspect.filter(is_new));
         }
         suspects.extend(self.unused_namespace_helper());
@@ -35,7 +35,7 @@ impl Plan {
     }
 
     /// A helper that offers to move the release, and that no template calls.
-    fn unused_namespace_helper(&self) -> Option<Suspect> {
+    fn unused_namespace_helper(&self) -> Option<SuspectTrial> {
         let helpers = self.chart.templates.iter().filter(|file| !file.is_rendered() && file.scope.0.is_empty());
         let mut lines =
             helpers.flat_map(|file| file.source.lines().zip(1..).map(move |(text, line)| (file, text, line)));
@@ -66,13 +66,17 @@ impl Plan {
             || chart.templated_files.values().chain([&chart.comments.actions]).any(|text| text.contains(&mention))
     }
 
-    fn suspect(&self, path: &ValuePath, context: &Case, subject: Choice, message: String) -> Suspect {
-        let symptom = Symptom::new(Check::Unread, "values.yaml", &path.to_string(), message);
+    fn suspect(&self, path: &ValuePath, context: &Case, subject: Choice, message: String) -> SuspectTrial {
+        let symptom = Symptom::new(RenderCheck::Unread, "values.yaml", &path.to_string(), message);
         let place = self.chart.comments.lines.get(path).map(|line| ("values.yaml".into(), *line));
-        Suspect { trial: Trial::of(context, subject), symptom: Symptom { place, ..symptom }, is_doubtful: false }
+        SuspectTrial {
+            trial: RenderTrial::of(context, subject),
+            symptom: Symptom { place, ..symptom },
+            is_doubtful: false,
+        }
     }
 
-    fn unread(&self, section: &ValuePath, leaf: &ValuePath) -> Suspect {
+    fn unread(&self, section: &ValuePath, leaf: &ValuePath) -> SuspectTrial {
         let switches = (1..section.0.len()).map(|length| section.prefix(length).key("enabled"));
         let switches = switches.filter(|switch| switch != leaf && *self.default_of(switch) == false);
         let context = switches.map(|switch| Choice::new(&switch, true, Origin::Chart)).collect();
@@ -85,16 +89,16 @@ impl Plan {
         // Such a section is often for a chart that is installed beside this one, or above it, and so is a global.
         let top = self.default_of(&section.prefix(1));
         let is_whole_section = section.0.len() == 1 && top.as_object().is_some_and(|map| map.len() > 1);
-        Suspect { is_doubtful: is_whole_section || section.keys().next() == Some("global"), ..suspect }
+        SuspectTrial { is_doubtful: is_whole_section || section.keys().next() == Some("global"), ..suspect }
     }
 
-    fn at_read(&self, suspect: Suspect, read: &Read) -> Suspect {
+    fn at_read(&self, suspect: SuspectTrial, read: &Read) -> SuspectTrial {
         let place = Some((self.chart.templates[read.site.file].path().into(), read.site.line));
-        Suspect { symptom: Symptom { place, ..suspect.symptom }, ..suspect }
+        SuspectTrial { symptom: Symptom { place, ..suspect.symptom }, ..suspect }
     }
 
     /// `default true` turns false into true.
-    fn always_true(&self, path: &ValuePath) -> Option<Suspect> {
+    fn always_true(&self, path: &ValuePath) -> Option<SuspectTrial> {
         let reads = self.usage.touching(path);
         let defaulted: Vec<_> = reads.iter().filter(|read| read.how == Use::Defaulted(Value::Bool(true))).collect();
         let first =
@@ -104,17 +108,17 @@ impl Plan {
         Some(self.at_read(self.suspect(path, &context, Choice::new(path, false, Origin::Chart), message), first))
     }
 
-    fn hidden(&self, path: &ValuePath) -> Option<Suspect> {
+    fn hidden(&self, path: &ValuePath) -> Option<SuspectTrial> {
         let default = self.default_of(path);
         let is_empty = !is_truthy(default) && (default.is_array() || default.is_object());
         let [one, other] = is_empty.then(|| self.hidden_by_defaults(path))??;
         let message = format!("{path} has no effect while both {one} and {other} are on, as they are by default");
         let suspect = self.suspect(path, &Case::default(), self.guess(path), message);
-        Some(Suspect { is_doubtful: true, ..suspect })
+        Some(SuspectTrial { is_doubtful: true, ..suspect })
     }
 
     /// Text, a list or a map, of which the templates only ask whether it is empty.
-    fn only_tested(&self, path: &ValuePath) -> Option<Suspect> {
+    fn only_tested(&self, path: &ValuePath) -> Option<SuspectTrial> {
         let (default, reads) = (self.default_of(path), self.usage.touching(path));
         let is_empty = !is_truthy(default) && (default.is_string() || default.is_array() || default.is_object());
         let first = reads.first().filter(|_| is_empty && reads.iter().all(|read| read.how == Use::Tested))?;
@@ -137,6 +141,6 @@ impl Plan {
         let other = one.value.to_string().replace(&marker(path, 0), &marker(path, 4));
         let other = Choice { value: serde_json::from_str(&other).ok()?, ..one.clone() };
         let suspect = self.suspect(path, &self.contexts(path).into_iter().next()?.with(other), one, message);
-        Some(Suspect { is_doubtful: printed.is_none(), ..self.at_read(suspect, first) })
+        Some(SuspectTrial { is_doubtful: printed.is_none(), ..self.at_read(suspect, first) })
     }
 }

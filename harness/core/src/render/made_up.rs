@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::Plan;
+use super::RenderPlan;
 use super::case::{Choice, Form, Origin, marker};
-use super::path::{Step, ValuePath, entries, find, is_listed, is_truthy, words};
+use super::path::{PathStep, ValuePath, entries, find, is_listed, is_truthy, words};
 use super::template::{Read, Reads, Use};
 
 const MAX_DEPTH: usize = 12;
 
-impl Plan {
+impl RenderPlan {
     fn is_used(&self, path: &ValuePath, is_that: impl Fn(&Use) -> bool) -> bool {
         self.usage.as_entry_too(path).any(|read| is_that(&read.how))
     }
@@ -27,7 +27,7 @@ impl Plan {
     }
 
     fn has_fields(&self, path: &ValuePath) -> bool {
-        self.usage.node(path).is_some_and(|node| node.below.keys().any(|step| matches!(step, Step::Key(_))))
+        self.usage.node(path).is_some_and(|node| node.below.keys().any(|step| matches!(step, PathStep::Key(_))))
     }
 
     /// A commented example, unless it is of a shape that the templates cannot take, and so is for another key.
@@ -67,7 +67,7 @@ impl Plan {
         let is_ranged = self.is_used(path, |how| matches!(how, Use::Ranged { .. }));
         let is_dumped = self.is_dumped(path);
         let is_text = self.is_passed_to(path, &["indent"]) && !is_dumped;
-        let entry = path.join(Step::Each);
+        let entry = path.join(PathStep::Each);
         let holds_maps = match entries(model).next() {
             Some(_) => entries(model).all(Value::is_object),
             None if is_ranged || self.has_fields(&entry) => self.has_fields(&entry) || self.is_dumped(&entry),
@@ -135,7 +135,7 @@ impl Plan {
     fn build(&self, path: &ValuePath, form: Form, nth: usize) -> Value {
         let names = [marker(path, 0), marker(path, 1)];
         let [one, two] = &names;
-        let entry = path.join(Step::Each);
+        let entry = path.join(PathStep::Each);
         let inner = |nth: usize| match self.has_fields(&entry) {
             true => self.fields(&entry, nth),
             false => json!({"name": names[nth]}),
@@ -161,7 +161,7 @@ impl Plan {
         let is_needed = |node: &Reads| !node.here.iter().any(|read| matches!(read.how, Use::Tested));
         let mut fields = Map::new();
         for (step, node) in self.usage.node(path).into_iter().flat_map(|node| &node.below) {
-            let Step::Key(key) = step else { continue };
+            let PathStep::Key(key) = step else { continue };
             if path.0.len() < MAX_DEPTH && (is_needed(node) || key == "name") {
                 let field = path.key(key);
                 let literal = self.literals(&field).into_iter().next();

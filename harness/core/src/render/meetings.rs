@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::case::{Case, Choice, Origin};
 use super::path::is_truthy;
 use super::template::TemplateId;
-use super::{Plan, Trial, Variant};
+use super::{RenderPlan, RenderTrial, Variant};
 
 /// How many of a template's switches are each tried against all its values.
 const SWITCHES_PER_TEMPLATE: usize = 12;
@@ -51,7 +51,7 @@ impl Meeting {
     }
 }
 
-impl Plan {
+impl RenderPlan {
     /// As many of the cases as agree, and as the chart does not refuse together.
     pub fn combined(&self, meeting: &Meeting) -> Case {
         let mut all = Case::default();
@@ -77,7 +77,7 @@ impl Plan {
     }
 
     /// Each mode, in each of these wide contexts: a word that the chart names, or a switch that replaces objects.
-    pub fn modes(&self, variants: &[Variant], wide: &[Case]) -> Vec<Trial> {
+    pub fn modes(&self, variants: &[Variant], wide: &[Case]) -> Vec<RenderTrial> {
         let is_mode = |variant: &Variant, subject: &Choice| match subject.value.is_string() {
             true => self.is_compared(&subject.path),
             false => subject.value == true && variant.changes.iter().any(|change| change.removes_object()),
@@ -86,7 +86,7 @@ impl Plan {
         let modes = sound.filter_map(|variant| variant.subject.as_ref().filter(|subject| is_mode(variant, subject)));
         let mut seen = HashSet::new();
         let modes = modes.filter(|mode| mode.origin == Origin::Chart && seen.insert(*mode));
-        modes.take(MODES).flat_map(|mode| wide.iter().map(|context| Trial::of(context, mode.clone()))).collect()
+        modes.take(MODES).flat_map(|mode| wide.iter().map(|context| RenderTrial::of(context, mode.clone()))).collect()
     }
 }
 

@@ -39,27 +39,27 @@ mod tests;
 pub mod types;
 mod variant;
 
-pub use blame::Blame;
+pub use blame::Whose;
 pub use case::{Case, Choice, Form, Origin};
-pub use chart::{Chart, Files};
-pub use checks::Outcome;
+pub use chart::{ChartContents, ChartFiles};
+pub use checks::CaseOutcome;
 pub use comparisons::{immutable, unstable};
 pub use dry_run::may_show_more;
 pub use findings::Findings;
-pub use flaw::{Flaw, SavedFlaw, Suspect};
+pub use flaw::{RenderFlaw, SavedFlaw, SuspectTrial};
 pub use meetings::Meeting;
 pub use path::{Surrounding, ValuePath, merge};
 pub use pieces::Pieces;
-pub use plan::{Plan, Trial};
-pub use rendering::{Change, Output, Rendering, by_template};
-pub use symptom::{Check, Symptom, SymptomId};
+pub use plan::{RenderPlan, RenderTrial};
+pub use rendering::{FieldChange, Output, Rendering, by_template};
+pub use symptom::{RenderCheck, Symptom, SymptomId};
 pub use template::TemplateId;
 pub use variant::Variant;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct RenderReport {
     /// The certain ones first.
-    pub flaws: Vec<Flaw>,
+    pub flaws: Vec<RenderFlaw>,
     /// The base first.
     pub variants: Vec<Variant>,
     /// How many values were tried, and in how many cases.

@@ -6,16 +6,16 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 use serde_json::Value;
 
-use super::rendering::{Change, Rendering};
+use super::rendering::{FieldChange, Rendering};
 use crate::evidence::Object;
-use crate::references::{self, PodTemplate, Selector, Target};
+use crate::references::{self, PodTemplate, ReferenceTarget, Selector};
 
 /// How the objects of one template are found, and what they look for. Kinds and namespaces are left out of it.
 #[derive(Debug, Clone, Default)]
 pub struct Links {
     names: BTreeSet<String>,
     labels: Vec<Value>,
-    targets: Vec<Target>,
+    targets: Vec<ReferenceTarget>,
     /// With their own names, which a second object must not have.
     wanted_names: BTreeSet<String>,
     selectors: Vec<Selector>,
@@ -40,8 +40,8 @@ impl Links {
         links.wanted_names = links.names.clone();
         for target in &links.targets {
             match target {
-                Target::Named { object, .. } => drop(links.wanted_names.insert(object.name.clone())),
-                Target::Selected { selector, port: None, .. } => links.selectors.push(selector.clone()),
+                ReferenceTarget::Named { object, .. } => drop(links.wanted_names.insert(object.name.clone())),
+                ReferenceTarget::Selected { selector, port: None, .. } => links.selectors.push(selector.clone()),
                 _ => {}
             }
         }
@@ -55,7 +55,7 @@ impl Links {
 }
 
 impl Neighbourhood {
-    pub fn of(changes: &[Change], before: &Rendering, now: &Rendering) -> Self {
+    pub fn of(changes: &[FieldChange], before: &Rendering, now: &Rendering) -> Self {
         let changed: BTreeSet<_> =
             changes.iter().filter(|change| may_matter(change)).map(|change| change.template.clone()).collect();
         let mut doubted = BTreeSet::new();
@@ -77,7 +77,7 @@ impl Neighbourhood {
     }
 }
 
-fn may_matter(change: &Change) -> bool {
+fn may_matter(change: &FieldChange) -> bool {
     static REFERS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?i)name|select|port|probe|kind|key|ref|volume|env|subject|rules|secret|tls|backend|service|webhook",
@@ -88,7 +88,7 @@ fn may_matter(change: &Change) -> bool {
 }
 
 /// Whether an object comes or goes, or its name, labels, ports or keys change.
-fn changes_what_is_found(change: &Change) -> bool {
+fn changes_what_is_found(change: &FieldChange) -> bool {
     static FOUND_BY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"^(/[^/]*)?$|^/metadata/name|/labels|/ports|/spec/type|ontainers(/\d+)?$|/(template|metadata|spec)$",

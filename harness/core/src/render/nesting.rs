@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::Plan;
+use super::RenderPlan;
 use super::case::{Choice, Origin};
 use super::condition::{Demand, Test};
-use super::path::{Step, ValuePath, is_listed, is_truthy, words};
+use super::path::{PathStep, ValuePath, is_listed, is_truthy, words};
 use super::template::{Read, Use};
 
 /// Kubernetes' own names for what any pod or object may be given, whatever else is on.
 const ALWAYS_APT: &str = "labels annotations podLabels podAnnotations nodeSelector tolerations affinity env envFrom \
     topologySpreadConstraints priorityClassName imagePullSecrets hostAliases lifecycle initContainers";
 
-impl Plan {
+impl RenderPlan {
     /// For a value that should apply whatever is beside it: each way to turn off a neighbour that it seems to need.
     pub(super) fn unrelated_switches(&self, path: &ValuePath) -> Vec<Choice> {
         let own = words(path.last_key());
@@ -56,7 +56,7 @@ impl Plan {
 
     /// Whether it is printed once for each entry of the other, as extra paths are for each host.
     fn is_in_loop(&self, prints: &[&Read], other: &ValuePath) -> bool {
-        let loops: Vec<_> = self.usage.at(&other.join(Step::Each)).iter().map(|read| read.branch).collect();
+        let loops: Vec<_> = self.usage.at(&other.join(PathStep::Each)).iter().map(|read| read.branch).collect();
         prints.iter().any(|print| self.usage.outwards(print.branch).any(|branch| loops.contains(&branch)))
     }
 
@@ -64,7 +64,7 @@ impl Plan {
     ///
     /// With one such switch the value is an alternative to what that turns on. With two, a case was forgotten.
     pub(super) fn hidden_by_defaults(&self, path: &ValuePath) -> Option<[&ValuePath; 2]> {
-        let entry = path.join(Step::Each);
+        let entry = path.join(PathStep::Each);
         let reads = self.usage.at(path).iter().chain(self.usage.at(&entry));
         let prints = reads.filter(|read| {
             read.how == Use::Printed && !self.chart.templates[read.template].name.ends_with("NOTES.txt")

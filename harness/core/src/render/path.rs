@@ -9,10 +9,10 @@ use serde_json::Value;
 use crate::manifest;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct ValuePath(pub Vec<Step>);
+pub struct ValuePath(pub Vec<PathStep>);
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Step {
+pub enum PathStep {
     Key(String),
     /// Any entry of a list or map.
     Each,
@@ -33,26 +33,26 @@ pub enum Surrounding {
 
 impl ValuePath {
     pub fn dotted(text: &str) -> Self {
-        Self(text.split('.').map(|key| Step::Key(key.trim().into())).collect())
+        Self(text.split('.').map(|key| PathStep::Key(key.trim().into())).collect())
     }
 
     pub fn around(surrounding: Surrounding) -> Self {
-        Self(vec![Step::Around(surrounding)])
+        Self(vec![PathStep::Around(surrounding)])
     }
 
     pub fn surrounding(&self) -> Option<&Surrounding> {
         match self.0.first() {
-            Some(Step::Around(surrounding)) => Some(surrounding),
+            Some(PathStep::Around(surrounding)) => Some(surrounding),
             _ => None,
         }
     }
 
-    pub fn join(&self, step: Step) -> Self {
+    pub fn join(&self, step: PathStep) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
     }
 
     pub fn key(&self, key: &str) -> Self {
-        self.join(Step::Key(key.into()))
+        self.join(PathStep::Key(key.into()))
     }
 
     pub fn prefix(&self, length: usize) -> Self {
@@ -64,7 +64,7 @@ impl ValuePath {
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &str> {
-        self.0.iter().filter_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+        self.0.iter().filter_map(|step| if let PathStep::Key(key) = step { Some(key.as_str()) } else { None })
     }
 
     pub fn last_key(&self) -> &str {
@@ -76,12 +76,12 @@ impl ValuePath {
     }
 
     pub fn has_each(&self) -> bool {
-        self.0.contains(&Step::Each)
+        self.0.contains(&PathStep::Each)
     }
 
     /// The outermost list or map whose entries it goes through, or else itself.
     pub fn before_each(&self) -> Self {
-        Self(self.0.iter().take_while(|step| **step != Step::Each).cloned().collect())
+        Self(self.0.iter().take_while(|step| **step != PathStep::Each).cloned().collect())
     }
 
     /// The value here. Of the entries that `Each` stands for, it takes the first that has one.
@@ -96,12 +96,12 @@ impl ValuePath {
     }
 }
 
-pub(super) fn find<'a>(steps: &[Step], value: &'a Value) -> Option<&'a Value> {
+pub(super) fn find<'a>(steps: &[PathStep], value: &'a Value) -> Option<&'a Value> {
     match steps.split_first() {
         None => Some(value),
-        Some((Step::Key(key), rest)) => find(rest, value.get(key)?),
-        Some((Step::Each, rest)) => entries(value).find_map(|entry| find(rest, entry)),
-        Some((Step::Around(_), _)) => None,
+        Some((PathStep::Key(key), rest)) => find(rest, value.get(key)?),
+        Some((PathStep::Each, rest)) => entries(value).find_map(|entry| find(rest, entry)),
+        Some((PathStep::Around(_), _)) => None,
     }
 }
 
@@ -168,15 +168,15 @@ impl fmt::Display for ValuePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, step) in self.0.iter().enumerate() {
             match step {
-                Step::Key(key) if index == 0 => f.write_str(key)?,
-                Step::Key(key) => write!(f, ".{key}")?,
-                Step::Each => f.write_str("[]")?,
-                Step::Around(Surrounding::Api(api)) => f.write_str(api)?,
-                Step::Around(Surrounding::Upgrade) => f.write_str("upgrade")?,
-                Step::Around(Surrounding::ReleaseName) => f.write_str("release-name")?,
-                Step::Around(Surrounding::Namespace) => f.write_str("release-namespace")?,
-                Step::Around(Surrounding::ChartVersion) => f.write_str("chart-version")?,
-                Step::Around(Surrounding::AppVersion) => f.write_str("app-version")?,
+                PathStep::Key(key) if index == 0 => f.write_str(key)?,
+                PathStep::Key(key) => write!(f, ".{key}")?,
+                PathStep::Each => f.write_str("[]")?,
+                PathStep::Around(Surrounding::Api(api)) => f.write_str(api)?,
+                PathStep::Around(Surrounding::Upgrade) => f.write_str("upgrade")?,
+                PathStep::Around(Surrounding::ReleaseName) => f.write_str("release-name")?,
+                PathStep::Around(Surrounding::Namespace) => f.write_str("release-namespace")?,
+                PathStep::Around(Surrounding::ChartVersion) => f.write_str("chart-version")?,
+                PathStep::Around(Surrounding::AppVersion) => f.write_str("app-version")?,
             }
         }
         Ok(())

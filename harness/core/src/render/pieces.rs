@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::manifest::{self, Parsed, SyntaxError};
+use crate::manifest::{self, ParsedManifest, SyntaxError};
 
 /// In lines. A shorter entry is not cut, and a longer one is not kept, since only its pieces will come again.
 const SHORTEST_CUT: usize = 8;
@@ -35,7 +35,7 @@ struct Line {
 }
 
 /// Some lines of a document, with all that follows them up to `end`.
-struct Span<'a> {
+struct LineSpan<'a> {
     document: &'a str,
     lines: &'a mut [Line],
     end: usize,
@@ -44,18 +44,18 @@ struct Span<'a> {
 
 impl Pieces {
     /// The same as [`manifest::parse`].
-    pub fn parse(&mut self, document: &str) -> Result<Parsed, SyntaxError> {
+    pub fn parse(&mut self, document: &str) -> Result<ParsedManifest, SyntaxError> {
         if self.bytes > MAX_KEPT_BYTES {
             *self = Self::default();
         }
         let value = lines(document)
-            .and_then(|mut lines| self.block(Span { document, lines: &mut lines, end: document.len(), depth: 0 }));
-        value.map_or_else(|| manifest::parse(document), |value| Ok(Parsed { value, duplicates: Vec::new() }))
+            .and_then(|mut lines| self.block(LineSpan { document, lines: &mut lines, end: document.len(), depth: 0 }));
+        value.map_or_else(|| manifest::parse(document), |value| Ok(ParsedManifest { value, duplicates: Vec::new() }))
     }
 
     /// A map or a list.
-    fn block(&mut self, span: Span) -> Option<Value> {
-        let Span { document, mut lines, end, depth } = span;
+    fn block(&mut self, span: LineSpan) -> Option<Value> {
+        let LineSpan { document, mut lines, end, depth } = span;
         let first = *lines.first()?;
         let (mut items, mut entries) = (Vec::new(), Map::new());
         while let Some(head) = lines.first() {
@@ -69,7 +69,7 @@ impl Pieces {
             let length = lines[1..].iter().position(|line| !is_within(line)).map_or(lines.len(), |inner| inner + 1);
             let (own, rest) = lines.split_at_mut(length);
             let end = rest.first().map_or(end, |next| next.start - next.indent);
-            match self.entry(Span { document, lines: own, end, depth })? {
+            match self.entry(LineSpan { document, lines: own, end, depth })? {
                 Value::Array(item) if first.is_item => items.extend(item),
                 Value::Object(entry) if is_key => {
                     let (key, value) = entry.into_iter().next()?;
@@ -83,7 +83,7 @@ impl Pieces {
     }
 
     /// A map of one key, or a list of one item.
-    fn entry(&mut self, span: Span) -> Option<Value> {
+    fn entry(&mut self, span: LineSpan) -> Option<Value> {
         let head = span.lines[0];
         let text = " ".repeat(head.indent) + &span.document[head.start..span.end];
         if let Some(known) = self.known.get(&text) {
@@ -92,15 +92,15 @@ impl Pieces {
         let length = span.lines.len();
         let first_line = text[head.indent..].lines().next()?;
         let is_cut = length >= SHORTEST_CUT && span.depth < MAX_DEPTH;
-        let inner = Span { depth: span.depth + 1, ..span };
+        let inner = LineSpan { depth: span.depth + 1, ..span };
         let (value, is_kept) = if is_cut && first_line.strip_prefix("- ").is_some_and(is_key_line) {
             inner.lines[0] = Line { indent: head.indent + 2, start: head.start + 2, is_item: false };
             (Value::Array(vec![self.block(inner)?]), length <= LONGEST_KEPT)
         } else if is_cut && is_key_line(first_line) && first_line.ends_with(':') && !first_line.contains(' ') {
             let key_end = head.start + first_line.len();
             let (key_line, lines) = inner.lines.split_at_mut(1);
-            let mut entry = self.entry(Span { lines: key_line, end: key_end, ..inner })?;
-            *entry.as_object_mut()?.values_mut().next()? = self.block(Span { lines, ..inner })?;
+            let mut entry = self.entry(LineSpan { lines: key_line, end: key_end, ..inner })?;
+            *entry.as_object_mut()?.values_mut().next()? = self.block(LineSpan { lines, ..inner })?;
             (entry, length <= LONGEST_KEPT)
         } else {
             (manifest::parse(&text).ok().filter(|parsed| parsed.duplicates.is_empty())?.value, true)

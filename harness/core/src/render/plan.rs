@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::case::{Case, Choice, Form, Origin};
-use super::chart::Chart;
-use super::condition::{Condition, Demand, Test, Way, spelling};
-use super::path::{Step, Surrounding, ValuePath, is_truthy, words};
+use super::chart::ChartContents;
+use super::condition::{BranchCondition, Demand, Test, Way, spelling};
+use super::path::{PathStep, Surrounding, ValuePath, is_truthy, words};
 use super::refusals::Refusals;
 use super::template::{BranchId, Site, TemplateId, Usage, Use};
 
@@ -21,8 +21,8 @@ const MAX_CONTEXTS: usize = 8;
 /// Helm allows 53 characters.
 const LONGEST_NAME: &str = "the-longest-name-that-helm-allows-a-release-to-have-x";
 
-pub struct Plan {
-    pub chart: Chart,
+pub struct RenderPlan {
+    pub chart: ChartContents,
     pub usage: Usage,
     pub release: String,
     pub namespace: String,
@@ -33,14 +33,14 @@ pub struct Plan {
 
 /// A case, and the one that it is compared with.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Trial {
+pub struct RenderTrial {
     pub context: Case,
     pub case: Case,
     /// What `case` has beyond `context`, if that is one value.
     pub subject: Option<Choice>,
 }
 
-impl Trial {
+impl RenderTrial {
     pub fn of(context: &Case, subject: Choice) -> Self {
         Self { context: context.clone(), case: context.with(subject.clone()), subject: Some(subject) }
     }
@@ -50,8 +50,8 @@ impl Trial {
     }
 }
 
-impl Plan {
-    pub fn new(chart: Chart, release: &str, namespace: &str) -> Self {
+impl RenderPlan {
+    pub fn new(chart: ChartContents, release: &str, namespace: &str) -> Self {
         let usage = Usage::of(&chart);
         let refusals = Refusals::of(&usage, &chart.values);
         let names_namespace = |path: &ValuePath| {
@@ -88,7 +88,7 @@ impl Plan {
                 && !self.usage.at(path).iter().any(|read| is_taken(&read.how))
         };
         let read = self.usage.paths().into_iter().filter(|path| {
-            let is_plain_entry = path.0.last() == Some(&Step::Each);
+            let is_plain_entry = path.0.last() == Some(&PathStep::Each);
             path.surrounding().is_none() && !is_plain_entry && !is_section(path) && !self.chart.is_scope(path)
         });
         let declared = self.chart.declared_leaves().into_iter().filter(|path| !self.usage.touching(path).is_empty());
@@ -96,7 +96,7 @@ impl Plan {
     }
 
     /// The cases that lead into each branch of the templates, and turn each subchart on or off.
-    pub fn branches(&self) -> Vec<Trial> {
+    pub fn branches(&self) -> Vec<RenderTrial> {
         let ways = self.usage.ways.iter().enumerate().filter(|(id, _)| !self.usage.refusals.contains(id));
         let ways = ways.flat_map(|(_, ways)| ways.iter().take(WAYS_PER_BRANCH));
         let mut seen = HashSet::new();
@@ -113,33 +113,35 @@ impl Plan {
         let mut cases: Vec<_> = entered.chain(toggled).collect();
         cases.retain(|case| case.choices().iter().all(|choice| self.is_ours(&choice.path)));
         cases.sort_by_key(|case| case.choices().len());
-        cases.into_iter().map(Trial::whole).collect()
+        cases.into_iter().map(RenderTrial::whole).collect()
     }
 
     /// Each value, in each of its first few contexts.
-    pub fn values(&self) -> Vec<Trial> {
+    pub fn values(&self) -> Vec<RenderTrial> {
         let trials_of = |path: ValuePath| {
             let choices = self.choices(&path);
             let contexts = self.contexts(&path).into_iter().enumerate();
             let trials = contexts.flat_map(|(nth, context)| {
                 let choices = choices.iter().take(if nth == 0 { usize::MAX } else { 1 });
-                choices.map(move |choice| Trial::of(&context, choice.clone()))
+                choices.map(move |choice| RenderTrial::of(&context, choice.clone()))
             });
-            trials.filter_map(|trial| Some(Trial { case: self.unrefused(trial.case)?, ..trial })).collect::<Vec<_>>()
+            trials
+                .filter_map(|trial| Some(RenderTrial { case: self.unrefused(trial.case)?, ..trial }))
+                .collect::<Vec<_>>()
         };
         self.paths().into_iter().flat_map(trials_of).collect()
     }
 
     /// The values that are read in more contexts than they were tried in, in each of these wide ones.
-    pub fn widely_read(&self, wide: &[Case]) -> Vec<Trial> {
+    pub fn widely_read(&self, wide: &[Case]) -> Vec<RenderTrial> {
         let paths =
             self.paths().into_iter().filter(|path| !path.has_each() && self.ways_to(path).len() > CONTEXTS_PER_VALUE);
         let choices = paths.filter_map(|path| self.choices(&path).into_iter().next()).filter(Choice::is_guess);
-        choices.flat_map(|choice| wide.iter().map(move |context| Trial::of(context, choice.clone()))).collect()
+        choices.flat_map(|choice| wide.iter().map(move |context| RenderTrial::of(context, choice.clone()))).collect()
     }
 
     /// The same cases under other names and versions.
-    pub fn surroundings(&self, wide: &[Case]) -> Vec<Trial> {
+    pub fn surroundings(&self, wide: &[Case]) -> Vec<RenderTrial> {
         let version = spelling(&self.chart.metadata["version"]);
         let version = version.split('+').next().unwrap_or_default();
         let mut choices = vec![
@@ -151,7 +153,9 @@ impl Plan {
         let app_version = app_version.filter(|version| version.ends_with(|last: char| last.is_ascii_digit()));
         choices.extend(app_version.map(|version| Choice::around(Surrounding::AppVersion, format!("{version}1"))));
         let contexts = [Case::default()].into_iter().chain(wide.iter().cloned());
-        contexts.flat_map(|context| choices.iter().map(move |choice| Trial::of(&context, choice.clone()))).collect()
+        contexts
+            .flat_map(|context| choices.iter().map(move |choice| RenderTrial::of(&context, choice.clone())))
+            .collect()
     }
 
     /// The cases in which the value is tried: the first few ways to it, and those that lead to another line.
@@ -277,7 +281,7 @@ impl Plan {
             }
         }
         for path in paths {
-            for length in (0..path.0.len()).filter(|length| path.0[*length] == Step::Each) {
+            for length in (0..path.0.len()).filter(|length| path.0[*length] == PathStep::Each) {
                 let collection = path.prefix(length);
                 if !is_truthy(self.default_of(&collection)) {
                     case = case.with(self.guess(&collection));
@@ -346,7 +350,7 @@ impl Plan {
     /// False only if a value that it asks for by name is empty, which is the one thing that is surely followed right.
     fn may_reach(&self, branch: BranchId, case: &Case) -> bool {
         !self.usage.outwards(branch).any(|id| match &self.usage.branches[id].condition {
-            Condition::Is(path, Test::Truthy) if !path.has_each() => {
+            BranchCondition::Is(path, Test::Truthy) if !path.has_each() => {
                 !case.value_at(path, &self.chart.values).is_some_and(is_truthy)
             }
             _ => false,

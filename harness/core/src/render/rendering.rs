@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::neighbours::Links;
 use super::path::{split, visit};
 use super::pieces::Pieces;
-use super::symptom::{Check, Symptom, dotted};
+use super::symptom::{RenderCheck, Symptom, dotted};
 use crate::evidence::{Object, ObjectRef};
-use crate::manifest::{self, Parsed, SyntaxError};
+use crate::manifest::{self, ParsedManifest, SyntaxError};
 
 pub(super) const NOT_A_MAP: &str = "a document is not a map";
 /// What `toYaml` prints for a value that is not set.
@@ -31,7 +31,7 @@ pub struct Output {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Change {
+pub struct FieldChange {
     pub template: Arc<str>,
     /// As it is afterwards, unless it is gone.
     pub object: ObjectRef,
@@ -52,7 +52,11 @@ impl Output {
         Self::read_by(template, text, |document| pieces.parse(document))
     }
 
-    fn read_by(template: &str, text: Arc<str>, mut parse: impl FnMut(&str) -> Result<Parsed, SyntaxError>) -> Self {
+    fn read_by(
+        template: &str,
+        text: Arc<str>,
+        mut parse: impl FnMut(&str) -> Result<ParsedManifest, SyntaxError>,
+    ) -> Self {
         static GLUED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^---[ \t]*[^\s#].*").unwrap());
         static GO_LIST: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\[unkind[0-9a-f]{4}1 unkind[0-9a-f]{4}2\]").unwrap());
@@ -72,14 +76,19 @@ impl Output {
                     }
                     for duplicate in duplicates {
                         let problem = format!("has {} twice", dotted(&duplicate.pointer));
-                        let symptom = Symptom::at(Check::DuplicateKey, template, &object, &duplicate.pointer, &problem);
+                        let symptom =
+                            Symptom::at(RenderCheck::DuplicateKey, template, &object, &duplicate.pointer, &problem);
                         output.symptoms.push(Symptom { excerpt: line(duplicate.line), ..symptom });
                     }
                     output.add(template, object);
                 }
                 Err(error) => {
-                    let symptom =
-                        Symptom::new(Check::Yaml, template, "", format!("it is not valid YAML: {}", error.problem));
+                    let symptom = Symptom::new(
+                        RenderCheck::Yaml,
+                        template,
+                        "",
+                        format!("it is not valid YAML: {}", error.problem),
+                    );
                     // The parser notices a stray word only on the next line.
                     let follows_null = error.line > 1 && line(error.line - 1).trim() == NULL;
                     let excerpt = if follows_null { NULL.into() } else { line(error.line) };
@@ -89,12 +98,13 @@ impl Output {
         }
         if let Some(list) = GO_LIST.find(&text) {
             let problem = format!("it prints a list as `{}`, which YAML reads as one item", list.as_str());
-            output
-                .symptoms
-                .push(Symptom { excerpt: list.as_str().into(), ..Symptom::new(Check::Garbled, template, "", problem) });
+            output.symptoms.push(Symptom {
+                excerpt: list.as_str().into(),
+                ..Symptom::new(RenderCheck::Garbled, template, "", problem)
+            });
         }
         if let Some(glued) = GLUED.find(&text) {
-            let symptom = Symptom::new(Check::Lint, template, "separator", "text is glued to a `---`".into());
+            let symptom = Symptom::new(RenderCheck::Lint, template, "separator", "text is glued to a `---`".into());
             output.symptoms.push(Symptom { excerpt: glued.as_str()[3..].into(), ..symptom });
         }
         output
@@ -120,12 +130,13 @@ impl Output {
             return object.list("/items").iter().for_each(|item| self.add(template, item.clone().into()));
         }
         if !object.is_object() {
-            let symptom = Symptom::new(Check::Yaml, template, "", NOT_A_MAP.into());
+            let symptom = Symptom::new(RenderCheck::Yaml, template, "", NOT_A_MAP.into());
             return self.symptoms.push(Symptom { excerpt: object.as_str().unwrap_or_default().into(), ..symptom });
         }
         if let Some(missing) = ["kind", "apiVersion"].into_iter().find(|key| !object[key].is_string()) {
             let excerpt = object.as_object().and_then(|map| map.keys().next()).map(|key| format!("{key}:"));
-            let symptom = Symptom::new(Check::WrongType, template, missing, format!("a document has no {missing}"));
+            let symptom =
+                Symptom::new(RenderCheck::WrongType, template, missing, format!("a document has no {missing}"));
             return self.symptoms.push(Symptom { excerpt: excerpt.unwrap_or_default(), ..symptom });
         }
         if object.kind() != "CustomResourceDefinition" && GARBLED.is_match(&self.text) {
@@ -134,7 +145,7 @@ impl Output {
                 if let Some(line) = lines.into_iter().find(|line| GARBLED.is_match(line)) {
                     let shown: String = line.trim().chars().take(100).collect();
                     let problem = format!("has `{shown}` in {}", dotted(field));
-                    let symptom = Symptom::at(Check::Garbled, template, &object, field, &problem);
+                    let symptom = Symptom::at(RenderCheck::Garbled, template, &object, field, &problem);
                     self.symptoms.push(Symptom { excerpt: line.into(), ..symptom });
                 }
             });
@@ -174,11 +185,11 @@ impl Rendering {
         })
     }
 
-    pub fn object(&self, change: &Change) -> Option<&Object> {
+    pub fn object(&self, change: &FieldChange) -> Option<&Object> {
         self.0.get(&change.template)?.objects.iter().find(|object| object.reference() == change.object)
     }
 
-    pub fn changes_from(&self, earlier: &Self) -> Vec<Change> {
+    pub fn changes_from(&self, earlier: &Self) -> Vec<FieldChange> {
         let none = Arc::default();
         let gone = earlier.beyond(self).filter(|(template, _)| !self.0.contains_key(*template));
         let gone = gone.map(|(template, _)| (template, &none));
@@ -190,7 +201,13 @@ impl Rendering {
                 let [before, after] = [before, after].map(|side| side.map_or(&Value::Null, |object| &**object));
                 differences(before, after, String::new(), &mut |pointer, before, after| {
                     let (template, object) = (template.clone(), object.clone());
-                    changes.push(Change { template, object, pointer, before: before.clone(), after: after.clone() });
+                    changes.push(FieldChange {
+                        template,
+                        object,
+                        pointer,
+                        before: before.clone(),
+                        after: after.clone(),
+                    });
                 });
             }
         }
@@ -198,7 +215,7 @@ impl Rendering {
     }
 }
 
-impl Change {
+impl FieldChange {
     pub fn removes_object(&self) -> bool {
         self.pointer.is_empty() && self.after.is_null()
     }

@@ -13,7 +13,7 @@ use crate::references::Dangling;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Check {
+pub enum RenderCheck {
     Render,
     Yaml,
     Lint,
@@ -55,12 +55,12 @@ pub struct Symptom {
 /// The same for the same symptom under other values, and when lines move.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SymptomId {
-    pub check: Check,
+    pub check: RenderCheck,
     pub template: String,
     pub detail: String,
 }
 
-impl Check {
+impl RenderCheck {
     /// Whether the text is not the objects that were meant.
     pub fn is_structural(self) -> bool {
         matches!(self, Self::Render | Self::Yaml | Self::Garbled | Self::Spilled | Self::WrongType)
@@ -78,7 +78,7 @@ impl Check {
 }
 
 impl Symptom {
-    pub fn new(check: Check, template: &str, detail: &str, message: String) -> Self {
+    pub fn new(check: RenderCheck, template: &str, detail: &str, message: String) -> Self {
         static INDEX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"/\d+\b|\[\d+\]").unwrap());
         let detail = MARKER.replace_all(&INDEX.replace_all(detail, "[]"), "*").into_owned();
         let id = SymptomId { check, template: template.into(), detail };
@@ -86,7 +86,7 @@ impl Symptom {
     }
 
     /// `problem` reads on from the object's name.
-    pub fn at(check: Check, template: &str, object: &Object, field: &str, problem: &str) -> Self {
+    pub fn at(check: RenderCheck, template: &str, object: &Object, field: &str, problem: &str) -> Self {
         let message = format!("{} {} {problem}", object.kind(), object.name());
         let symptom = Self::new(check, template, &format!("{} {field}", object.kind()), message.trim().into());
         Self { object: Some(object.clone()), field: field.into(), ..symptom }
@@ -101,7 +101,7 @@ impl Symptom {
         let error = errors.split_once("Error: ")?.1.split("\n\nUse --debug").next()?.trim();
         if let Some(found) = YAML.captures(error) {
             let problem = found[2].rsplit(": ").next().unwrap_or_default();
-            return Some(Self::new(Check::Yaml, &found[1], "", format!("it is not valid YAML: {problem}")));
+            return Some(Self::new(RenderCheck::Yaml, &found[1], "", format!("it is not valid YAML: {problem}")));
         }
         let places = PLACE.captures_iter(error).filter(|place| !place[1].contains("unkind-driver"));
         let places: Vec<_> = places.map(|place| (place[1].to_owned(), place[2].parse().unwrap_or(1))).collect();
@@ -110,7 +110,7 @@ impl Symptom {
             Some(cause) => format!("at <{}>: {}", &cause[1], cause[2].split_whitespace().collect::<Vec<_>>().join(" ")),
             None => error.rsplit("): ").next()?.into(),
         };
-        let symptom = Self::new(Check::Render, template, &cause, format!("the template fails {cause}"));
+        let symptom = Self::new(RenderCheck::Render, template, &cause, format!("the template fails {cause}"));
         let is_in_text = error.contains("error calling tpl");
         let place = if is_in_text { places.first() } else { places.last() };
         Some(Self { place: place.cloned(), excerpt: if is_in_text { "tpl" } else { "" }.into(), ..symptom })
@@ -121,7 +121,7 @@ impl Symptom {
         let errors = output.lines().filter_map(|line| line.strip_prefix("[ERROR] ")?.split_once(": "));
         let symptom = |(file, problem): (&str, &str)| {
             let detail = if problem.contains("document separator") { "separator" } else { problem };
-            Self::new(Check::Lint, file, detail, format!("`helm lint` fails: {problem}"))
+            Self::new(RenderCheck::Lint, file, detail, format!("`helm lint` fails: {problem}"))
         };
         errors.map(symptom).collect()
     }

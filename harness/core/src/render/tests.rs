@@ -2,34 +2,35 @@
 
 use serde_json::{Value, json};
 
-use super::driver::{self, Answer, Job};
+use super::driver::{self, DriverAnswer, RenderJob};
 use super::types::{self, Types};
 use super::*;
 use crate::evidence::Object;
 
-fn files(values: &str, template: &str) -> Files {
+fn files(values: &str, template: &str) -> ChartFiles {
     let files =
         [("Chart.yaml", "{name: shop, version: 1.0.0}"), ("values.yaml", values), ("templates/a.yaml", template)];
     files.into_iter().map(|(name, text)| (name.into(), text.into())).collect()
 }
 
-fn plan_of(files: &Files) -> Plan {
-    Plan::new(Chart::read(files, &Value::Null).unwrap(), "shop", "default")
+fn plan_of(files: &ChartFiles) -> RenderPlan {
+    RenderPlan::new(ChartContents::read(files, &Value::Null).unwrap(), "shop", "default")
 }
 
-fn plan(values: &str, template: &str) -> Plan {
+fn plan(values: &str, template: &str) -> RenderPlan {
     plan_of(&files(values, template))
 }
 
 /// The values files in which a path is tried, with made-up text as `*`.
-fn tried(plan: &Plan, path: &str) -> Vec<Value> {
+fn tried(plan: &RenderPlan, path: &str) -> Vec<Value> {
     let trials = plan.values().into_iter().filter(|trial| trial.subject.as_ref().unwrap().path.to_string() == path);
-    let plain =
-        |trial: Trial| case::MARKER.replace_all(&trial.case.values(&plan.chart.values).to_string(), "*").into_owned();
+    let plain = |trial: RenderTrial| {
+        case::MARKER.replace_all(&trial.case.values(&plan.chart.values).to_string(), "*").into_owned()
+    };
     trials.map(|trial| serde_json::from_str(&plain(trial)).unwrap()).collect()
 }
 
-fn ignored(plan: &Plan) -> Vec<String> {
+fn ignored(plan: &RenderPlan) -> Vec<String> {
     plan.ignored_values().into_iter().map(|suspect| suspect.symptom.id.detail).collect()
 }
 
@@ -109,7 +110,7 @@ fn helpers_that_call_each_other_without_end_are_left_in_time() {
 
 #[test]
 fn a_values_file_past_the_limit_is_refused() {
-    let error = Chart::read(&files(&"#".repeat(3 << 20), ""), &Value::Null).unwrap_err();
+    let error = ChartContents::read(&files(&"#".repeat(3 << 20), ""), &Value::Null).unwrap_err();
     assert_eq!(error.to_string(), "values.yaml is larger than the limit of 2 MiB");
 }
 
@@ -127,14 +128,14 @@ fn flags_keep_each_values_type_and_escape_its_key() {
 #[test]
 fn an_error_of_the_driver_tells_which_job_failed() {
     let plan = plan("", "x");
-    let jobs = [false, true].map(|value| Job {
+    let jobs = [false, true].map(|value| RenderJob {
         case: Case::from_iter([Choice::new(&ValuePath::dotted("a"), value, Origin::Chart)]),
         templates: plan.rendered(),
     });
     let jobs: Vec<_> = jobs.iter().collect();
     let line = plan.driver(&jobs).lines().position(|line| line.contains(r#""value":true"#)).unwrap() + 1;
     let errors = format!("Error: execution error at (shop/{}:{line}:4): no", plan.driver_path());
-    assert_eq!(driver::answer(&errors, &jobs), Answer::Failed(Some(1)));
+    assert_eq!(driver::answer(&errors, &jobs), DriverAnswer::Failed(Some(1)));
 }
 
 #[test]
@@ -142,9 +143,9 @@ fn in_the_copy_a_fail_refuses_one_job_and_not_the_whole_call() {
     let copy = driver::for_copy(br#"{{- fail "no" }} {{ printf "no" | fail -}} {{ .Values.fail }} {{ failures }}"#);
     let expected = r#"{{- print "unkind-refused:" "no" }} {{ printf "no" | print "unkind-refused:" -}} {{ .Values.fail }} {{ failures }}"#;
     assert_eq!(copy, expected);
-    let job = Job { case: Case::default(), templates: [0].into() };
+    let job = RenderJob { case: Case::default(), templates: [0].into() };
     let answer = driver::answer(r#"unkind-rendered:{"0 0": "a\nunkind-refused:no", "1 0": "a"}"#, &[&job, &job]);
-    assert_eq!(answer, Answer::Rendered(vec![None, Some(vec![(0, "a".into())])]));
+    assert_eq!(answer, DriverAnswer::Rendered(vec![None, Some(vec![(0, "a".into())])]));
 }
 
 #[test]
@@ -166,14 +167,14 @@ fn a_refused_value_that_was_passed_on_is_ours_and_a_field_that_the_chart_wrote_i
         json!({"code": 422, "details": {"causes": [{"field": "spec.externalName", "message": "Required value"}]}});
     let refusal = types::refusals("templates/a.yaml", &object, &status).remove(0);
     let case = |key, value: Value, origin| Case::from_iter([Choice::new(&ValuePath::dotted(key), value, origin)]);
-    assert_eq!(plan.blame(&refusal, &case("type", json!("ExternalName"), Origin::Chart)), Blame::Ours);
-    assert_eq!(plan.blame(&refusal, &case("on", json!(true), Origin::Chart)), Blame::ChartIfWellFormed);
+    assert_eq!(plan.blame(&refusal, &case("type", json!("ExternalName"), Origin::Chart)), Whose::Ours);
+    assert_eq!(plan.blame(&refusal, &case("on", json!(true), Origin::Chart)), Whose::ChartIfWellFormed);
 
     let guess = Case::from_iter([plan.guess(&ValuePath::dotted("extra"))]);
     let unknown =
-        |key: &str| Symptom::at(Check::UnknownField, "templates/a.yaml", &object, &format!("/spec/{key}"), "");
-    assert_eq!(plan.blame(&unknown(&case::marker(&ValuePath::dotted("extra"), 0)), &guess), Blame::Ours);
-    assert_eq!(plan.blame(&unknown("dnsConfig"), &guess), Blame::ChartIfWellFormed);
+        |key: &str| Symptom::at(RenderCheck::UnknownField, "templates/a.yaml", &object, &format!("/spec/{key}"), "");
+    assert_eq!(plan.blame(&unknown(&case::marker(&ValuePath::dotted("extra"), 0)), &guess), Whose::Ours);
+    assert_eq!(plan.blame(&unknown("dnsConfig"), &guess), Whose::ChartIfWellFormed);
 }
 
 #[test]
@@ -189,7 +190,10 @@ fn a_charts_own_crd_gives_the_types_of_its_objects() {
         "spec": {"free": {"any": 1}, "rules": [{"port": "80"}], "ruels": []}}));
     let found: Vec<_> =
         types.check("", &gate, &Value::Null).into_iter().map(|symptom| (symptom.id.check, symptom.field)).collect();
-    assert_eq!(found, [(Check::UnknownField, "/spec/ruels".into()), (Check::WrongType, "/spec/rules/0/port".into())]);
+    assert_eq!(
+        found,
+        [(RenderCheck::UnknownField, "/spec/ruels".into()), (RenderCheck::WrongType, "/spec/rules/0/port".into())]
+    );
     assert_eq!(types.sample(&gate, "/spec/rules", ["a", "b"]), Some(json!([{"port": 1}, {"port": 1}])));
 }
 
@@ -207,7 +211,7 @@ fn a_flaws_identity_stays_when_its_line_moves() {
     let flaw = |template: &str| {
         let plan = plan("labels: {}", template);
         let symptom = rendering("a: b: c").0["templates/a.yaml"].symptoms[0].clone();
-        plan.flaw(Suspect { trial: plan.values().remove(0), symptom, is_doubtful: false }, true)
+        plan.flaw(SuspectTrial { trial: plan.values().remove(0), symptom, is_doubtful: false }, true)
     };
     let [first, moved] = ["a: {{ toYaml .Values.labels }}", "\n\na: {{ toYaml .Values.labels }}"].map(flaw);
     assert_eq!((first.line, moved.line, first.key.as_str()), (Some(1), Some(3), "labels"));
@@ -223,7 +227,7 @@ fn a_flaw_that_version_1_saved_is_read() {
     );
     let saved: SavedFlaw = serde_json::from_str(&text).unwrap();
     assert_eq!(saved.trial.case.flags(&json!({})), ["--api-versions", "example.test/v1"]);
-    assert_eq!(saved.symptom.check, Check::DuplicateKey);
+    assert_eq!(saved.symptom.check, RenderCheck::DuplicateKey);
 }
 
 fn case(choices: &[(&str, Value, Origin)]) -> Case {
@@ -249,15 +253,16 @@ fn service(label: &str) -> String {
 
 #[test]
 fn a_change_breaks_and_mends_the_references_of_other_templates_and_only_those_near_it_are_looked_at() {
-    let (plan, types, trial) = (plan("", ""), Types::default(), Trial::default());
+    let (plan, types, trial) = (plan("", ""), Types::default(), RenderTrial::default());
     let whole = release(&[&pod("a", "a"), &service("a"), &pod("b", "b"), &service("b"), &service("none")]);
     let mut relabelled = whole.clone();
     relabelled.0.extend(release(&[&pod("a", "other")]).0);
     let near = neighbours::Neighbourhood::of(&relabelled.changes_from(&whole), &whole, &relabelled);
     assert_eq!(near.doubted, ["templates/0.yaml".into(), "templates/1.yaml".into()].into());
 
-    let dangling = |outcome: &Outcome| outcome.symptoms.iter().map(|one| one.id.template.clone()).collect::<Vec<_>>();
-    let base = plan.outcome(&trial, whole.clone(), &Outcome::default(), &types);
+    let dangling =
+        |outcome: &CaseOutcome| outcome.symptoms.iter().map(|one| one.id.template.clone()).collect::<Vec<_>>();
+    let base = plan.outcome(&trial, whole.clone(), &CaseOutcome::default(), &types);
     let broken = plan.outcome(&trial, relabelled, &base, &types);
     assert_eq!(dangling(&broken), ["templates/1.yaml", "templates/4.yaml"]);
     assert_eq!(dangling(&plan.outcome(&trial, whole, &broken, &types)), ["templates/4.yaml"]);
@@ -335,7 +340,8 @@ fn a_field_of_a_made_up_entry_has_the_shape_that_the_example_shows() {
 fn a_reference_that_stays_behind_in_a_move_is_the_charts_and_a_selector_from_the_values_is_not() {
     let plan = plan("namespaceOverride: ''\nupstream: {app: dns}", "");
     let blame = |texts: &[&str], case: Case| {
-        let outcome = plan.outcome(&Trial::whole(case.clone()), release(texts), &Outcome::default(), &Types::default());
+        let outcome =
+            plan.outcome(&RenderTrial::whole(case.clone()), release(texts), &CaseOutcome::default(), &Types::default());
         plan.blame(&outcome.symptoms[0], &case)
     };
     let moved = plan.guess(&ValuePath::dotted("namespaceOverride"));
@@ -343,11 +349,11 @@ fn a_reference_that_stays_behind_in_a_move_is_the_charts_and_a_selector_from_the
         format!("{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: shop, namespace: {}}}}}", moved.value);
     let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: shop}, \
         subjects: [{kind: ServiceAccount, name: shop, namespace: default}]}";
-    assert_eq!(blame(&[&account, binding], Case::from_iter([moved])), Blame::Chart);
-    assert_eq!(blame(&[&service("dns")], Case::default()), Blame::Ours);
-    assert_eq!(blame(&[&service("shop")], Case::default()), Blame::Chart);
+    assert_eq!(blame(&[&account, binding], Case::from_iter([moved])), Whose::Chart);
+    assert_eq!(blame(&[&service("dns")], Case::default()), Whose::Ours);
+    assert_eq!(blame(&[&service("shop")], Case::default()), Whose::Chart);
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: [{resources: [pods], verbs: [patch]}]}";
-    assert_eq!(blame(&[&service("shop"), role], Case::default()), Blame::Doubtful);
+    assert_eq!(blame(&[&service("shop"), role], Case::default()), Whose::Doubtful);
 }
 
 #[test]
@@ -356,12 +362,12 @@ fn what_we_wrote_in_text_or_gave_beside_its_alternative_is_not_the_charts() {
     let object = Object::from(json!({"kind": "Thing", "spec": {"skipVerify": true}}));
     let at = |check, field| Symptom::at(check, "templates/a.yaml", &object, field, "");
     let text = Case::from_iter([plan.made_up(&ValuePath::dotted("extra"), Form::ListAsText)]);
-    assert_eq!(plan.blame(&at(Check::UnknownField, "/spec/list/0/name"), &text), Blame::Ours);
+    assert_eq!(plan.blame(&at(RenderCheck::UnknownField, "/spec/list/0/name"), &text), Whose::Ours);
     let word = Origin::MadeUp(Form::Word);
     let both = case(&[("db.password", json!("a"), word), ("externalDb.password", json!("b"), word)]);
-    assert_eq!(plan.blame(&at(Check::DuplicateKey, "/data/PASSWORD"), &both), Blame::Ours);
+    assert_eq!(plan.blame(&at(RenderCheck::DuplicateKey, "/data/PASSWORD"), &both), Whose::Ours);
     let mode = case(&[("mode", json!("b"), Origin::Chart)]);
-    assert_eq!(plan.blame(&at(Check::Rejected, "/spec/skipVerify"), &mode), Blame::Doubtful);
+    assert_eq!(plan.blame(&at(RenderCheck::Rejected, "/spec/skipVerify"), &mode), Whose::Doubtful);
 }
 
 #[test]
@@ -382,8 +388,8 @@ fn a_missing_separator_is_one_flaw_and_a_stray_null_is_doubtful() {
     let plan = plan("source: {}", "{{ .Values.source.name }}");
     let case = Case::from_iter([plan.guess(&ValuePath::dotted("source.name"))]);
     let blame = |text: &str| plan.blame(&Output::read("templates/a.yaml", text.into()).symptoms[0], &case);
-    assert_eq!(blame("a:\n  b:\n  null\n  c: d\n"), blame::Blame::Doubtful);
-    assert_eq!(blame("a:\n  b:\n  word\n  c: d\n"), blame::Blame::ChartIfWellFormed);
+    assert_eq!(blame("a:\n  b:\n  null\n  c: d\n"), blame::Whose::Doubtful);
+    assert_eq!(blame("a:\n  b:\n  word\n  c: d\n"), blame::Whose::ChartIfWellFormed);
 }
 
 #[test]
@@ -391,9 +397,9 @@ fn an_unknown_field_is_placed_under_its_own_parent() {
     let template =
         "{{- if .Values.tls }}\nenv:\n  - name: A\n{{- end }}\nvolumes:\n  - name: a\n    secret:\n      name: b\n";
     let (plan, object) = (plan("tls: false", template), Object::from(json!({"kind": "Pod"})));
-    let symptom = Symptom::at(Check::UnknownField, "templates/a.yaml", &object, "/volumes/0/secret/name", "");
-    let trial = Trial::whole(Case::from_iter([Choice::new(&ValuePath::dotted("tls"), true, Origin::Chart)]));
-    assert_eq!(plan.flaw(Suspect { trial, symptom, is_doubtful: false }, true).line, Some(8));
+    let symptom = Symptom::at(RenderCheck::UnknownField, "templates/a.yaml", &object, "/volumes/0/secret/name", "");
+    let trial = RenderTrial::whole(Case::from_iter([Choice::new(&ValuePath::dotted("tls"), true, Origin::Chart)]));
+    assert_eq!(plan.flaw(SuspectTrial { trial, symptom, is_doubtful: false }, true).line, Some(8));
 }
 
 #[test]
@@ -411,6 +417,7 @@ fn a_key_that_comes_twice_from_an_entry_that_we_repeated_is_ours() {
     let twice = json!([{"name": "a"}, {"name": "a"}]);
     let case = Case::from_iter([Choice::new(&ValuePath::dotted("jobs"), twice, Origin::MadeUp(Form::ListOfMaps))]);
     let object = Object::from(json!({"kind": "ConfigMap"}));
-    let blame = |field| plan.blame(&Symptom::at(Check::DuplicateKey, "templates/a.yaml", &object, field, ""), &case);
-    assert_eq!([blame("/data/a.conf"), blame("/ports")], [blame::Blame::Ours, blame::Blame::ChartIfWellFormed]);
+    let blame =
+        |field| plan.blame(&Symptom::at(RenderCheck::DuplicateKey, "templates/a.yaml", &object, field, ""), &case);
+    assert_eq!([blame("/data/a.conf"), blame("/ports")], [blame::Whose::Ours, blame::Whose::ChartIfWellFormed]);
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::monitors;
 use super::path::{entries, is_listed};
-use super::symptom::{Check, Symptom, dotted, pointer};
+use super::symptom::{RenderCheck, Symptom, dotted, pointer};
 use crate::evidence::Object;
 use crate::manifest;
 
@@ -18,13 +18,13 @@ const GROUPS_WITH_REMOVED_VERSIONS: &str = "apps autoscaling batch extensions po
 pub struct Types {
     schemas: Map<String, Value>,
     /// By `apiVersion`, then by kind.
-    kinds: HashMap<String, HashMap<String, Kind>>,
+    kinds: HashMap<String, HashMap<String, ServedKind>>,
     /// Each `apiVersion` that the API server was asked for, and does not have.
     pub unserved: BTreeSet<String>,
 }
 
 #[derive(Debug)]
-struct Kind {
+struct ServedKind {
     /// Only if the cluster serves it.
     plural: Option<String>,
     is_namespaced: bool,
@@ -44,7 +44,7 @@ impl Types {
                 .find(|(_, schema)| entries(&schema["x-kubernetes-group-version-kind"]).any(|one| *one == wanted));
             if let Some((name, _)) = named.filter(|_| !plural.contains('/')) {
                 let (plural, schema) = (Some(plural.into()), json!({"$ref": name}));
-                let served = Kind { plural, is_namespaced: resource["namespaced"] == true, schema };
+                let served = ServedKind { plural, is_namespaced: resource["namespaced"] == true, schema };
                 self.kinds.entry(api_version.into()).or_default().entry(kind.into()).or_insert(served);
             }
         }
@@ -57,12 +57,12 @@ impl Types {
         for version in versions {
             let api_version = format!("{}/{}", crd.text("/spec/group"), version["name"].as_str().unwrap_or_default());
             let schema = version["schema"]["openAPIV3Schema"].clone();
-            let kind = Kind { plural: None, is_namespaced: crd.text("/spec/scope") != "Cluster", schema };
+            let kind = ServedKind { plural: None, is_namespaced: crd.text("/spec/scope") != "Cluster", schema };
             self.kinds.entry(api_version).or_default().insert(crd.text("/spec/names/kind").into(), kind);
         }
     }
 
-    fn kind(&self, object: &Object) -> Option<&Kind> {
+    fn kind(&self, object: &Object) -> Option<&ServedKind> {
         self.kinds.get(object.text("/apiVersion"))?.get(object.kind())
     }
 
@@ -109,19 +109,23 @@ impl Types {
         let mut siblings = self.kinds.get(object.text("/apiVersion")).into_iter().flat_map(HashMap::keys);
         let is_misspelt = siblings.any(|known| known.eq_ignore_ascii_case(object.kind()));
         if kind.is_none() && (is_misspelt || (is_built_in && self.kinds.contains_key(object.text("/apiVersion")))) {
-            found(Check::Rejected, "/kind", format!("is of no kind that {} has", object.text("/apiVersion")));
+            found(RenderCheck::Rejected, "/kind", format!("is of no kind that {} has", object.text("/apiVersion")));
         }
         // A PodSecurityPolicy has no later version, and is there for old clusters alone.
         let is_removed = self.unserved.contains(object.text("/apiVersion")) && object.kind() != "PodSecurityPolicy";
         if is_removed && is_listed(GROUPS_WITH_REMOVED_VERSIONS, object.group()) {
             found(
-                Check::Rejected,
+                RenderCheck::Rejected,
                 "/apiVersion",
                 format!("is of {}, which the API server does not serve", object.text("/apiVersion")),
             );
         }
         if kind.is_some_and(|kind| !kind.is_namespaced) && !object.namespace().is_empty() {
-            found(Check::ClusterScoped, "/metadata/namespace", "names a namespace, though its kind is in none".into());
+            found(
+                RenderCheck::ClusterScoped,
+                "/metadata/namespace",
+                "names a namespace, though its kind is in none".into(),
+            );
         }
         symptoms
     }
@@ -132,7 +136,7 @@ impl Types {
         [value, sound]: [&Value; 2],
         parent: &Value,
         at: &str,
-        found: &mut impl FnMut(Check, &str, String),
+        found: &mut impl FnMut(RenderCheck, &str, String),
     ) {
         if value == sound && !value.is_null() {
             return;
@@ -142,15 +146,21 @@ impl Types {
             parent["x-kubernetes-preserve-unknown-fields"] == true || parent["x-kubernetes-embedded-resource"] == true;
         match parent["properties"].get(key).or(parent.get("additionalProperties")) {
             Some(Value::Bool(false)) => {
-                found(Check::UnknownField, &at, format!("has the unknown field {}", dotted(&at)))
+                found(RenderCheck::UnknownField, &at, format!("has the unknown field {}", dotted(&at)))
             }
             Some(schema) => self.walk([value, sound], schema, &at, found),
             None if is_open || parent.get("properties").is_none() => {}
-            None => found(Check::UnknownField, &at, format!("has the unknown field {}", dotted(&at))),
+            None => found(RenderCheck::UnknownField, &at, format!("has the unknown field {}", dotted(&at))),
         }
     }
 
-    fn walk(&self, [value, sound]: [&Value; 2], schema: &Value, at: &str, found: &mut impl FnMut(Check, &str, String)) {
+    fn walk(
+        &self,
+        [value, sound]: [&Value; 2],
+        schema: &Value,
+        at: &str,
+        found: &mut impl FnMut(RenderCheck, &str, String),
+    ) {
         let (unresolved, schema) = (schema, self.resolved(schema));
         let is_scalar = schema["oneOf"][0].get("type").is_some() || schema["x-kubernetes-int-or-string"] == true;
         let wanted = schema["type"].as_str().unwrap_or(if is_scalar { "number or string" } else { "" });
@@ -171,7 +181,7 @@ impl Types {
                     let identity = identity.collect::<Vec<_>>().join(" ");
                     if keys.first().is_some_and(|key| !item[key].is_null()) && !seen.insert(identity.clone()) {
                         let problem = format!("repeats {identity} in {}, which server-side apply refuses", dotted(&at));
-                        found(Check::Rejected, &format!("{at}/{}", keys[0]), problem);
+                        found(RenderCheck::Rejected, &format!("{at}/{}", keys[0]), problem);
                     }
                 }
             }
@@ -180,7 +190,11 @@ impl Types {
             (Value::Number(number), "integer") if !number.is_f64() => {}
             _ => {
                 let shown: String = value.to_string().chars().take(60).collect();
-                found(Check::WrongType, at, format!("has {shown} in {}, which must be of type {wanted}", dotted(at)));
+                found(
+                    RenderCheck::WrongType,
+                    at,
+                    format!("has {shown} in {}, which must be of type {wanted}", dotted(at)),
+                );
             }
         }
     }
@@ -239,7 +253,7 @@ pub fn refusals(template: &str, object: &Object, status: &Value) -> Vec<Symptom>
     let refusal = |field: &str, message: &str| {
         let problem =
             format!("is refused by the API server: {}", format!("{field}: {message}").trim_start_matches(": "));
-        let mut symptom = Symptom::at(Check::Rejected, template, object, &pointer(field), &problem);
+        let mut symptom = Symptom::at(RenderCheck::Rejected, template, object, &pointer(field), &problem);
         symptom.id.detail += message.split(':').next().unwrap_or_default();
         (!is_of_cluster(message)).then_some(symptom)
     };

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::rendering::{Change, Output, Rendering};
-use super::{Case, Choice, Outcome, Plan, Trial};
+use super::rendering::{FieldChange, Output, Rendering};
+use super::{Case, CaseOutcome, Choice, RenderPlan, RenderTrial};
 use crate::evidence::Object;
 
 #[derive(Debug, Clone, Default)]
@@ -22,7 +22,7 @@ pub struct Variant {
     /// Whether it brought no symptom that may be the chart's.
     pub is_sound: bool,
     /// What the subject changes. They are not kept for a made-up list or map.
-    pub changes: Vec<Change>,
+    pub changes: Vec<FieldChange>,
     /// Kept as text, which takes a twentieth of the memory.
     texts: BTreeMap<Arc<str>, Arc<str>>,
     base: Arc<Rendering>,
@@ -33,7 +33,13 @@ impl Variant {
         Self { values: json!({}), is_sound: true, base: base.clone(), ..Self::default() }
     }
 
-    pub fn new(plan: &Plan, trial: &Trial, outcome: &Outcome, base: &Arc<Rendering>, is_sound: bool) -> Self {
+    pub fn new(
+        plan: &RenderPlan,
+        trial: &RenderTrial,
+        outcome: &CaseOutcome,
+        base: &Arc<Rendering>,
+        is_sound: bool,
+    ) -> Self {
         let is_scalar = trial.case.choices().iter().all(|choice| !choice.value.is_array() && !choice.value.is_object());
         let changed = outcome.rendering.iter().flat_map(|rendering| rendering.beyond(base));
         Self {

@@ -11,7 +11,7 @@ pub struct BisectResult {
     pub fault: String,
     pub key: Key,
     pub unit: Unit,
-    pub outcome: Outcome,
+    pub outcome: BisectOutcome,
     pub survives: Option<f64>,
     pub breaks: Option<f64>,
     pub class: Option<ResultClass>,
@@ -22,7 +22,7 @@ pub struct BisectResult {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub enum BisectOutcome {
     Found,
     NothingBreaks,
     EverythingBreaks,
@@ -78,7 +78,7 @@ impl BisectResult {
         match (self.require.map(|require| require.met), error) {
             (Some(Some(false)), _) => (Verdict::Failed, self.class.clone()),
             (Some(Some(true)), _) => (Verdict::Passed, None),
-            (None, _) if self.outcome != Outcome::Inconclusive => (Verdict::Passed, None),
+            (None, _) if self.outcome != BisectOutcome::Inconclusive => (Verdict::Passed, None),
             (_, Some(error)) => (Verdict::Error, Some(error.class().clone())),
             _ if !unfinished && self.attempts.iter().any(fell_short) => {
                 (Verdict::Inconclusive, Some(ResultClass::FaultNotHit))

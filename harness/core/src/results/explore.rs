@@ -22,7 +22,7 @@ pub struct ExploreResult {
     pub since: Option<String>,
     /// Why the baseline's failure does not count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub baseline_known: Option<Known>,
+    pub baseline_known: Option<Excuse>,
     /// The findings of the base that are gone.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mended: Vec<String>,
@@ -111,7 +111,7 @@ pub struct ProbeResult {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub known: Option<Known>,
+    pub known: Option<Excuse>,
     /// Where the flaw is, as a path in the chart, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
@@ -132,7 +132,7 @@ pub struct ProbeResult {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
-pub enum Known {
+pub enum Excuse {
     Accepted,
     /// The base of the change has it too.
     Old,

@@ -19,12 +19,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-pub use bisect::{BisectResult, Outcome, Requirement};
+pub use bisect::{BisectOutcome, BisectResult, Requirement};
 pub use class::ResultClass;
 pub use exit::Exit;
-pub use explore::{Coverage, ExploreResult, Family, Impact, Known, ProbeResult, Status};
-pub use samples::Sample;
-pub use search::{Effect, Purpose, Search, SearchBody, SearchHead, Setting, Tolerance};
+pub use explore::{Coverage, Excuse, ExploreResult, Family, Impact, ProbeResult, Status};
+pub use samples::SampleAttempt;
+pub use search::{Effect, Purpose, Search, SearchBody, SearchHead, SearchSetting, Tolerance};
 pub use stats::{Rate, percent};
 
 use crate::class::Class;
@@ -181,7 +181,7 @@ pub struct AttemptResult {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub timeline: Vec<Moment>,
     #[serde(flatten)]
-    pub setting: Option<Setting>,
+    pub setting: Option<SearchSetting>,
 }
 
 impl AttemptResult {

@@ -4,9 +4,9 @@ use super::{AttemptResult, ResultClass, Verdict};
 use crate::class::Class;
 use crate::diagnose::{Diagnosis, OtherFailure};
 use crate::facts::Support;
-use crate::platform::{Flaw, ImageRow, PlatformReport, table};
+use crate::platform::{ImageRow, PlatformFlaw, PlatformReport, table};
 
-impl Flaw {
+impl PlatformFlaw {
     pub fn diagnosis(&self) -> Diagnosis {
         Diagnosis {
             advice: self.fix.clone(),
@@ -20,7 +20,7 @@ impl Flaw {
 impl PlatformReport {
     /// A gap fails it. Short of that, an image that was not checked leaves it without a verdict.
     pub fn attempt(&self, images: &[ImageRow]) -> AttemptResult {
-        let (gaps, risks): (Vec<&Flaw>, Vec<&Flaw>) = self.flaws.iter().partition(|flaw| flaw.counts);
+        let (gaps, risks): (Vec<&PlatformFlaw>, Vec<&PlatformFlaw>) = self.flaws.iter().partition(|flaw| flaw.counts);
         let risks = risks.iter().map(|risk| format!("minor: {} To mend it, {}", risk.summary, risk.fix));
         let unchecked = self.unchecked.iter().map(|image| image.summary.clone());
         let mut notes: Vec<String> = unchecked.chain(risks).collect();
@@ -31,7 +31,8 @@ impl PlatformReport {
         };
         let attempt = match gaps.split_first() {
             Some((first, others)) => {
-                let other = |gap: &&Flaw| OtherFailure { class: Class::ArchMismatch, summary: gap.summary.clone() };
+                let other =
+                    |gap: &&PlatformFlaw| OtherFailure { class: Class::ArchMismatch, summary: gap.summary.clone() };
                 let diagnosis = Diagnosis { independent: others.iter().map(other).collect(), ..first.diagnosis() };
                 let class = Some(Class::ArchMismatch.into());
                 AttemptResult { class, diagnosis: Some(diagnosis), ..AttemptResult::new(Verdict::Failed) }

@@ -8,7 +8,7 @@ use crate::health::Warning;
 
 /// One attempt that stands for all of its scenario that went wrong in the same way.
 #[derive(Debug, Clone, Copy)]
-pub struct Sample<'a> {
+pub struct SampleAttempt<'a> {
     pub attempt: &'a AttemptResult,
     pub count: usize,
     /// How many of them never recovered.
@@ -24,15 +24,15 @@ impl AttemptResult {
 
 impl ScenarioResult {
     /// One sample for each way in which attempts went wrong: those of the scenario's class first, then the commonest.
-    pub fn samples(&self) -> Vec<Sample<'_>> {
+    pub fn samples(&self) -> Vec<SampleAttempt<'_>> {
         if let Some(tolerance) = &self.tolerance {
             return Vec::from_iter(self.sample_of_search(tolerance));
         }
-        let mut samples: Vec<Sample> = Vec::new();
+        let mut samples: Vec<SampleAttempt> = Vec::new();
         let mut places = HashMap::new();
         for attempt in self.attempts.iter().filter(|attempt| attempt.verdict != Verdict::Passed) {
             let place = *places.entry((attempt.verdict, attempt.fingerprint())).or_insert_with(|| {
-                samples.push(Sample { attempt, count: 0, never: 0 });
+                samples.push(SampleAttempt { attempt, count: 0, never: 0 });
                 samples.len() - 1
             });
             let sample = &mut samples[place];
@@ -47,14 +47,14 @@ impl ScenarioResult {
     }
 
     /// A search names one cause. Of its attempts, the one that has most to tell stands for the others.
-    fn sample_of_search(&self, tolerance: &Tolerance) -> Option<Sample<'_>> {
+    fn sample_of_search(&self, tolerance: &Tolerance) -> Option<SampleAttempt<'_>> {
         let cause = tolerance.cause.as_ref()?;
         let of_cause = self.attempts.iter().filter(|attempt| attempt.class.as_ref() == Some(cause));
         let like: Vec<_> = of_cause.filter(|attempt| attempt.effect() != Some(Effect::NotHit)).collect();
         let attempt =
             like.iter().rev().max_by_key(|attempt| (attempt.recovery.is_some(), !attempt.timeline.is_empty()))?;
         let never = like.iter().filter(|attempt| attempt.recovery == Some(Recovery::Never)).count();
-        Some(Sample { attempt, count: like.len(), never })
+        Some(SampleAttempt { attempt, count: like.len(), never })
     }
 
     /// Each fault's hits over all attempts. A search has no such sum, as its faults differ from attempt to attempt.

@@ -54,7 +54,7 @@ pub struct SearchHead {
 
 /// What a search adds to an attempt.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Setting {
+pub struct SearchSetting {
     /// `None` for a fault that has no size.
     pub value: Option<f64>,
     /// How much of `value` the install really met, where that was less.
@@ -99,7 +99,7 @@ pub struct Tolerance {
     pub cure: Option<String>,
     pub notes: Vec<String>,
     pub images: Vec<crate::platform::ImageRow>,
-    pub known: Option<super::Known>,
+    pub known: Option<super::Excuse>,
     /// Of an exploration's baseline, these three are those of its file.
     pub since: Option<String>,
     pub mended: Vec<String>,

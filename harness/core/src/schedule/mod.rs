@@ -7,4 +7,4 @@ mod sharing;
 
 pub use baselines::Baselines;
 pub use pace::{Pace, WorkLeft};
-pub use queue::{Queue, Turn};
+pub use queue::{Queue, QueuedAttempt};

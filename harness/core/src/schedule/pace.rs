@@ -10,10 +10,13 @@ const COST_IN_STARTS: f64 = 2.5;
 const INOTIFY_OF_THE_MACHINE: u64 = 32;
 const INOTIFY_OF_A_CLUSTER: u64 = 48;
 const INOTIFY_OF_A_WORKER: u64 = 24;
+/// Linux's own, which stands in until a node has read the real one.
+const USUAL_INOTIFY_LIMIT: u64 = 128;
 
 /// How long things have taken in this run, in seconds.
 #[derive(Default)]
 pub struct Pace {
+    has_nodes: bool,
     slowest_start: f64,
     first_attempt_at: Option<f64>,
     attempts: u32,
@@ -31,8 +34,14 @@ pub struct WorkLeft {
 }
 
 impl Pace {
+    /// kind has made a cluster. From now until its first attempt, that cluster mostly waits.
+    pub fn nodes_are_made(&mut self) {
+        self.has_nodes = true;
+    }
+
     /// An attempt begins, having waited so long for its cluster.
     pub fn began(&mut self, now: f64, waited: f64) {
+        self.has_nodes = true;
         self.slowest_start = self.slowest_start.max(waited);
         self.first_attempt_at.get_or_insert(now);
     }
@@ -44,17 +53,19 @@ impl Pace {
 
     /// So many `clusters` are there or on their way.
     pub fn wants_another_cluster(&self, now: f64, suite: &Suite, left: WorkLeft, clusters: usize) -> bool {
-        // One that started beside the first would put off the first result by more than it gains.
-        let Some(first_at) = self.first_attempt_at else { return false };
-        let each =
-            if self.attempts == 0 { now - first_at } else { self.seconds_in_attempts / f64::from(self.attempts) };
+        let each = match self.attempts {
+            0 => self.first_attempt_at.map_or(0.0, |first_at| now - first_at),
+            attempts => self.seconds_in_attempts / f64::from(attempts),
+        };
         let time_left = left.seconds.max(each * left.attempts as f64) / clusters as f64;
         let workers =
             suite.cluster.config.document["nodes"].as_array().map_or(0, |nodes| nodes.len().saturating_sub(1));
         let inotify_each = INOTIFY_OF_A_CLUSTER + INOTIFY_OF_A_WORKER * workers as u64;
         let inotify = INOTIFY_OF_THE_MACHINE + inotify_each * (clusters as u64 + 1);
-        time_left > COST_IN_STARTS * self.slowest_start.max(QUICKEST_CLUSTER)
-            && self.inotify_limit.is_none_or(|limit| inotify <= limit)
+        // One that started beside the first would put off the first result by more than it gains.
+        self.has_nodes
+            && time_left > COST_IN_STARTS * self.slowest_start.max(QUICKEST_CLUSTER)
+            && inotify <= self.inotify_limit.unwrap_or(USUAL_INOTIFY_LIMIT)
     }
 }
 
@@ -76,7 +87,7 @@ mod tests {
     }
 
     fn after_a_start_of(seconds: f64) -> Pace {
-        let mut pace = Pace::default();
+        let mut pace = Pace { inotify_limit: Some(1024), ..Pace::default() };
         pace.began(seconds, seconds);
         pace
     }
@@ -97,11 +108,14 @@ mod tests {
     }
 
     #[test]
-    fn work_that_is_known_to_be_long_gets_a_second_cluster_as_soon_as_the_first_is_there() {
-        let wanted =
-            |pace: Pace, seconds| pace.wants_another_cluster(25.0, &suite(1), WorkLeft { attempts: 9, seconds }, 1);
-        assert!(wanted(after_a_start_of(25.0), 300.0));
-        assert_eq!([wanted(after_a_start_of(25.0), 0.0), wanted(Pace::default(), 300.0)], [false; 2]);
+    fn work_that_is_known_to_be_long_gets_a_second_cluster_as_soon_as_the_first_has_its_nodes() {
+        let wanted = |pace: &Pace, seconds, clusters| {
+            pace.wants_another_cluster(14.0, &suite(1), WorkLeft { attempts: 9, seconds }, clusters)
+        };
+        let mut pace = Pace::default();
+        assert!(!wanted(&pace, 300.0, 1));
+        pace.nodes_are_made();
+        assert_eq!([wanted(&pace, 300.0, 1), wanted(&pace, 0.0, 1), wanted(&pace, 300.0, 2)], [true, false, false]);
     }
 
     #[test]

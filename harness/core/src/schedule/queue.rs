@@ -9,7 +9,7 @@ use crate::suite::{BASELINE, Suite};
 pub struct Queue<'a> {
     plan: &'a Plan,
     node_image: Option<&'a str>,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<QueuedScenario<'a>>,
     /// For each suite: whether an attempt of its baseline has passed, which the other scenarios wait for.
     baseline_passed: Vec<bool>,
     /// So many entries have their verdict. They are the first of the results.
@@ -17,7 +17,7 @@ pub struct Queue<'a> {
 }
 
 /// One scenario.
-struct Entry<'a> {
+struct QueuedScenario<'a> {
     suite: usize,
     planned: &'a PlannedScenario,
     /// How many of its attempts are wanted, and how many have been handed out and have come back.
@@ -28,7 +28,7 @@ struct Entry<'a> {
 
 /// An attempt that has been handed out.
 #[derive(Debug, Clone, Copy)]
-pub struct Turn<'a> {
+pub struct QueuedAttempt<'a> {
     /// Its place in the plan.
     pub suite: usize,
     pub planned: &'a PlannedScenario,
@@ -40,7 +40,7 @@ pub struct Turn<'a> {
 impl<'a> Queue<'a> {
     pub fn new(plan: &'a Plan, node_image: Option<&'a str>) -> Self {
         let entries = plan.suites.iter().enumerate().flat_map(|(suite, planned)| {
-            let entry = move |planned: &'a PlannedScenario| Entry {
+            let entry = move |planned: &'a PlannedScenario| QueuedScenario {
                 suite,
                 planned,
                 wanted: planned.attempts.len(),
@@ -54,14 +54,14 @@ impl<'a> Queue<'a> {
     }
 
     /// The first attempt that may start now.
-    pub fn take(&mut self) -> Option<Turn<'a>> {
+    pub fn take(&mut self) -> Option<QueuedAttempt<'a>> {
         let mut open = self.entries.iter_mut().enumerate().skip(self.finished);
         let (entry, chosen) = open.find(|(_, chosen)| {
             chosen.started < chosen.wanted
                 && (chosen.planned.scenario.name == BASELINE || self.baseline_passed[chosen.suite])
         })?;
         chosen.started += 1;
-        Some(Turn { suite: chosen.suite, planned: chosen.planned, index: chosen.started - 1, entry })
+        Some(QueuedAttempt { suite: chosen.suite, planned: chosen.planned, index: chosen.started - 1, entry })
     }
 
     /// The first suite with attempts that wait for its baseline, and how many it has.
@@ -77,7 +77,7 @@ impl<'a> Queue<'a> {
     }
 
     /// `hopeless` says that the scenario's later attempts would end the same way. Any that were made are left out.
-    pub fn record(&mut self, turn: Turn, attempt: AttemptResult, hopeless: bool, results: &mut Results) {
+    pub fn record(&mut self, turn: QueuedAttempt, attempt: AttemptResult, hopeless: bool, results: &mut Results) {
         let place =
             self.finished + self.entries[self.finished..turn.entry].iter().filter(|entry| entry.ended > 0).count();
         if self.entries[turn.entry].ended == 0 {

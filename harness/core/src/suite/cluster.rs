@@ -10,8 +10,8 @@ use serde_json::json;
 use super::variables::Variables;
 use super::{ClusterSpec, Host, KindConfig, Overrides};
 use crate::format::spelling::words;
-use crate::format::yaml::{Node, Value};
-use crate::format::{Field, Source, hint, quoted, schema};
+use crate::format::yaml::{Value, YamlNode};
+use crate::format::{Field, SourceFile, hint, quoted, schema};
 
 const API_VERSION: &str = "kind.x-k8s.io/v1alpha4";
 /// With `-control-plane` after it, the name must fit the 63 characters of a label.
@@ -76,7 +76,7 @@ pub struct Cluster {
 words!(Reset: Auto Recreate);
 
 /// Reads `cluster` for each variant of one suite file, and each kind config once.
-pub struct Reader<'a> {
+pub struct ClusterReader<'a> {
     pub folder: &'a Path,
     pub overrides: &'a Overrides,
     pub host: &'a dyn Host,
@@ -84,7 +84,7 @@ pub struct Reader<'a> {
     pub configs: HashMap<PathBuf, Option<(KindConfig, usize)>>,
 }
 
-impl Reader<'_> {
+impl ClusterReader<'_> {
     /// `None` when the kind config is at fault.
     pub fn read(&mut self, top: Field<'_>, variables: &Variables<'_>) -> Option<ClusterSpec> {
         let (written, config_override) = (top.get("cluster"), self.overrides.kind_config.clone());
@@ -117,7 +117,7 @@ impl Reader<'_> {
         let load = |path: &PathBuf| {
             let mut problems = named_by.source.problems.borrow_mut();
             let text = self.host.text(path).map_err(|problem| problems.insert(problem)).ok()?;
-            let source = Source::new(path);
+            let source = SourceFile::new(path);
             let root = source.document(&text);
             let config =
                 root.and_then(|root| Some((kind_config(source.field("the kind config", &root))?, root.size())));
@@ -172,7 +172,7 @@ fn node_names(list: Field<'_>) -> Option<Vec<String>> {
 }
 
 /// No field of a kind config is a fraction, so `1.10` stays text, as kind itself would read it.
-fn to_json(node: &Node) -> serde_json::Value {
+fn to_json(node: &YamlNode) -> serde_json::Value {
     match &node.value {
         Value::Absent | Value::Null => serde_json::Value::Null,
         Value::Literal(text) => match (text.as_str(), text.parse::<i64>()) {

@@ -13,7 +13,7 @@ use super::{BASELINE, HealthSpec, Host, Overrides, Scenario, Step, Suite, cluste
 use crate::class::Class;
 use crate::format::schema::{Later, TextOr};
 use crate::format::spelling::{self, Count, Name};
-use crate::format::{Field, Invalid, Names, Problem, Source, limits, quoted, yaml};
+use crate::format::{Field, FileProblem, Invalid, Names, SourceFile, limits, quoted, yaml};
 use crate::platform::Platform;
 
 /// A suite for unkind: what to install on a kind cluster, and under which faults.
@@ -102,7 +102,7 @@ pub fn parse(text: &str, file: &Path, overrides: &Overrides) -> Result<Vec<Suite
 
 /// Reads the suites of a run from their files' texts. The problems of getting those are reported with the rest.
 pub fn read<'a>(
-    files: impl IntoIterator<Item = Result<(&'a Path, String), Problem>>,
+    files: impl IntoIterator<Item = Result<(&'a Path, String), FileProblem>>,
     overrides: &Overrides,
     host: &dyn Host,
 ) -> Result<Vec<Suite>, Invalid> {
@@ -110,7 +110,7 @@ pub fn read<'a>(
     let mut owners: HashMap<String, &Path> = HashMap::new();
     for file in files {
         let Ok((file, text)) = file.map_err(|problem| problems.push(problem)) else { continue };
-        let source = Source::new(file);
+        let source = SourceFile::new(file);
         let root = source.document(&text);
         if let Some(top) = root.as_ref().map(|root| source.field("the suite", root)).filter(|top| is_this_format(*top))
         {
@@ -173,7 +173,7 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
     };
 
     let room = Cell::new(limits::ALL_VARIANTS_BYTES);
-    let mut clusters = cluster::Reader { folder: &folder, overrides, host, configs: HashMap::new() };
+    let mut clusters = cluster::ClusterReader { folder: &folder, overrides, host, configs: HashMap::new() };
     let (mut scenarios_by_nodes, mut names, mut suites) = (HashMap::new(), Names::default(), Vec::new());
     for variant in matrix::read(top, &folder, host).variants() {
         let variables = Variables::read(top, &variant, &room, host);
@@ -210,7 +210,7 @@ fn variants(mut document: Document, top: Field<'_>, file: &Path, overrides: &Ove
 /// The top-level keys of a file and their text. Where the YAML is broken, those that start a line.
 pub fn top_keys(text: &str) -> Vec<(String, String)> {
     if let Ok((documents, _)) = yaml::parse(text) {
-        let source = Source::new(Path::new(""));
+        let source = SourceFile::new(Path::new(""));
         let fields = documents.iter().filter_map(|root| source.field("", root).entries()).flatten();
         return fields.map(|field| (field.key.to_owned(), field.read())).collect();
     }

@@ -3,7 +3,7 @@
 use std::env::VarError;
 use std::path::{Path, PathBuf};
 
-use super::Problem;
+use super::FileProblem;
 
 /// The files and variables around a suite. The defaults have none.
 pub trait Host {
@@ -13,8 +13,8 @@ pub trait Host {
     }
 
     /// At most [`super::limits::FILE_BYTES`] of UTF-8.
-    fn text(&self, file: &Path) -> Result<String, Problem> {
-        Err(Problem::new(file, None, "no such file"))
+    fn text(&self, file: &Path) -> Result<String, FileProblem> {
+        Err(FileProblem::new(file, None, "no such file"))
     }
 
     fn is_file(&self, _path: &Path) -> bool {

@@ -11,9 +11,9 @@ pub struct Matrix<'a>(Vec<(&'a str, Vec<String>)>);
 
 /// A value for each key, or `None` for a key that is at fault.
 #[derive(Clone, Default)]
-pub struct Variant<'a>(pub Vec<(&'a str, Option<&'a str>)>);
+pub struct MatrixVariant<'a>(pub Vec<(&'a str, Option<&'a str>)>);
 
-impl Variant<'_> {
+impl MatrixVariant<'_> {
     fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(key, value)| (*key, value.unwrap_or_default()))
     }
@@ -30,13 +30,13 @@ impl Variant<'_> {
 
 impl Matrix<'_> {
     /// The cross product. With no keys, that is one variant.
-    pub fn variants(&self) -> Vec<Variant<'_>> {
-        let mut variants = vec![Variant::default()];
+    pub fn variants(&self) -> Vec<MatrixVariant<'_>> {
+        let mut variants = vec![MatrixVariant::default()];
         for (key, values) in &self.0 {
             let mut longer = Vec::new();
             for mut variant in variants {
                 for value in values.iter().take(values.len().saturating_sub(1)) {
-                    longer.push(Variant([&variant.0[..], &[(*key, Some(value.as_str()))]].concat()));
+                    longer.push(MatrixVariant([&variant.0[..], &[(*key, Some(value.as_str()))]].concat()));
                 }
                 variant.0.push((key, values.last().map(String::as_str)));
                 longer.push(variant);

@@ -23,7 +23,7 @@ pub use steps::{Action, Condition, Expect, HealthSpec, Step};
 use crate::class::Class;
 pub use crate::faults::*;
 pub use crate::format::print::yaml_text;
-pub use crate::format::{At, Invalid, Pattern, Problem, amount, hint, limits, nearest};
+pub use crate::format::{At, FileProblem, Invalid, Pattern, amount, hint, limits, nearest};
 use crate::platform::Platform;
 
 /// The name of the implicit scenario with no faults.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::format::spelling::{Command, Limit, Name, Restarts, Span};
-use crate::format::yaml::{Node, Value};
+use crate::format::yaml::{Value, YamlNode};
 use crate::format::{Field, Names, Pattern, hint, quoted, schema};
 
 /// The keys of [`Step`] that these lists take.
@@ -301,7 +301,7 @@ fn side_steps(list: Field<'_>, keys: &[&str], names: &mut Names) -> Vec<Step> {
     for (item, number) in list.items().into_iter().zip(1..) {
         let mut node = item.node.clone();
         if item.is_text() {
-            node = Node { at: node.at, value: Value::Map(Vec::new()) };
+            node = YamlNode { at: node.at, value: Value::Map(Vec::new()) };
             node.set("run", item.node.value.clone());
         }
         if !item.has("name") {

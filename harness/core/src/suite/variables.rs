@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::env::VarError;
 
 use super::Host;
-use super::matrix::Variant;
-use crate::format::yaml::{Entry, Node, Value};
+use super::matrix::MatrixVariant;
+use crate::format::yaml::{MapEntry, Value, YamlNode};
 use crate::format::{Field, limits, nearest, quoted};
 
 /// The harness sets these for each step, and a suite that changed them could reach another cluster.
@@ -59,7 +59,7 @@ pub struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub fn read(top: Field<'a>, variant: &Variant<'_>, room: &'a Cell<usize>, host: &'a dyn Host) -> Self {
+    pub fn read(top: Field<'a>, variant: &MatrixVariant<'_>, room: &'a Cell<usize>, host: &'a dyn Host) -> Self {
         let mut known = BTreeMap::new();
         for (key, value) in &variant.0 {
             let names = [format!("UNKIND_MATRIX_{}", upper(key)), (*key).to_owned()];
@@ -91,20 +91,20 @@ impl<'a> Variables<'a> {
     }
 
     /// A copy of a value, or of a mapping of values, with the variables filled in.
-    pub fn filled(&self, field: Field<'_>) -> Node {
+    pub fn filled(&self, field: Field<'_>) -> YamlNode {
         let value = match field.node.value {
             Value::Text(_) => self.fill(field).map_or(Value::Absent, Value::Text),
             Value::Map(_) => {
                 let fields = field.entries().into_iter().flatten().filter(|field| !field.key.starts_with("x-"));
                 Value::Map(
                     fields
-                        .map(|field| Entry { key: field.key.into(), at: field.key_at, node: self.filled(field) })
+                        .map(|field| MapEntry { key: field.key.into(), at: field.key_at, node: self.filled(field) })
                         .collect(),
                 )
             }
             _ => field.node.value.clone(),
         };
-        Node { at: field.node.at, value }
+        YamlNode { at: field.node.at, value }
     }
 
     /// The field's text with each `${NAME}` replaced. `$${` stands for `${`. Values are not searched again.

@@ -1,6 +1,6 @@
 //! From `suites/upgrades` and `tests/suites/upgrades`.
 
-use unkind_core::evidence::Source;
+use unkind_core::evidence::MomentSource;
 use unkind_core::journal::{Entry, Observation};
 use unkind_core::results::AttemptResult;
 
@@ -61,7 +61,7 @@ fn the_store_really_loses_its_data_in_the_broken_twin_only() {
 #[test]
 fn downtime_is_on_the_timeline_and_is_in_the_results_also_inside_its_limit() {
     let failed = assert_verdict("downtime-broken.baseline", "failed downtime");
-    assert!(failed.timeline.iter().any(|moment| moment.source == Source::Service && moment.bad));
+    assert!(failed.timeline.iter().any(|moment| moment.source == MomentSource::Service && moment.bad));
     let mut journal = journal("downtime-broken.baseline");
     let upgrade = journal.spec.steps.last_mut().unwrap();
     upgrade.expect.max_downtime = Some(std::time::Duration::from_secs(60));

@@ -11,13 +11,13 @@ use unkind_core::evidence::Object;
 const START: u64 = 64 << 10;
 const LARGEST: u64 = 64 << 20;
 
-pub enum Input<R> {
+pub enum DumpInput<R> {
     Objects(Vec<Object>),
     /// All of the input, from its start.
     Log(io::Chain<Cursor<Vec<u8>>, R>),
 }
 
-pub fn recognise<R: Read>(mut input: R) -> io::Result<Input<R>> {
+pub fn recognise<R: Read>(mut input: R) -> io::Result<DumpInput<R>> {
     let mut bytes = Vec::new();
     input.by_ref().take(START).read_to_end(&mut bytes)?;
     let start = String::from_utf8_lossy(&bytes).into_owned();
@@ -25,14 +25,14 @@ pub fn recognise<R: Read>(mut input: R) -> io::Result<Input<R>> {
         input.by_ref().take(LARGEST + 1 - START).read_to_end(&mut bytes)?;
         let too_large = bytes.len() as u64 > LARGEST;
         match if too_large { Err("it is over 64 MiB".into()) } else { read_dump(&String::from_utf8_lossy(&bytes)) } {
-            Ok(objects) => return Ok(Input::Objects(objects)),
+            Ok(objects) => return Ok(DumpInput::Objects(objects)),
             Err(why) if start.trim_start_matches(['{', '"', ' ', '\r', '\n']).starts_with("apiVersion") => {
                 output::err(format_args!("note: reading this as a log, and not as objects: {}", text::line(&why)));
             }
             Err(_) => {}
         }
     }
-    Ok(Input::Log(Cursor::new(bytes).chain(input)))
+    Ok(DumpInput::Log(Cursor::new(bytes).chain(input)))
 }
 
 pub fn print(dump: &DumpDiagnosis, format: Format) -> anyhow::Result<()> {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 
 use super::{Exit, Format, Stop, output};
-use dump::Input;
+use dump::DumpInput;
 use packing::Unpacked;
 use stored::{EVIDENCE, JOURNAL};
 use unkind_core::diagnose::{Diagnosis, DumpDiagnosis, diagnose_dump, diagnose_jobs, diagnose_log};
@@ -79,8 +79,8 @@ fn from_stream(input: impl io::Read) -> anyhow::Result<Explained> {
         Unpacked::Text(text) => text,
     };
     Ok(match dump::recognise(text)? {
-        Input::Objects(objects) => Explained::Objects(diagnose_dump(&objects)),
-        Input::Log(log) => Explained::Failure(diagnose_log(log)?),
+        DumpInput::Objects(objects) => Explained::Objects(diagnose_dump(&objects)),
+        DumpInput::Log(log) => Explained::Failure(diagnose_log(log)?),
     })
 }
 

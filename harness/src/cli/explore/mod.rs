@@ -18,7 +18,7 @@ use self::subjects::{Subjects, is_suite};
 use super::selection::OneSuite;
 use super::{Exit, Format, Stop, Verbosity, output, session};
 use crate::chart::HelmOptions;
-use crate::explore::{self, Plan};
+use crate::explore::{self, ExplorePlan};
 use crate::report::text;
 use crate::repository::{self, Members};
 use crate::run::Jobs;
@@ -128,7 +128,7 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     };
     let subjects = session::block_on(reader.read_all(&members))?;
     let (budget, recovery, accepts) = (args.budget, !session.no_recovery, args.accept);
-    let plan = Plan { subjects, are_several, selection: selection.clone(), budget, recovery, accepts };
+    let plan = ExplorePlan { subjects, are_several, selection: selection.clone(), budget, recovery, accepts };
     if plan.needs_a_cluster() {
         return session.drive(args.shard, verbosity, args.format, async |session| plan.run(session).await);
     }

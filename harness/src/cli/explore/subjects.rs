@@ -10,7 +10,7 @@ use unkind_core::explore::{ProbeSelection, Target};
 use unkind_core::suite::{Pattern, Suite, slug};
 
 use super::Args;
-use crate::chart::{self, HelmOptions, Reader, Request};
+use crate::chart::{self, HelmOptions, Request, SoftwareReader};
 use crate::cli::{Stop, output};
 use crate::explore::{self, Checked, SavedSuites, Subject};
 use crate::repository::Member;
@@ -84,7 +84,43 @@ impl Subjects<'_> {
 
     /// The target, and the same at `--since` if it was there and can be read.
     async fn with_base(&mut self, member: &Member, saved: &SavedSuites) -> Result<(Target, Option<Target>), Stop> {
-        let (settings, flags) = (settings_of(&member.path).map_err(Stop::usage)?, self.args);
+        let settings = settings_of(&member.path).map_err(Stop::usage)?;
+        let mut request = self.request(member, &settings);
+
+        let (mut base, mut upgraded, mut notes) = (None, None, Vec::new());
+        if let Some(path) = &member.base {
+            let has_objects = |target: &Target| target.software.iter().all(|base| !base.current.objects.is_empty());
+            base = self.of_software(&request.at_base(path), saved).await.ok().filter(has_objects);
+            if base.is_none() {
+                notes.push("the chart did not render at the base, so all findings count".into());
+            } else if request.from.is_none() {
+                // The base may refuse values that are new, which is no fault of the change.
+                request.from = Some(path.to_string_lossy().into_owned());
+                upgraded = self.of_software(&request, saved).await.ok();
+                request.from = None;
+                if upgraded.is_none() {
+                    notes.push("the base does not render with today's values, so no upgrade is tried".into());
+                }
+            }
+        }
+        let upgrades_from_base = upgraded.is_some();
+        let mut target = match upgraded {
+            Some(target) => target,
+            None => self.of_software(&request, saved).await?,
+        };
+        self.warn_of(&mut target, member);
+        target.notes.extend(notes);
+        target.gate.since.clone_from(&self.args.since);
+        target.gate.upgrades_from_base = upgrades_from_base;
+        target.base = base.as_ref().and_then(|base| base.software.clone());
+        target.suite.platforms = settings.platforms;
+        base.iter_mut().chain([&mut target]).for_each(|target| target.skips.clone_from(&settings.skip));
+        Ok((target, base))
+    }
+
+    /// The flags win over the chart's own settings.
+    fn request(&self, member: &Member, settings: &ChartSettings) -> Request {
+        let flags = self.args;
         let helm = HelmOptions {
             values: [settings.values.as_slice(), &flags.helm.values].concat(),
             set: [settings.set.as_slice(), &flags.helm.set].concat(),
@@ -92,33 +128,11 @@ impl Subjects<'_> {
         };
         let setup = [flags.setup.as_slice(), &settings.setup].concat();
         let samples = [flags.sample.as_slice(), &settings.samples].concat();
-        let mut request = Request { path: member.path.clone(), from: flags.from.clone(), helm, setup, samples };
+        Request { path: member.path.clone(), from: flags.from.clone(), helm, setup, samples }
+    }
 
-        let (mut base, mut notes) = (None, Vec::new());
-        if let Some(path) = &member.base {
-            match self.of_software(&request.at_base(path), saved).await {
-                Ok(target) if target.software.iter().all(|base| !base.current.objects.is_empty()) => {
-                    base = Some(target)
-                }
-                _ => notes.push("the chart did not render at the base, so all findings count".into()),
-            }
-        }
-        let base_path = member.base.as_ref().filter(|_| base.is_some() && request.from.is_none());
-        let mut target = None;
-        if let Some(path) = base_path {
-            // The base may refuse values that are new, which is no fault of the change.
-            request.from = Some(path.to_string_lossy().into_owned());
-            target = self.of_software(&request, saved).await.ok();
-            request.from = None;
-            notes.extend(
-                target.is_none().then(|| "the base does not render with today's values, so no upgrade is tried".into()),
-            );
-        }
-        let upgrades_from_base = target.is_some();
-        let mut target = match target {
-            Some(target) => target,
-            None => self.of_software(&request, saved).await?,
-        };
+    /// Prints what reading it has noted, as far as that matters to the probes that are wanted.
+    fn warn_of(&self, target: &mut Target, member: &Member) {
         if !["sample-NAME", "crash-NAME"].iter().any(|kind| self.selection.may_admit(kind)) {
             target.notes.retain(|note| note != chart::NO_SAMPLE);
         }
@@ -126,13 +140,6 @@ impl Subjects<'_> {
         for warning in &target.notes {
             output::err(format_args!("warning: {whose}{warning}"));
         }
-        target.notes.extend(notes);
-        target.gate.since.clone_from(&flags.since);
-        target.gate.upgrades_from_base = upgrades_from_base;
-        target.base = base.as_ref().and_then(|base| base.software.clone());
-        target.suite.platforms = settings.platforms;
-        base.iter_mut().chain([&mut target]).for_each(|target| target.skips.clone_from(&settings.skip));
-        Ok((target, base))
     }
 
     async fn of_software(&mut self, request: &Request, saved: &SavedSuites) -> Result<Target, Stop> {
@@ -142,7 +149,7 @@ impl Subjects<'_> {
             suite_files::parse(outline, &folder.join("unkind.yaml"), &overrides).map_err(Stop::usage)?.remove(0);
         let (ci_files, wants_defaults) = self.chosen_variants(&outline, request.ci_files(), &folder)?;
 
-        let mut reader = Reader::new(request, &folder, true)?;
+        let mut reader = SoftwareReader::new(request, &folder, true)?;
         let named = |error: anyhow::Error| match self.are_several {
             true => error.context(format!("{}, whose own flags go in its {SETTINGS_FILE}", request.path.display())),
             false => error,
@@ -157,7 +164,7 @@ impl Subjects<'_> {
         let suite = Suite { name: software.current.release.name.clone(), file, folder: steps_folder, ..outline };
         let kind_config = overrides.kind_config.map(std::path::absolute).transpose()?;
         let saved_config = kind_config.map_or(saved.workers_file.clone(), |path| path.to_string_lossy().into_owned());
-        let Reader { scratch, warnings, .. } = reader;
+        let SoftwareReader { scratch, warnings, .. } = reader;
         self.copies.push(scratch);
         Ok(Target { saved_config, saved_folder: folder, notes: warnings, ..Target::new(suite, Some(software)) })
     }

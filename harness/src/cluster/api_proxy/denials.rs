@@ -19,10 +19,10 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 pub(super) struct DenialFeed {
     attempt: Option<UnboundedSender<Observation>>,
     /// By workload.
-    refused: HashMap<(ObjectRef, Permission), Refused>,
+    refused: HashMap<(ObjectRef, Permission), RefusedCall>,
 }
 
-struct Refused {
+struct RefusedCall {
     since: Instant,
     told_at: Option<Instant>,
     /// Of the latest call. A rule with `resourceNames` allows some paths of a resource and not others.
@@ -58,14 +58,14 @@ impl DenialFeed {
         let pause = ((now - since) / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         let is_due = told_at.is_none_or(|told_at| now >= told_at + pause);
         let told_at = if is_due { Some(now) } else { told_at };
-        self.refused.insert(key, Refused { since, told_at, verb: call.verb.clone(), path: call.path.clone() });
+        self.refused.insert(key, RefusedCall { since, told_at, verb: call.verb.clone(), path: call.path.clone() });
         if is_due {
             self.tell(Observation::Denied { workload: call.workload.clone(), caller: caller.clone(), permission });
         }
     }
 
     fn allowed(&mut self, call: &Call) {
-        let is_it = |(workload, _): &(ObjectRef, Permission), refused: &mut Refused| {
+        let is_it = |(workload, _): &(ObjectRef, Permission), refused: &mut RefusedCall| {
             *workload == call.workload && refused.verb == call.verb && refused.path == call.path
         };
         for ((workload, permission), _) in self.refused.extract_if(is_it).collect::<Vec<_>>() {

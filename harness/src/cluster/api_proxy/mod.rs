@@ -46,7 +46,7 @@ use unkind_core::journal::Observation;
 pub(super) const PROOF_PATH: &str = "/unkind-proof";
 
 /// What to do to one request.
-pub enum Effect {
+pub enum RequestEffect {
     Answer(Response<String>),
     Delay(Duration),
     /// Break its connection.
@@ -59,7 +59,7 @@ pub enum Effect {
     Lag(Box<dyn Fn() -> Option<Duration> + Send>),
 }
 
-impl Effect {
+impl RequestEffect {
     /// An answer in the API server's own form.
     pub fn refusal(code: u16, reason: &str, message: &str) -> Self {
         let mut status = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure",
@@ -74,16 +74,16 @@ impl Effect {
 }
 
 /// Asked of each request from the software under test, and once more of a watch that gets an event.
-pub type Interference = Arc<dyn Fn(&Call) -> Option<Effect> + Send + Sync>;
+pub type Interference = Arc<dyn Fn(&Call) -> Option<RequestEffect> + Send + Sync>;
 
 pub struct ApiProxy {
     /// What a step's kubeconfig names as its server.
     pub url: String,
-    shared: Arc<Shared>,
+    shared: Arc<ApiProxyState>,
     _listeners: [AbortOnDropHandle<()>; 2],
 }
 
-struct Shared {
+struct ApiProxyState {
     scope: Scope,
     upstream: Upstream,
     /// The step that is running. With none, whatever calls on loopback is `setup` or `healthy.run`, and is spared.
@@ -96,7 +96,7 @@ struct Shared {
     pod_writes: PodWrites,
 }
 
-impl Shared {
+impl ApiProxyState {
     fn armed(&self) -> Vec<(Interference, CancellationToken)> {
         self.interferences.lock().iter().filter(|(_, lifted)| !lifted.is_cancelled()).cloned().collect()
     }
@@ -107,7 +107,7 @@ impl ApiProxy {
         let for_steps = TcpListener::bind("127.0.0.1:0").await?;
         let url = format!("https://{}", for_steps.local_addr()?);
         let tls = keys.acceptor(access)?;
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(ApiProxyState {
             scope,
             upstream: Upstream::new(access, &keys)?,
             step: Mutex::default(),

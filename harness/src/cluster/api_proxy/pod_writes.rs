@@ -32,14 +32,14 @@ struct Listener {
 
 /// What every built-in kind has in the same place.
 #[derive(Message, Deserialize)]
-struct Stored {
+struct StoredObject {
     #[prost(message, optional, tag = "1")]
-    metadata: Option<Metadata>,
+    metadata: Option<NameMetadata>,
 }
 
 #[derive(Message, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Metadata {
+struct NameMetadata {
     #[prost(string, tag = "1")]
     name: String,
     #[prost(string, tag = "5")]
@@ -65,7 +65,7 @@ impl PodWrites {
         let is_packed = head.headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip");
         let mut unpacked = Vec::new();
         let body = if is_packed && GzDecoder::new(body).read_to_end(&mut unpacked).is_ok() { &unpacked } else { body };
-        let Metadata { name, uid, resource_version, finalizers } = metadata_in(body)?;
+        let NameMetadata { name, uid, resource_version, finalizers } = metadata_in(body)?;
         let (created, version) = (head.status == StatusCode::CREATED, resource_version.parse::<u64>().ok());
         // The write that takes the last finalizer away deletes the object, and is answered with its old version.
         let has_let_go = finalizers.is_empty() && store.get(&uid).is_none_or(|stored| stored.terminating());
@@ -83,9 +83,9 @@ impl PodWrites {
 }
 
 /// From an object in JSON or in protobuf.
-fn metadata_in(body: &[u8]) -> Option<Metadata> {
-    let stored: Stored = match body.strip_prefix(b"k8s\0") {
-        Some(envelope) => Stored::decode(&*Envelope::decode(envelope).ok()?.raw).ok()?,
+fn metadata_in(body: &[u8]) -> Option<NameMetadata> {
+    let stored: StoredObject = match body.strip_prefix(b"k8s\0") {
+        Some(envelope) => StoredObject::decode(&*Envelope::decode(envelope).ok()?.raw).ok()?,
         None => serde_json::from_slice(body).ok()?,
     };
     stored.metadata.filter(|metadata| !metadata.uid.is_empty())

@@ -23,8 +23,8 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::secret_writes::Body;
-use super::traffic::Entry;
-use super::{Call, Effect, Keys, Shared, keys, status, watch};
+use super::traffic::OpenRequest;
+use super::{ApiProxyState, Call, Keys, RequestEffect, keys, status, watch};
 use crate::cluster::access::Access;
 use crate::cluster::status::Writer;
 
@@ -58,7 +58,7 @@ pub(super) struct Upstream {
 }
 
 struct Connection {
-    shared: Arc<Shared>,
+    shared: Arc<ApiProxyState>,
     side: Side,
     identity: Option<HeaderMap>,
     broken: CancellationToken,
@@ -80,7 +80,7 @@ impl Upstream {
     }
 }
 
-pub(super) async fn listen(listener: TcpListener, side: Side, tls: TlsAcceptor, shared: Arc<Shared>) {
+pub(super) async fn listen(listener: TcpListener, side: Side, tls: TlsAcceptor, shared: Arc<ApiProxyState>) {
     let mut connections = JoinSet::new();
     loop {
         let (stream, _) = crate::open_files::accept(&listener).await;
@@ -89,7 +89,7 @@ pub(super) async fn listen(listener: TcpListener, side: Side, tls: TlsAcceptor, 
     }
 }
 
-async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<Shared>) -> Result<()> {
+async fn serve(stream: TcpStream, side: Side, tls: TlsAcceptor, shared: Arc<ApiProxyState>) -> Result<()> {
     stream.set_nodelay(true)?;
     let socket = rustix::io::fcntl_dupfd_cloexec(&stream, 0)?;
     let stream = tokio::time::timeout(HANDSHAKE, tls.accept(stream)).await??;
@@ -128,16 +128,16 @@ impl Connection {
         }
         let agent =
             request.headers().get("user-agent").and_then(|agent| agent.to_str().ok()).unwrap_or_default().into();
-        let mut entry = Entry { shared, call: &call, agent, began: Instant::now(), status: None, refusal: None };
+        let mut entry = OpenRequest { shared, call: &call, agent, began: Instant::now(), status: None, refusal: None };
         let mut after_change = Vec::new();
         for (interference, lifted) in armed {
             let effect = interference(&call);
             match effect {
-                None | Some(Effect::Lag(_)) => {}
-                Some(Effect::Before(work)) => drop(lifted.run_until_cancelled(work).await),
-                Some(Effect::AfterChange(work)) => after_change.push(work),
-                Some(Effect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
-                Some(Effect::Answer(answer)) => {
+                None | Some(RequestEffect::Lag(_)) => {}
+                Some(RequestEffect::Before(work)) => drop(lifted.run_until_cancelled(work).await),
+                Some(RequestEffect::AfterChange(work)) => after_change.push(work),
+                Some(RequestEffect::Delay(delay)) => drop(lifted.run_until_cancelled(tokio::time::sleep(delay)).await),
+                Some(RequestEffect::Answer(answer)) => {
                     entry.status = Some(answer.status().as_u16());
                     entry.refusal = status::read(answer.body().as_bytes());
                     // A client that is still sending would report a broken pipe, and not the answer.
@@ -145,7 +145,7 @@ impl Connection {
                     while body.frame().await.is_some_and(|frame| frame.is_ok()) {}
                     return Ok(answer.map(whole));
                 }
-                Some(Effect::Reset) => {
+                Some(RequestEffect::Reset) => {
                     drop(entry);
                     self.broken.cancel();
                     // An error here would reach the client first, as a polite refusal.

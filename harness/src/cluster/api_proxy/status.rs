@@ -15,7 +15,7 @@ pub(super) struct Envelope {
 
 #[derive(Message, serde::Deserialize)]
 #[serde(default)]
-struct Status {
+struct StatusMessage {
     #[prost(string, tag = "2")]
     status: String,
     #[prost(string, tag = "3")]
@@ -26,8 +26,8 @@ struct Status {
 
 /// From a body in JSON or in protobuf.
 pub(super) fn read(body: &[u8]) -> Option<ApiStatus> {
-    let Status { status, message, reason } = match body.strip_prefix(b"k8s\0") {
-        Some(envelope) => Status::decode(&*Envelope::decode(envelope).ok()?.raw).ok()?,
+    let StatusMessage { status, message, reason } = match body.strip_prefix(b"k8s\0") {
+        Some(envelope) => StatusMessage::decode(&*Envelope::decode(envelope).ok()?.raw).ok()?,
         None => serde_json::from_slice(body).ok()?,
     };
     (status == "Failure" && message.len() <= LONGEST).then_some(ApiStatus { reason, message })

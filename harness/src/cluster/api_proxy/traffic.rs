@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use super::{Call, Shared};
+use super::{ApiProxyState, Call};
 use crate::observe::Clock;
 use unkind_core::evidence::{ApiCall, ApiClient, ApiRequest, ApiStatus, ApiWrite, Caller, is_api_failure};
 
@@ -57,8 +57,8 @@ fn least_telling(recent: &[ApiRequest]) -> usize {
 }
 
 /// A request under way. It is recorded when dropped, so also when its caller gives up.
-pub(super) struct Entry<'a> {
-    pub shared: &'a Shared,
+pub(super) struct OpenRequest<'a> {
+    pub shared: &'a ApiProxyState,
     pub call: &'a Call,
     pub agent: String,
     pub began: Instant,
@@ -66,7 +66,7 @@ pub(super) struct Entry<'a> {
     pub refusal: Option<ApiStatus>,
 }
 
-impl Drop for Entry<'_> {
+impl Drop for OpenRequest<'_> {
     fn drop(&mut self) {
         if let Some(status) = self.status {
             self.shared.denials.lock().answered(self.call, status, self.refusal.as_ref());

@@ -8,11 +8,11 @@ use super::status::Envelope;
 #[derive(Message)]
 struct AnyObject {
     #[prost(message, optional, tag = "1")]
-    metadata: Option<Metadata>,
+    metadata: Option<VersionMetadata>,
 }
 
 #[derive(Message)]
-struct Metadata {
+struct VersionMetadata {
     #[prost(string, tag = "6")]
     resource_version: String,
 }

@@ -11,13 +11,13 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Call, Effect, Interference, Shared};
+use super::{ApiProxyState, Call, Interference, RequestEffect};
 
 /// Past this many pieces that a client has not taken, the API server waits, as it would for the client itself.
 const BACKLOG: usize = 4096;
 
 /// Each fault is asked once, at the first event after it was armed, so it also reaches a watch that was already open.
-pub(super) fn relay(events: Incoming, call: Call, shared: Arc<Shared>) -> UnsyncBoxBody<Bytes, hyper::Error> {
+pub(super) fn relay(events: Incoming, call: Call, shared: Arc<ApiProxyState>) -> UnsyncBoxBody<Bytes, hyper::Error> {
     let (sender, mut backlog) = mpsc::channel(BACKLOG);
     let reading = AbortOnDropHandle::new(tokio::spawn(async move {
         let (call, mut events) = (Call { is_event: true, ..call }, BodyStream::new(events));
@@ -25,7 +25,7 @@ pub(super) fn relay(events: Incoming, call: Call, shared: Arc<Shared>) -> Unsync
         while let Some(piece) = events.next().await {
             for (interference, lifted) in shared.armed() {
                 if !asked.iter().any(|known| Arc::ptr_eq(known, &interference)) {
-                    if let Some(Effect::Lag(lag)) = interference(&call) {
+                    if let Some(RequestEffect::Lag(lag)) = interference(&call) {
                         lags.push((lag, lifted));
                     }
                     asked.push(interference);

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use futures::future::{LocalBoxFuture, Shared, join_all};
 use tokio::sync::OnceCell;
 use unkind_core::explore::{CheapResult, ProbeSelection, Target};
-use unkind_core::render::Report;
+use unkind_core::render::RenderReport;
 
 pub use platform::Platforms;
 
@@ -22,10 +22,10 @@ pub struct CheapProbe {
     pub feeds: &'static [&'static str],
     /// Whether a cluster is started for it, even if nothing is to be installed.
     pub needs_api: bool,
-    pub run: for<'a> fn(&'a Context) -> LocalBoxFuture<'a, CheapResult>,
+    pub run: for<'a> fn(&'a CheapContext) -> LocalBoxFuture<'a, CheapResult>,
 }
 
-pub struct Context {
+pub struct CheapContext {
     pub target: Target,
     pub selection: ProbeSelection,
     /// `None` if no platform is to be checked.
@@ -33,7 +33,7 @@ pub struct Context {
     /// The first cluster's API server, as soon as there is one. `None` if there will be none.
     pub api: Shared<LocalBoxFuture<'static, Option<kube::Client>>>,
     /// See [`render::report`].
-    pub rendered: OnceCell<anyhow::Result<Report>>,
+    pub rendered: OnceCell<anyhow::Result<RenderReport>>,
 }
 
 pub fn wanted(selection: &ProbeSelection) -> impl Iterator<Item = &'static CheapProbe> {
@@ -41,12 +41,12 @@ pub fn wanted(selection: &ProbeSelection) -> impl Iterator<Item = &'static Cheap
 }
 
 /// `take` gets the result of each wanted probe as it ends.
-pub async fn run_all(context: &Context, take: impl Fn(CheapResult)) {
+pub async fn run_all(context: &CheapContext, take: impl Fn(CheapResult)) {
     join_all(wanted(&context.selection).map(async |probe| take((probe.run)(context).await))).await;
 }
 
 /// The same of those that give rows.
-pub async fn run_named(context: &Context, take: impl Fn(CheapResult)) {
+pub async fn run_named(context: &CheapContext, take: impl Fn(CheapResult)) {
     let named = wanted(&context.selection).filter(|probe| !probe.names.is_empty());
     join_all(named.map(async |probe| take((probe.run)(context).await))).await;
 }

@@ -9,7 +9,7 @@ use unkind_core::explore::{CheapResult, PlatformCheck, ProbeSelection, Target};
 use unkind_core::platform::Targets;
 use unkind_core::render::Variant;
 
-use super::{CheapProbe, Context, render};
+use super::{CheapContext, CheapProbe, render};
 use crate::images::Catalog;
 use crate::platform::Inspector;
 
@@ -61,7 +61,7 @@ impl Platforms {
     }
 }
 
-async fn run(context: &Context) -> CheapResult {
+async fn run(context: &CheapContext) -> CheapResult {
     let (Some(platforms), Some(software)) = (&context.platforms, &context.target.software) else {
         return CheapResult::default();
     };

@@ -6,26 +6,26 @@ use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use tokio::sync::oneshot;
-use unkind_core::chart::{Chart, Operation, Release, Shell, Software, word};
+use unkind_core::chart::{Chart, Operation, Release, ScriptWriter, Software, word};
 use unkind_core::explore::{CheapResult, PlannedStep, Target, Trial, fingerprint};
-use unkind_core::render::{Check, Flaw, Report, Surrounding};
+use unkind_core::render::{RenderCheck, RenderFlaw, RenderReport, Surrounding};
 use unkind_core::results::{Family, Impact, ProbeResult, ResultClass, Status};
 
-use super::{CheapProbe, Context};
+use super::{CheapContext, CheapProbe};
 use crate::chart::helm;
-use crate::render::{self, Declined, Request};
+use crate::render::{self, Declined, RenderRequest};
 
 pub const PROBE: CheapProbe =
     CheapProbe { names: &["render", "render-KEY"], feeds: &[], needs_api: true, run: |context| Box::pin(run(context)) };
 
 /// What rendering has shown, which is done once for all the probes that ask. `None` if the target is no chart.
-pub async fn report(context: &Context) -> Option<&Result<Report>> {
+pub async fn report(context: &CheapContext) -> Option<&Result<RenderReport>> {
     let software = context.target.chart()?;
     Some(context.rendered.get_or_init(|| on_own_thread(software, context)).await)
 }
 
 /// Reading YAML takes seconds in all, for which the attempts on this thread must not wait.
-async fn on_own_thread(software: &Software, context: &Context) -> Result<Report> {
+async fn on_own_thread(software: &Software, context: &CheapContext) -> Result<RenderReport> {
     let request = request(software).context("the chart could not be fetched")?;
     let ((send_client, client), (mut send_report, report)) = (oneshot::channel(), oneshot::channel());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -37,7 +37,7 @@ async fn on_own_thread(software: &Software, context: &Context) -> Result<Report>
             }
         });
     });
-    let mut work = Work { report, thread: Some(thread) };
+    let mut work = RenderWork { report, thread: Some(thread) };
     let hand_over = async {
         drop(send_client.send(context.api.clone().await));
         std::future::pending().await
@@ -49,23 +49,23 @@ async fn on_own_thread(software: &Software, context: &Context) -> Result<Report>
 }
 
 /// When it is dropped, the thread ends its calls of Helm and removes its copies of the chart.
-struct Work {
-    report: oneshot::Receiver<Result<Report>>,
+struct RenderWork {
+    report: oneshot::Receiver<Result<RenderReport>>,
     thread: Option<std::thread::JoinHandle<()>>,
 }
 
-impl Drop for Work {
+impl Drop for RenderWork {
     fn drop(&mut self) {
         self.report.close();
         self.thread.take().map(std::thread::JoinHandle::join);
     }
 }
 
-fn request(software: &Software) -> Option<Request> {
+fn request(software: &Software) -> Option<RenderRequest> {
     let folder = |release: &Release| release.chart().and_then(Chart::path).map(Path::to_owned);
     let release = &software.current.release;
     let supplied = software.setup.iter().flat_map(|setup| &setup.objects);
-    Some(Request {
+    Some(RenderRequest {
         crds: supplied.filter(|object| object.kind() == "CustomResourceDefinition").cloned().collect(),
         chart: folder(release)?,
         flags: helm::value_flags(release),
@@ -75,7 +75,7 @@ fn request(software: &Software) -> Option<Request> {
     })
 }
 
-async fn run(context: &Context) -> CheapResult {
+async fn run(context: &CheapContext) -> CheapResult {
     let (Some(software), Some(report)) = (context.target.chart(), report(context).await) else {
         return CheapResult::default();
     };
@@ -101,7 +101,7 @@ async fn run(context: &Context) -> CheapResult {
     CheapResult { rows, ..CheapResult::default() }
 }
 
-fn row(name: &str, flaw: &Flaw, target: &Target, software: &Software) -> ProbeResult {
+fn row(name: &str, flaw: &RenderFlaw, target: &Target, software: &Software) -> ProbeResult {
     let release = &software.current.release;
     let masked = |text: &str| release.values.without_secrets(text);
     let keys: Vec<_> = flaw.trial.case.choices().iter().map(|choice| choice.path.to_string()).collect();
@@ -134,7 +134,7 @@ fn row(name: &str, flaw: &Flaw, target: &Target, software: &Software) -> ProbeRe
 }
 
 /// What Chart.yaml must say, since no flag of `helm template` can.
-fn versions(flaw: &Flaw) -> String {
+fn versions(flaw: &RenderFlaw) -> String {
     let keys = [("version", Surrounding::ChartVersion), ("appVersion", Surrounding::AppVersion)];
     let set = |(key, surrounding)| {
         Some(format!(", with `{key}: {}` in Chart.yaml", flaw.trial.case.surrounding(&surrounding)?))
@@ -144,17 +144,17 @@ fn versions(flaw: &Flaw) -> String {
 
 /// The chart and the user's own flags, for a shell in `folder`.
 fn arguments(release: &Release, folder: &Path) -> String {
-    let shell = Shell { folder, timeout: Duration::ZERO, uses_copies: false };
+    let shell = ScriptWriter { folder, timeout: Duration::ZERO, uses_copies: false };
     release.chart().map(|chart| shell.chart_and_values(release, chart)).unwrap_or_default()
 }
 
-fn helm_command(flaw: &Flaw, release: &Release, folder: &Path) -> String {
+fn helm_command(flaw: &RenderFlaw, release: &Release, folder: &Path) -> String {
     let case = &flaw.trial.case;
     let namespace = case.surrounding(&Surrounding::Namespace).map(str::to_owned).or(release.namespace.clone());
     let arguments = arguments(&Release { namespace, ..release.clone() }, folder);
     let flags: String = flaw.flags.iter().map(|flag| format!(" {}", word(flag))).collect();
     match flaw.symptom.id.check {
-        Check::Lint => format!("helm lint {arguments}{flags}"),
+        RenderCheck::Lint => format!("helm lint {arguments}{flags}"),
         _ => format!(
             "helm template {} {arguments}{flags}",
             case.surrounding(&Surrounding::ReleaseName).unwrap_or(&release.name)
@@ -163,15 +163,15 @@ fn helm_command(flaw: &Flaw, release: &Release, folder: &Path) -> String {
 }
 
 /// Plain Helm where that fails by itself. It prints the other flaws without a word, so `unkind recheck` looks for those.
-fn suite(name: &str, flaw: &Flaw, target: &Target, software: &Software) -> Option<String> {
+fn suite(name: &str, flaw: &RenderFlaw, target: &Target, software: &Software) -> Option<String> {
     let (release, folder) = (&software.current.release, &target.saved_folder);
     let script = match (flaw.symptom.id.check, &software.earlier) {
-        (Check::Immutable, Some(earlier)) if flaw.trial.subject.is_none() => {
+        (RenderCheck::Immutable, Some(earlier)) if flaw.trial.subject.is_none() => {
             let steps =
                 vec![PlannedStep::install(&earlier.release), PlannedStep::of("upgrade", Operation::Upgrade, release)];
             return target.saved(name, &Trial { steps, ..target.baseline() });
         }
-        (Check::Render | Check::Yaml, _) if versions(flaw).is_empty() => {
+        (RenderCheck::Render | RenderCheck::Yaml, _) if versions(flaw).is_empty() => {
             format!("{} >/dev/null", helm_command(flaw, release, folder))
         }
         _ => {

@@ -8,9 +8,9 @@ use unkind_core::chart::{Setting, Software, objects};
 use unkind_core::evidence::{Object, looks_secret};
 use unkind_core::explore::{CheapResult, Risk, ValueChange};
 use unkind_core::health::config;
-use unkind_core::render::{Change, Choice, Form, Origin, Variant};
+use unkind_core::render::{Choice, FieldChange, Form, Origin, Variant};
 
-use super::{CheapProbe, Context, render};
+use super::{CheapContext, CheapProbe, render};
 use crate::chart::{self, helm};
 
 pub const PROBE: CheapProbe = CheapProbe {
@@ -26,7 +26,7 @@ const LONGEST: Duration = Duration::from_secs(30);
 /// The fields that the API server refuses to change.
 const IMMUTABLE: [&str; 4] = ["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"];
 
-async fn run(context: &Context) -> CheapResult {
+async fn run(context: &CheapContext) -> CheapResult {
     let Some(software) = context.target.chart() else { return CheapResult::default() };
     let Some(Ok(report)) = render::report(context).await else { return CheapResult::default() };
     let Ok(again) = helm::template(&software.current.release).await else { return CheapResult::default() };
@@ -99,7 +99,7 @@ fn candidate(variant: &Variant) -> Option<ValueChange> {
     let is_number = matches!(subject.origin, Origin::Number | Origin::MadeUp(Form::Number)) && subject.value != 0;
     let is_size =
         is_word && variant.changes.iter().any(|change| change.after.to_string().contains(r#""storage":"unkind"#));
-    let is_password = |change: &&Change| {
+    let is_password = |change: &&FieldChange| {
         change.object.kind == "Secret" && [change.key()].into_iter().chain(subject.path.keys()).any(looks_secret)
     };
 
@@ -128,12 +128,13 @@ fn candidate(variant: &Variant) -> Option<ValueChange> {
 }
 
 /// For a switch or a mode. One that is turned off counts only if it takes permissions from pods that stay.
-fn changes_what_runs(subject: &Choice, changes: &[Change]) -> bool {
+fn changes_what_runs(subject: &Choice, changes: &[FieldChange]) -> bool {
     let only_loosens =
-        |change: &Change| change.pointer.contains("securityContext") || change.key().starts_with("automount");
+        |change: &FieldChange| change.pointer.contains("securityContext") || change.key().starts_with("automount");
     let changes_rules = changes.iter().any(|change| change.object.kind.ends_with("Role") && !change.after.is_null());
     // A random Secret and its checksum change with every value.
-    let may_be_random = |change: &&Change| change.object.kind == "Secret" || change.pointer.contains("/annotations/");
+    let may_be_random =
+        |change: &&FieldChange| change.object.kind == "Secret" || change.pointer.contains("/annotations/");
     let does_more =
         !changes.iter().any(only_loosens) || !changes.iter().filter(|change| !may_be_random(change)).all(only_loosens);
     (subject.value != false || changes_rules) && !changes.is_empty() && does_more
@@ -216,7 +217,8 @@ mod tests {
         let subject = Choice::new(&ValuePath::dotted("any.name"), value.clone(), origin);
         let object = ObjectRef { kind: kind.into(), namespace: String::new(), name: "a".into() };
         let mut variant = Variant::default();
-        variant.changes = vec![Change { template: "".into(), object, pointer: pointer.into(), before, after: value }];
+        variant.changes =
+            vec![FieldChange { template: "".into(), object, pointer: pointer.into(), before, after: value }];
         (variant.case, variant.subject, variant.is_sound) =
             ([subject.clone()].into_iter().collect(), Some(subject), true);
         candidate(&variant)

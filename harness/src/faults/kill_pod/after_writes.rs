@@ -10,13 +10,13 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::cluster::Cluster;
-use crate::cluster::api_proxy::{Call, Effect};
+use crate::cluster::api_proxy::{Call, RequestEffect};
 use crate::faults::{Stage, Undo};
 use unkind_core::evidence::{Caller, Object, ObjectRef};
 use unkind_core::faults::{self, KillPod};
 
 /// A write that has been stored. Its answer is held back for as long as this lives.
-struct Stored {
+struct StoredWrite {
     pod: ObjectRef,
     workload: ObjectRef,
     _held: oneshot::Sender<()>,
@@ -33,8 +33,8 @@ pub async fn arm(fault: &KillPod, writes: u32, stage: Stage) -> Result<Undo> {
             return None;
         }
         let (sender, (held, released)) = (sender.clone(), oneshot::channel());
-        let write = Stored { pod: pod.clone(), workload: call.workload.clone(), _held: held };
-        Some(Effect::AfterChange(Box::pin(async move {
+        let write = StoredWrite { pod: pod.clone(), workload: call.workload.clone(), _held: held };
+        Some(RequestEffect::AfterChange(Box::pin(async move {
             sender.send(write).ok();
             released.await.ok();
         })))
@@ -48,7 +48,7 @@ pub async fn arm(fault: &KillPod, writes: u32, stage: Stage) -> Result<Undo> {
 async fn kill_when_due(
     fault: KillPod,
     writes: u32,
-    mut stored: mpsc::UnboundedReceiver<Stored>,
+    mut stored: mpsc::UnboundedReceiver<StoredWrite>,
     stage: Stage,
 ) -> Result<()> {
     let (cluster, mut counts) = (&stage.cluster, HashMap::<ObjectRef, u32>::new());

@@ -9,9 +9,9 @@ use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use reqwest::Url;
 
-use super::Shared;
+use super::PullProxyState;
 use super::auth::Realm;
-use super::pulls::Part;
+use super::pulls::PartOfPull;
 use super::reach::{self, Reach};
 use super::reply::{self, CONTENT_DIGEST, Reply};
 use super::route::Route;
@@ -22,7 +22,7 @@ use unkind_core::image;
 const FORWARDED: [&str; 5] = ["accept", "authorization", "content-type", "range", "user-agent"];
 const MAX_TOKEN_REQUEST: usize = 64 << 10;
 
-impl Shared {
+impl PullProxyState {
     pub async fn answer(&self, node: &str, request: Request<Incoming>) -> Reply {
         let (request, body) = request.into_parts();
         // containerd asks for a token with POST when it has a secret.
@@ -58,7 +58,7 @@ impl Shared {
     }
 
     /// From the harness's registry, else the node's own, else the cache or the real registry.
-    async fn fetch(&self, request: &Parts, route: &Route, part: &Part) -> Result<Reply> {
+    async fn fetch(&self, request: &Parts, route: &Route, part: &PartOfPull) -> Result<Reply> {
         let catalog = self.catalog.lock().clone();
         let local = match route.digest() {
             Some(digest) => catalog.holding(&image::repository(&route.name), &digest).map(|listed| (listed, digest)),
@@ -129,7 +129,7 @@ impl Shared {
         Ok(reply)
     }
 
-    async fn slowed(&self, request: &Parts, route: &Route, part: &Part, reply: Reply) -> Result<Reply> {
+    async fn slowed(&self, request: &Parts, route: &Route, part: &PartOfPull, reply: Reply) -> Result<Reply> {
         if !reply.status().is_success() {
             return Ok(reply);
         }

@@ -23,7 +23,7 @@ use super::login::Login;
 use super::reach;
 use super::reply::{self, CONTENT_DIGEST, Chunks};
 use super::route::Route;
-use super::upstream::Upstream;
+use super::upstream::Registries;
 use crate::images::digest::{self, Digest};
 use unkind_core::{image, span};
 
@@ -37,7 +37,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const DOCKER_HUB: &str = "https://index.docker.io/v1/";
 
 pub struct Client {
-    upstream: Upstream,
+    upstream: Registries,
     cache: Cache,
     /// By repository.
     tokens: Mutex<HashMap<String, HeaderValue>>,
@@ -51,7 +51,7 @@ impl Client {
     /// `cache` is the folder that the pull proxy is given.
     pub fn new(cache: PathBuf) -> Self {
         Self {
-            upstream: Upstream::default(),
+            upstream: Registries::default(),
             cache: Cache::new(cache, cache::LIMIT),
             tokens: Mutex::default(),
             logins: Once::default(),
@@ -204,11 +204,11 @@ async fn in_time<T>(host: &str, request: BoxFuture<'_, Result<T>>) -> Result<T> 
     tokio::time::timeout(PATIENCE, request).await.ok().with_context(late)?.map_err(unreachable)
 }
 
-type Outcome<T> = Arc<OnceCell<Result<T, String>>>;
+type SharedAnswer<T> = Arc<OnceCell<Result<T, String>>>;
 
 /// Work that is done once for each key, also when it fails. It is boxed, or nested futures would fill the stack.
 #[derive(Default)]
-struct Once<T>(Mutex<HashMap<String, Outcome<T>>>);
+struct Once<T>(Mutex<HashMap<String, SharedAnswer<T>>>);
 
 impl<T: Clone> Once<T> {
     async fn get(&self, key: String, work: BoxFuture<'_, Result<T>>) -> Result<T> {

@@ -3,7 +3,7 @@
 use http::StatusCode;
 use http::request::Parts;
 
-use super::Shared;
+use super::PullProxyState;
 use super::reply::{self, Reply};
 use super::route::Route;
 
@@ -27,7 +27,7 @@ pub fn as_mirror(address: &str, key: &str) -> String {
     format!("[{host}]\ncapabilities = [\"pull\", \"resolve\"]\n[{host}.header]\n{headers}\n")
 }
 
-impl Shared {
+impl PullProxyState {
     /// The answer to a request that is no pull of ours: it is neither recorded nor slowed.
     pub(super) fn decline(&self, request: &Parts, route: &Route) -> Option<Reply> {
         if request.headers.get(KEY).is_none_or(|key| *key != self.key) {

@@ -51,25 +51,25 @@ const SOME_NODE: &str = "a node";
 
 /// Stops, and closes its connections, when dropped.
 pub struct PullProxy {
-    shared: Arc<Shared>,
+    shared: Arc<PullProxyState>,
     _accepting: AbortOnDropHandle<()>,
 }
 
-struct Shared {
+struct PullProxyState {
     /// Only the nodes are told it. Under Docker Desktop, their calls cannot be told from those of local users.
     key: String,
     catalog: Mutex<Arc<Catalog>>,
     cache: cache::Cache,
-    upstream: upstream::Upstream,
+    upstream: upstream::Registries,
     pulls: pulls::Pulls,
-    faults: slow::Faults,
-    probe: OnceLock<Probe>,
+    faults: slow::PullFaults,
+    probe: OnceLock<ConnectionTest>,
 }
 
 /// Whether a node, by its name, can connect to the host and port of an address.
-type Probe = Box<dyn Fn(&str, &Url) -> BoxFuture<'static, bool> + Send + Sync>;
+type ConnectionTest = Box<dyn Fn(&str, &Url) -> BoxFuture<'static, bool> + Send + Sync>;
 
-impl Shared {
+impl PullProxyState {
     async fn node_reaches(&self, node: &str, registry: &Url) -> bool {
         let Some(probe) = self.probe.get() else { return false };
         probe(node, registry).await
@@ -80,13 +80,13 @@ impl PullProxy {
     /// Serves only callers that have its key and, unless it listens on loopback, are among `nodes`. Blobs and manifests
     /// of other registries are kept in the folder `cache`.
     pub fn start(listener: TcpListener, nodes: HashMap<IpAddr, String>, cache: PathBuf) -> Self {
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(PullProxyState {
             key: crate::claim::password(),
             catalog: Mutex::default(),
             cache: cache::Cache::new(cache, cache::LIMIT),
-            upstream: upstream::Upstream::default(),
+            upstream: upstream::Registries::default(),
             pulls: pulls::Pulls::default(),
-            faults: slow::Faults::default(),
+            faults: slow::PullFaults::default(),
             probe: OnceLock::new(),
         });
         Self { _accepting: AbortOnDropHandle::new(tokio::spawn(accept(listener, nodes, shared.clone()))), shared }
@@ -133,7 +133,7 @@ impl PullProxy {
     }
 }
 
-async fn accept(listener: TcpListener, nodes: HashMap<IpAddr, String>, shared: Arc<Shared>) {
+async fn accept(listener: TcpListener, nodes: HashMap<IpAddr, String>, shared: Arc<PullProxyState>) {
     let on_loopback = listener.local_addr().is_ok_and(|address| address.ip().is_loopback());
     let mut connections = JoinSet::new();
     loop {
@@ -155,7 +155,7 @@ fn caller(nodes: &HashMap<IpAddr, String>, peer: IpAddr, on_loopback: bool) -> O
     }
 }
 
-async fn converse(stream: TcpStream, node: Arc<str>, shared: Arc<Shared>) {
+async fn converse(stream: TcpStream, node: Arc<str>, shared: Arc<PullProxyState>) {
     stream.set_nodelay(true).ok();
     let service = service_fn(|request| {
         let (shared, node) = (shared.clone(), node.clone());

@@ -26,9 +26,9 @@ const PAUSE: Duration = Duration::from_secs(5);
 static DIGEST: LazyLock<Regex> = LazyLock::new(|| Regex::new("sha256:[0-9a-f]{64}").expect("a valid pattern"));
 
 #[derive(Default)]
-pub struct Pulls(Mutex<Vec<Arc<Pull>>>);
+pub struct Pulls(Mutex<Vec<Arc<ProxiedPull>>>);
 
-pub struct Pull {
+pub struct ProxiedPull {
     pub image: String,
     pub spellings: Vec<String>,
     pub node: String,
@@ -36,16 +36,16 @@ pub struct Pull {
     /// Whether the node has the registry on its own loopback.
     pub is_on_node: OnceCell<bool>,
     repository: String,
-    progress: Mutex<Progress>,
+    progress: Mutex<PullProgress>,
 }
 
 #[derive(Default)]
-struct Progress {
+struct PullProgress {
     under_way: usize,
     last_ended: Option<Instant>,
     /// The latest answer to a request for a manifest.
     answered: Option<StatusCode>,
-    refused: Option<Refusal>,
+    refused: Option<PullRefusal>,
     bytes: u64,
     /// What its manifests are and what they list.
     digests: HashSet<String>,
@@ -53,7 +53,7 @@ struct Progress {
     hit_by: HashSet<u64>,
 }
 
-struct Refusal {
+struct PullRefusal {
     status: StatusCode,
     by: RefusedBy,
     /// The manifest or blob. `None` for a token.
@@ -61,10 +61,10 @@ struct Refusal {
 }
 
 /// One request. Its pull is under way until this is dropped.
-pub struct Part(pub Arc<Pull>);
+pub struct PartOfPull(pub Arc<ProxiedPull>);
 
 impl Pulls {
-    pub fn join(&self, node: &str, method: &Method, route: &Route) -> Part {
+    pub fn join(&self, node: &str, method: &Method, route: &Route) -> PartOfPull {
         let (repository, image) = (image::repository(&route.name), route.name.whole());
         let mut pulls = self.0.lock();
         let mut earlier = pulls.iter().rev().filter(|pull| pull.node == node && pull.repository == repository);
@@ -84,7 +84,7 @@ impl Pulls {
         let pull = joined.cloned().unwrap_or_else(|| {
             let image = if route.is_manifest { image } else { repository.clone() };
             let (spellings, node, progress) = (image::spellings(&image), node.to_owned(), Mutex::default());
-            let pull = Arc::new(Pull {
+            let pull = Arc::new(ProxiedPull {
                 image,
                 spellings,
                 node,
@@ -96,17 +96,17 @@ impl Pulls {
             pulls.push(pull.clone());
             pull
         });
-        Part::of(pull)
+        PartOfPull::of(pull)
     }
 
     /// The pull for which a node is fetching a token.
-    pub fn challenged(&self, node: &str) -> Option<Part> {
+    pub fn challenged(&self, node: &str) -> Option<PartOfPull> {
         let pulls = self.0.lock();
         let waiting = pulls.iter().rev().filter(|pull| pull.node == node).find(|pull| {
             let progress = pull.progress.lock();
             progress.answered == Some(StatusCode::UNAUTHORIZED) && progress.active_within(PAUSE)
         });
-        waiting.cloned().map(Part::of)
+        waiting.cloned().map(PartOfPull::of)
     }
 
     pub fn since(&self, since: Instant) -> Vec<evidence::Pull> {
@@ -130,7 +130,7 @@ impl Pulls {
     }
 }
 
-impl Progress {
+impl PullProgress {
     fn active_within(&self, pause: Duration) -> bool {
         self.under_way > 0 || self.last_ended.is_some_and(|ended| ended.elapsed() < pause)
     }
@@ -146,15 +146,15 @@ impl Progress {
     }
 }
 
-impl Pull {
+impl ProxiedPull {
     /// True the first time that it is asked about a fault.
     pub fn newly_hit_by(&self, fault: u64) -> bool {
         self.progress.lock().hit_by.insert(fault)
     }
 }
 
-impl Part {
-    fn of(pull: Arc<Pull>) -> Self {
+impl PartOfPull {
+    fn of(pull: Arc<ProxiedPull>) -> Self {
         pull.progress.lock().under_way += 1;
         Self(pull)
     }
@@ -170,14 +170,14 @@ impl Part {
             self.refused(reply, Some(route.name.clone()));
         } else if status.is_success() {
             // containerd asks again after a 429 or a 5xx. What a fault did stays on record.
-            let is_over = |was: &mut Refusal| was.by != RefusedBy::Fault && was.of.as_ref() == Some(&route.name);
+            let is_over = |was: &mut PullRefusal| was.by != RefusedBy::Fault && was.of.as_ref() == Some(&route.name);
             self.0.progress.lock().refused.take_if(is_over);
         }
     }
 
     pub fn refused(&self, reply: &Reply, of: Option<Reference>) {
         let by = reply.extensions().get().copied().unwrap_or(RefusedBy::Registry);
-        self.0.progress.lock().refused.get_or_insert(Refusal { status: reply.status(), by, of });
+        self.0.progress.lock().refused.get_or_insert(PullRefusal { status: reply.status(), by, of });
     }
 
     /// Notes the digests in a manifest or a header, so that requests for them find this pull.
@@ -191,7 +191,7 @@ impl Part {
     }
 }
 
-impl Drop for Part {
+impl Drop for PartOfPull {
     fn drop(&mut self) {
         let mut progress = self.0.progress.lock();
         progress.under_way -= 1;

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::pulls::Pull;
+use super::pulls::ProxiedPull;
 use super::reply::Chunks;
 use unkind_core::image::full_name;
 use unkind_core::suite::{Pattern, SlowImagePull};
@@ -25,7 +25,7 @@ const SLICES_A_SECOND: u64 = 50;
 type OnHit = Box<dyn Fn(&str) + Send + Sync>;
 
 #[derive(Clone, Default)]
-pub struct Faults {
+pub struct PullFaults {
     armed: watch::Sender<Vec<Arc<Armed>>>,
     spared: Arc<Mutex<HashSet<String>>>,
 }
@@ -43,7 +43,7 @@ struct Armed {
 /// Lifts the fault when dropped, also for the pulls that it is holding.
 #[must_use = "dropping it lifts the fault"]
 pub struct Slowed {
-    faults: Faults,
+    faults: PullFaults,
     armed: Arc<Armed>,
 }
 
@@ -54,7 +54,7 @@ impl Drop for Slowed {
     }
 }
 
-impl Faults {
+impl PullFaults {
     pub fn arm(&self, fault: SlowImagePull, on_hit: OnHit) -> Slowed {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let armed = Arc::new(Armed {
@@ -74,7 +74,7 @@ impl Faults {
     }
 
     /// The faults that apply to `pull` and have an `effect`. Each counts it as a hit, once.
-    fn hitting(&self, pull: &Pull, effect: impl Fn(&Armed) -> bool) -> Vec<Arc<Armed>> {
+    fn hitting(&self, pull: &ProxiedPull, effect: impl Fn(&Armed) -> bool) -> Vec<Arc<Armed>> {
         let mut found: Vec<_> = self.armed.borrow().iter().filter(|armed| effect(armed)).cloned().collect();
         let spellings: Vec<_> = pull.spellings.iter().map(String::as_str).collect();
         found.retain(|armed| {
@@ -87,12 +87,12 @@ impl Faults {
         found
     }
 
-    pub fn rate_limited(&self, pull: &Pull) -> bool {
+    pub fn rate_limited(&self, pull: &ProxiedPull) -> bool {
         !self.hitting(pull, |armed| armed.fault.rate_limited).is_empty()
     }
 
     /// What is left of the delay. It counts from the start of the pull, so no later request pays it again.
-    pub fn delay_left(&self, pull: &Pull) -> Duration {
+    pub fn delay_left(&self, pull: &ProxiedPull) -> Duration {
         let delaying = self.hitting(pull, |armed| armed.fault.delay.is_some() && armed.since <= pull.began);
         let delay =
             delaying.iter().filter_map(|armed| armed.fault.delay).fold(Duration::ZERO, Duration::saturating_add);
@@ -100,7 +100,7 @@ impl Faults {
     }
 
     /// Waits out the delay, but for no longer than [`SILENCE`].
-    pub async fn hold(&self, pull: &Pull) {
+    pub async fn hold(&self, pull: &ProxiedPull) {
         let mut changes = self.armed.subscribe();
         let started = Instant::now();
         loop {
@@ -112,7 +112,7 @@ impl Faults {
     }
 
     /// Spends the rest of the delay inside a manifest, a byte at a time, which containerd takes for progress.
-    pub fn trickle(&self, pull: Arc<Pull>, manifest: Bytes) -> Chunks {
+    pub fn trickle(&self, pull: Arc<ProxiedPull>, manifest: Bytes) -> Chunks {
         let state = (self.clone(), pull, manifest, false);
         let chunks = stream::unfold(state, |(faults, pull, mut rest, begun)| async move {
             if rest.is_empty() {
@@ -131,7 +131,7 @@ impl Faults {
     }
 
     /// Holds a blob to the bandwidth of whichever faults are armed as each part of it goes by.
-    pub fn throttle(&self, pull: Arc<Pull>, blob: Chunks) -> Chunks {
+    pub fn throttle(&self, pull: Arc<ProxiedPull>, blob: Chunks) -> Chunks {
         let state = (self.clone(), pull, blob, Bytes::new());
         let chunks = stream::try_unfold(state, |(faults, pull, mut blob, mut rest)| async move {
             while rest.is_empty() {

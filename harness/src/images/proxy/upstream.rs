@@ -21,7 +21,7 @@ const READ: Duration = Duration::from_secs(120);
 const MAX_REDIRECTS: usize = 10;
 
 #[derive(Default)]
-pub struct Upstream {
+pub struct Registries {
     pub auth: Auth,
     /// Made on first use: loading the system's roots is slow, and fails where there are none.
     public: OnceLock<Client>,
@@ -34,7 +34,7 @@ pub struct Upstream {
 /// Values for `Authorization`, each by the only origin that may get it.
 type Credentials = HashMap<String, HeaderValue>;
 
-impl Upstream {
+impl Registries {
     pub async fn fetch(&self, method: &Method, route: &Route, headers: HeaderMap) -> Result<Response> {
         let (secure, plain) = (Url::parse(&route.url("https"))?, Url::parse(&route.url("http"))?);
         if secure.host_str() != Some("localhost") && !self.plain.lock().contains(route.name.registry()) {

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use super::timeline::Timeline;
 use crate::report::{account, text};
 use unkind_core::results::merge::{Merged, Row};
-use unkind_core::results::{AttemptResult, Sample, ScenarioResult, Verdict};
+use unkind_core::results::{AttemptResult, SampleAttempt, ScenarioResult, Verdict};
 
 /// A page with more would be too heavy to open.
 const MAX_CARDS: usize = 200;
@@ -16,12 +16,12 @@ const OUTPUT_BYTES: usize = 16_000;
 const IN_LINK: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
 /// The suite, the scenario and the fingerprint.
-type Key<'a> = (&'a str, &'a str, &'a str);
+type CardKey<'a> = (&'a str, &'a str, &'a str);
 
 pub struct Cards<'a> {
     pub shown: Vec<Card<'a>>,
     pub left_out: usize,
-    places: HashMap<Key<'a>, usize>,
+    places: HashMap<CardKey<'a>, usize>,
 }
 
 pub struct Card<'a> {
@@ -48,7 +48,7 @@ impl<'a> Cards<'a> {
         let mut places = HashMap::new();
         for (leg, scenario) in rows.iter().flat_map(|row| merged.legs.iter().zip(&row.cells)) {
             let Some(scenario) = scenario.filter(|scenario| scenario.verdict != Verdict::Skipped) else { continue };
-            for Sample { attempt, count, never } in scenario.samples() {
+            for SampleAttempt { attempt, count, never } in scenario.samples() {
                 let place = *places.entry(key(scenario, attempt)).or_insert_with(|| {
                     let verdict = match attempt.verdict {
                         Verdict::Failed if scenario.expects(attempt) => Verdict::KnownFailure,
@@ -84,7 +84,7 @@ impl<'a> Cards<'a> {
     }
 }
 
-fn key<'a>(scenario: &'a ScenarioResult, attempt: &'a AttemptResult) -> Key<'a> {
+fn key<'a>(scenario: &'a ScenarioResult, attempt: &'a AttemptResult) -> CardKey<'a> {
     (&scenario.suite, &scenario.name, attempt.fingerprint())
 }
 
@@ -95,8 +95,8 @@ fn link(evidence: &str, folder: &Path) -> Option<String> {
 }
 
 impl Card<'_> {
-    fn sample(&self) -> Sample<'_> {
-        Sample { attempt: self.attempt, count: self.count, never: self.never }
+    fn sample(&self) -> SampleAttempt<'_> {
+        SampleAttempt { attempt: self.attempt, count: self.count, never: self.never }
     }
 
     pub fn place(&self) -> String {

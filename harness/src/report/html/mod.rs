@@ -10,10 +10,10 @@ use std::path::Path;
 use askama::Template;
 
 use self::card::Cards;
-use self::tolerance::Chart;
+use self::tolerance::ToleranceChart;
 use super::findings::{self, Finding};
 use super::{account, table, text};
-use unkind_core::results::merge::{Group, Merged, Row};
+use unkind_core::results::merge::{FailureGroup, Merged, Row};
 use unkind_core::results::{ScenarioResult, Verdict, percent};
 
 /// How many causes and notes are listed.
@@ -21,14 +21,14 @@ const LISTED: usize = 50;
 
 #[derive(Template)]
 #[template(path = "report.html")]
-struct Page<'a> {
+struct HtmlPage<'a> {
     merged: &'a Merged,
     /// The legs and the seeds.
     scope: String,
     counts: Vec<(Verdict, usize)>,
     findings: Vec<Finding>,
     rows: Vec<Row<'a>>,
-    groups: Vec<Group<'a>>,
+    groups: Vec<FailureGroup<'a>>,
     cards: Cards<'a>,
     notes: Vec<(String, &'a str)>,
 }
@@ -40,7 +40,7 @@ pub fn page(merged: &Merged, folder: &Path) -> anyhow::Result<String> {
     let notes = merged.scenarios().flat_map(|scenario| {
         scenario.notes().into_iter().take(account::SHOWN).map(move |note| (account::title(scenario), note))
     });
-    let page = Page {
+    let page = HtmlPage {
         merged,
         scope: match merged.legs.len() {
             0 => "no results".into(),
@@ -57,7 +57,7 @@ pub fn page(merged: &Merged, folder: &Path) -> anyhow::Result<String> {
     Ok(text::printable(&page.render()?) + "\n")
 }
 
-impl Page<'_> {
+impl HtmlPage<'_> {
     fn headline(&self) -> String {
         let count = |wanted: [Verdict; 2]| self.merged.scenarios().filter(|one| wanted.contains(&one.verdict)).count();
         let all = self.merged.scenarios().count();
@@ -76,7 +76,7 @@ impl Page<'_> {
     }
 
     fn has_chart(&self) -> bool {
-        self.merged.scenarios().any(|scenario| Chart::of(scenario).is_some())
+        self.merged.scenarios().any(|scenario| ToleranceChart::of(scenario).is_some())
     }
 
     /// With one leg there is room for a column of words.
@@ -109,7 +109,7 @@ fn gauge(scenario: &ScenarioResult) -> String {
 }
 
 /// `in ledger / slow-lb and 1 more, on 4 legs`
-fn whereabouts(group: &Group) -> String {
+fn whereabouts(group: &FailureGroup) -> String {
     let scenarios: HashSet<_> = group.places.iter().map(|place| (place.suite, place.scenario)).collect();
     let legs: HashSet<_> = group.places.iter().map(|place| place.leg).collect();
     let first = &group.places[0];

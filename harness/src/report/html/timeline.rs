@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::length;
 use crate::report::text;
-use unkind_core::evidence::{Moment, Source};
+use unkind_core::evidence::{Moment, MomentSource};
 use unkind_core::span;
 
 const MAX_LANES: usize = 18;
@@ -88,19 +88,19 @@ impl<'a> Timeline<'a> {
 impl Lane<'_> {
     /// The moment whose words stand beside the lane: the last that is bad, unless a later state shows that it cleared.
     pub fn telling(&self) -> &Moment {
-        let telling = |moment: &&&Moment| moment.bad || moment.source == Source::State;
+        let telling = |moment: &&&Moment| moment.bad || moment.source == MomentSource::State;
         self.moments.iter().rfind(telling).unwrap_or(&self.moments[self.moments.len() - 1])
     }
 }
 
-fn kind(source: Source) -> &'static str {
+fn kind(source: MomentSource) -> &'static str {
     match source {
-        Source::Step => "step",
-        Source::Health => "health",
-        Source::Fault => "fault",
-        Source::Event | Source::State => "object",
-        Source::Api => "api",
-        Source::Pull => "pull",
-        Source::Service => "service",
+        MomentSource::Step => "step",
+        MomentSource::Health => "health",
+        MomentSource::Fault => "fault",
+        MomentSource::Event | MomentSource::State => "object",
+        MomentSource::Api => "api",
+        MomentSource::Pull => "pull",
+        MomentSource::Service => "service",
     }
 }

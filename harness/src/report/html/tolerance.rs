@@ -3,7 +3,7 @@
 use super::length;
 use unkind_core::results::{Effect, ScenarioResult};
 
-pub struct Chart {
+pub struct ToleranceChart {
     /// Where what it survives ends and what breaks it begins, as an inline style.
     pub style: String,
     /// The place and the words of each attempt that is evidence.
@@ -12,7 +12,7 @@ pub struct Chart {
     pub right: String,
 }
 
-impl Chart {
+impl ToleranceChart {
     /// `None` unless a value was varied.
     pub fn of(scenario: &ScenarioResult) -> Option<Self> {
         let tolerance = scenario.tolerance.as_ref()?;

@@ -13,13 +13,13 @@ use unkind_core::evidence::Object;
 use unkind_core::health;
 use unkind_core::journal::Observation;
 
-use super::Context;
+use super::ActionContext;
 
 const RETRY: Duration = Duration::from_millis(500);
 /// How long a budget must allow nothing with all its pods ready. Its status lags behind its pods.
 const FOR_GOOD: Duration = Duration::from_secs(5);
 
-pub(super) async fn run(context: &Context<'_>) -> Result<bool> {
+pub(super) async fn run(context: &ActionContext<'_>) -> Result<bool> {
     let (cluster, mut had_pods) = (context.cluster, false);
     for worker in cluster.nodes.iter().filter(|node| node.role.starts_with("worker")) {
         let mut pods = context.pods_on(&worker.name);
@@ -39,7 +39,7 @@ pub(super) async fn run(context: &Context<'_>) -> Result<bool> {
 }
 
 struct Drain<'a> {
-    context: &'a Context<'a>,
+    context: &'a ActionContext<'a>,
     node: Object,
     evicted: Vec<Object>,
 }

@@ -17,7 +17,7 @@ use super::shell::Ran;
 use crate::cluster::Cluster;
 
 /// What an action works with.
-struct Context<'a> {
+struct ActionContext<'a> {
     cluster: &'a Cluster,
     output: RefCell<String>,
     heard: &'a dyn Fn(&[u8]),
@@ -32,7 +32,7 @@ pub async fn run(
     heard: &dyn Fn(&[u8]),
     journal: &UnboundedSender<Observation>,
 ) -> Result<Ran> {
-    let context = Context { cluster, output: RefCell::default(), heard, journal };
+    let context = ActionContext { cluster, output: RefCell::default(), heard, journal };
     let acting = async {
         match action {
             Action::RestartWorkloads => restart_workloads::run(&context).await,
@@ -47,7 +47,7 @@ pub async fn run(
     Ok(Ran { was_interrupted: false, end, ended: Instant::now(), output: context.output.take() })
 }
 
-impl Context<'_> {
+impl ActionContext<'_> {
     fn say(&self, line: String) {
         let line = line + "\n";
         (self.heard)(line.as_bytes());

@@ -10,9 +10,9 @@ use unkind_core::evidence::Object;
 use unkind_core::health;
 use unkind_core::journal::Observation;
 
-use super::Context;
+use super::ActionContext;
 
-pub(super) async fn run(context: &Context<'_>) -> Result<bool> {
+pub(super) async fn run(context: &ActionContext<'_>) -> Result<bool> {
     let (cluster, store) = (context.cluster, context.cluster.store());
     let nodes: Vec<_> = cluster.nodes.iter().filter(|node| !context.pods_on(&node.name).is_empty()).collect();
     if nodes.is_empty() {

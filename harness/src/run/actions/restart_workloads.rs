@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::Context;
+use super::ActionContext;
 
-pub(super) async fn run(context: &Context<'_>) -> Result<bool> {
+pub(super) async fn run(context: &ActionContext<'_>) -> Result<bool> {
     let cluster = context.cluster;
     let all =
         ["Deployment", "StatefulSet", "DaemonSet"].into_iter().flat_map(|kind| cluster.store().of_kind("apps", kind));

@@ -7,8 +7,8 @@ use crate::class::Class;
 use crate::evidence::index::items;
 use crate::evidence::{Object, Problem};
 use crate::health::Warning;
-use crate::health::probe::{Answer, Probe};
-use crate::health::runs::Container;
+use crate::health::probe::{Answer, HealthProbe};
+use crate::health::runs::RunningContainer;
 use crate::health::service::{self, Backend};
 
 /// A server with no readiness probe gets this long from its start to open a port, before that port is warned of.
@@ -73,7 +73,7 @@ impl<'a> View<'a> {
         let is_refusal = |tried: &Try| tried.answer == Answer::Failed;
         let mut refusals = Vec::new();
         for backend in backends.iter().filter(|backend| (self.counts)(backend.pod)) {
-            let probe = Probe::of_backend(service, port, backend, backends.len());
+            let probe = HealthProbe::of_backend(service, port, backend, backends.len());
             let last = probe.and_then(|probe| self.ask(probe, look, is_refusal));
             refusals.extend(last.filter(|last| is_refusal(last)).map(|last| (*backend, last)));
         }
@@ -82,25 +82,25 @@ impl<'a> View<'a> {
 
     /// Whether it has only just been tried, or its liveness probe allows for a start that is not over.
     fn is_coming_up(&self, pod: &Object, refusal: &Try, look: &Look) -> bool {
-        let liveness =
-            Container::running_in(pod).filter_map(|container| self.tries.0.get(&Probe::of_liveness(container)?.key));
+        let liveness = RunningContainer::running_in(pod)
+            .filter_map(|container| self.tries.0.get(&HealthProbe::of_liveness(container)?.key));
         let latest_news = liveness.map(|tried| tried.since).fold(refusal.since, f64::max);
         refusal.at < latest_news + TO_LISTEN || look.failing_liveness.iter().any(|uid| uid == pod.uid())
     }
 
     /// Whether it started lately, and was ready at once for want of a probe.
     fn may_be_slow(&self, backend: &Backend) -> bool {
-        let declares = |container: &Container| {
+        let declares = |container: &RunningContainer| {
             items(&container.spec["ports"]).iter().any(|port| port["containerPort"] == backend.address.port())
         };
-        let mut servers: Vec<Container> = Container::running_in(backend.pod).collect();
+        let mut servers: Vec<RunningContainer> = RunningContainer::running_in(backend.pod).collect();
         if servers.iter().any(declares) {
             servers.retain(declares);
         }
-        let has_probe = |container: &Container| {
+        let has_probe = |container: &RunningContainer| {
             ["readinessProbe", "startupProbe"].iter().any(|probe| container.spec[probe].is_object())
         };
-        let is_young = |container: &Container| {
+        let is_young = |container: &RunningContainer| {
             self.objects.runs.of(*container).is_some_and(|run| self.now < run.began + SLOW_START)
         };
         self.now < self.deadline && !servers.iter().any(has_probe) && servers.iter().any(is_young)

@@ -2,9 +2,9 @@
 
 use super::{Look, TO_LISTEN, Try, View};
 use crate::evidence::Object;
-use crate::health::probe::{Answer, Obstacle, Probe};
+use crate::health::probe::{Answer, HealthProbe, Obstacle};
 use crate::health::webhook::{self, Webhook};
-use crate::health::{self, Finding};
+use crate::health::{self, HealthFinding};
 
 impl<'a> View<'a> {
     pub(super) fn webhooks(&self, configuration: &'a Object, look: &mut Look) {
@@ -21,7 +21,7 @@ impl<'a> View<'a> {
         look.problems.extend(findings.first().map(|finding| finding.problem(configuration)));
     }
 
-    fn call(&self, webhook: &Webhook<'a>, look: &mut Look) -> Option<Finding> {
+    fn call(&self, webhook: &Webhook<'a>, look: &mut Look) -> Option<HealthFinding> {
         let served = webhook.served_by(&self.objects.index);
         if served.is_some_and(|(service, port)| self.connect(service, port, look).is_refused()) {
             return Some(webhook.uncallable(Obstacle::Refused));
@@ -33,7 +33,7 @@ impl<'a> View<'a> {
             return None;
         }
         let fails = |tried: &Try| matches!(tried.answer, Answer::Uncallable(_));
-        let last = self.ask(Probe::of_webhook(&self.objects.index, webhook)?, look, fails)?;
+        let last = self.ask(HealthProbe::of_webhook(&self.objects.index, webhook)?, look, fails)?;
         let Answer::Uncallable(obstacle) = last.answer else { return None };
         // kube-proxy takes a moment to route a Service, however short `within` is.
         if last.at < last.since + TO_LISTEN {

@@ -9,7 +9,7 @@ use super::kubernetes::{self, Scaled};
 use crate::attempt::objects::Objects;
 use crate::class::Class;
 use crate::evidence::{Object, ObjectRef, Problem, owners};
-use crate::references::{self, Reference, Target};
+use crate::references::{self, Reference, ReferenceTarget};
 
 /// The most fields that one message names.
 const NAMED: usize = 5;
@@ -99,13 +99,13 @@ pub(super) fn changed_in(mut fields: Vec<String>) -> String {
     format!("was changed in {}", fields.join(", "))
 }
 
-pub(super) struct Difference {
+pub(super) struct FieldDifference {
     pub field: String,
     pub was: Value,
     pub is: Value,
 }
 
-pub(super) fn differences(was: &Object, is: &Object) -> Vec<Difference> {
+pub(super) fn differences(was: &Object, is: &Object) -> Vec<FieldDifference> {
     let mut differences = Vec::new();
     differing(&settings(was), &settings(is), "", &mut differences);
     differences
@@ -123,7 +123,7 @@ fn settings(object: &Object) -> Value {
     fields.into()
 }
 
-fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<Difference>) {
+fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<FieldDifference>) {
     match (was, is) {
         _ if was == is => {}
         (Value::Object(old), Value::Object(new)) => {
@@ -137,7 +137,7 @@ fn differing(was: &Value, is: &Value, path: &str, fields: &mut Vec<Difference>) 
                 differing(old, new, &format!("{path}[{name}]"), fields);
             }
         }
-        _ => fields.push(Difference { field: path.into(), was: was.clone(), is: is.clone() }),
+        _ => fields.push(FieldDifference { field: path.into(), was: was.clone(), is: is.clone() }),
     }
 }
 
@@ -179,7 +179,8 @@ fn outlasts_its_hook(hook: &Object, objects: &Objects) -> bool {
         return hook.group() == "apps";
     }
     let name = hook.reference();
-    let is_to_it = |reference: &Reference| matches!(&reference.target, Target::Named { object, .. } if *object == name);
+    let is_to_it =
+        |reference: &Reference| matches!(&reference.target, ReferenceTarget::Named { object, .. } if *object == name);
     let all = objects.all().map(|seen| &seen.object);
     let users: Vec<&Object> = all.filter(|user| references::of(user).iter().any(is_to_it)).collect();
     let is_passing =

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::changes::{self, BINDING, Difference};
+use super::changes::{self, BINDING, FieldDifference};
 use super::kubernetes::{self, Scaled};
 use super::{Expectations, leftovers};
 use crate::attempt::Known;
@@ -120,7 +120,7 @@ fn disturbed(
 fn changed(was: &Object, is: &Object, before: &Expectations, objects: &Objects) -> Option<String> {
     let without_digits = |value: &Value| value.to_string().replace(|letter: char| letter.is_ascii_digit(), "");
     let is_autoscaled = matches!(kubernetes::scaled(is, before.at, objects), Scaled::ByAutoscaler { .. });
-    let counts = |Difference { field, was, is }: &Difference| {
+    let counts = |FieldDifference { field, was, is }: &FieldDifference| {
         let is_a_stamp = !field.starts_with("spec.") && without_digits(was) == without_digits(is);
         let is_kubernetes =
             BINDING.iter().any(|start| field.starts_with(start)) || (is_autoscaled && field == "spec.replicas");

@@ -9,7 +9,7 @@ use crate::attempt::Known;
 use crate::attempt::check::is_ignored;
 use crate::attempt::objects::Objects;
 use crate::class::Class;
-use crate::evidence::{Moment, Object, Observed, Problem, Source};
+use crate::evidence::{Moment, MomentSource, Object, Observed, Problem};
 use crate::health::service::selects;
 use crate::journal::{Availability, Period};
 use crate::results::Downtime;
@@ -36,7 +36,8 @@ pub fn over_limit(step: &str, limit: f64, before: &Expectations, known: &mut Kno
         // Rounded, since each is a sum of twentieths.
         let seconds = (outages.iter().map(Period::seconds).sum::<f64>() * 1e3).round().abs() / 1e3;
 
-        let moment = |period: &Period, text| Moment::new(period.from, Source::Service, &name, text).until(period.until);
+        let moment =
+            |period: &Period, text| Moment::new(period.from, MomentSource::Service, &name, text).until(period.until);
         known.moments.push(moment(&probed, "probed"));
         known.moments.extend(outages.iter().map(|outage| moment(outage, "did not answer").bad_if(true)));
         known.downtime.push(Downtime { step: step.into(), service: name.path(), seconds, limit });

@@ -7,7 +7,7 @@
 mod tests;
 
 use crate::key::Unit;
-use crate::results::{Effect, Outcome, Purpose};
+use crate::results::{BisectOutcome, Effect, Purpose};
 
 pub const MOST_ATTEMPTS: usize = 40;
 /// Hints are followed only this early in a search, so that no series of bad ones can hold it up.
@@ -16,7 +16,7 @@ const HINTED_ATTEMPTS: usize = 7;
 const AGREEING: usize = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Sample {
+pub struct BracketSample {
     pub value: f64,
     pub purpose: Purpose,
     pub effect: Effect,
@@ -37,7 +37,7 @@ pub struct Bracket {
     pub required: Option<f64>,
     /// Also look once on each side of the edge, which is the only way to see that there is a second.
     pub looks_aside: bool,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<BracketSample>,
 }
 
 impl Bracket {
@@ -95,14 +95,14 @@ impl Bracket {
         self.samples.iter().any(|sample| sample.fell_short)
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> BisectOutcome {
         match (self.survives(), self.breaks()) {
-            _ if self.wavering().is_some() => Outcome::Noisy,
-            _ if self.survived_beyond().is_some() => Outcome::NotMonotonic,
-            (Some(survives), Some(breaks)) if self.are_close(survives, breaks) => Outcome::Found,
-            (Some(survives), None) if survives == self.harsh || self.fell_short() => Outcome::NothingBreaks,
-            (None, Some(breaks)) if breaks == self.mild => Outcome::EverythingBreaks,
-            _ => Outcome::Inconclusive,
+            _ if self.wavering().is_some() => BisectOutcome::Noisy,
+            _ if self.survived_beyond().is_some() => BisectOutcome::NotMonotonic,
+            (Some(survives), Some(breaks)) if self.are_close(survives, breaks) => BisectOutcome::Found,
+            (Some(survives), None) if survives == self.harsh || self.fell_short() => BisectOutcome::NothingBreaks,
+            (None, Some(breaks)) if breaks == self.mild => BisectOutcome::EverythingBreaks,
+            _ => BisectOutcome::Inconclusive,
         }
     }
 
@@ -120,7 +120,7 @@ impl Bracket {
         self.survives().is_some_and(|survives| !self.is_milder(survives, value)).then_some(true)
     }
 
-    pub fn at(&self, value: f64) -> impl Iterator<Item = &Sample> {
+    pub fn at(&self, value: f64) -> impl Iterator<Item = &BracketSample> {
         self.samples.iter().filter(move |sample| sample.value == value)
     }
 
@@ -212,6 +212,6 @@ impl Bracket {
     }
 }
 
-fn is_evidence(sample: &Sample) -> bool {
+fn is_evidence(sample: &BracketSample) -> bool {
     matches!(sample.effect, Effect::Survived | Effect::Broke)
 }

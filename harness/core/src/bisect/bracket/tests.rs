@@ -9,7 +9,7 @@ fn search(mut bracket: Bracket, mut install: impl FnMut(f64) -> (Effect, Option<
     while let Some((value, purpose)) = bracket.next() {
         assert!((bracket.mild.min(bracket.harsh)..=bracket.mild.max(bracket.harsh)).contains(&value), "{value}");
         let (effect, hint) = install(value);
-        bracket.samples.push(Sample {
+        bracket.samples.push(BracketSample {
             value,
             purpose,
             effect,
@@ -30,7 +30,7 @@ fn searched(bracket: &Bracket) -> usize {
 
 #[track_caller]
 fn assert_brackets(bracket: &Bracket, edge: f64) {
-    assert_eq!(bracket.outcome(), Outcome::Found, "{bracket:?}");
+    assert_eq!(bracket.outcome(), BisectOutcome::Found, "{bracket:?}");
     let (survives, breaks) = (bracket.survives().unwrap(), bracket.breaks().unwrap());
     assert!(survives <= edge && edge < breaks && breaks - survives <= 2.0, "{edge}: {bracket:?}");
     assert!(bracket.is_confirmed());
@@ -67,7 +67,7 @@ fn less_bandwidth_and_less_cpu_are_harsher() {
         for (unit, low, high) in [(Unit::BytesPerSecond, 1e3, 1e9), (Unit::Cpus, 0.01, 4.0)] {
             let edge = low * f64::powf(high / low, 0.01 + 0.98 * dice.f64());
             let bracket = search(Bracket::new(unit, low, high), |value| (broke_if(value < edge), None));
-            assert_eq!(bracket.outcome(), Outcome::Found, "{bracket:?}");
+            assert_eq!(bracket.outcome(), BisectOutcome::Found, "{bracket:?}");
             assert!(bracket.breaks().unwrap() < edge && edge <= bracket.survives().unwrap());
             assert!(searched(&bracket) <= 12, "{bracket:?}");
         }
@@ -77,9 +77,12 @@ fn less_bandwidth_and_less_cpu_are_harsher() {
 #[test]
 fn a_range_with_no_edge_says_on_which_side_it_lies() {
     let sturdy = search(five_minutes(), |_| (Effect::Survived, None));
-    assert_eq!((sturdy.outcome(), sturdy.survives(), sturdy.breaks()), (Outcome::NothingBreaks, Some(300.0), None));
+    assert_eq!(
+        (sturdy.outcome(), sturdy.survives(), sturdy.breaks()),
+        (BisectOutcome::NothingBreaks, Some(300.0), None)
+    );
     let frail = search(five_minutes(), |_| (Effect::Broke, None));
-    assert_eq!((frail.outcome(), frail.survives(), frail.breaks()), (Outcome::EverythingBreaks, None, Some(0.0)));
+    assert_eq!((frail.outcome(), frail.survives(), frail.breaks()), (BisectOutcome::EverythingBreaks, None, Some(0.0)));
     assert!(sturdy.is_confirmed() && frail.is_confirmed());
 }
 
@@ -90,14 +93,14 @@ fn an_end_that_does_not_repeat_is_noise_and_is_never_reported_as_survived() {
         visits += usize::from(value == 9.0);
         (broke_if(value > 10.0 || (value == 9.0 && visits == 2)), Some(10.2))
     });
-    assert_eq!((bracket.outcome(), bracket.survives(), bracket.breaks()), (Outcome::Noisy, Some(7.0), Some(9.0)));
+    assert_eq!((bracket.outcome(), bracket.survives(), bracket.breaks()), (BisectOutcome::Noisy, Some(7.0), Some(9.0)));
     assert!(!bracket.is_confirmed());
 }
 
 #[test]
 fn a_window_of_failure_is_not_monotonic() {
     let bracket = search(five_minutes(), |value| (broke_if((100.0..200.0).contains(&value)), None));
-    assert_eq!((bracket.outcome(), bracket.survived_beyond()), (Outcome::NotMonotonic, Some(300.0)));
+    assert_eq!((bracket.outcome(), bracket.survived_beyond()), (BisectOutcome::NotMonotonic, Some(300.0)));
     assert_eq!(bracket.meets(240.0), Some(false));
 }
 
@@ -105,7 +108,7 @@ fn a_window_of_failure_is_not_monotonic() {
 fn a_miss_or_an_error_is_no_evidence() {
     for effect in [Effect::NotHit, Effect::Error] {
         let never = search(five_minutes(), |_| (effect, None));
-        assert_eq!((never.outcome(), never.samples.len(), never.meets(1.0)), (Outcome::Inconclusive, 2, None));
+        assert_eq!((never.outcome(), never.samples.len(), never.meets(1.0)), (BisectOutcome::Inconclusive, 2, None));
 
         let mut count = 0;
         let every_other = search(five_minutes(), |value| {
@@ -116,7 +119,7 @@ fn a_miss_or_an_error_is_no_evidence() {
     }
     let unhit = |cpus| (if cpus < 1.0 { Effect::Broke } else { Effect::NotHit }, None);
     let bracket = search(Bracket::new(Unit::Cpus, 0.1, 4.0), unhit);
-    assert_eq!((bracket.outcome(), bracket.survives()), (Outcome::Inconclusive, None));
+    assert_eq!((bracket.outcome(), bracket.survives()), (BisectOutcome::Inconclusive, None));
     assert!(bracket.breaks().unwrap() >= 0.95);
 }
 

@@ -2,7 +2,7 @@
 
 use super::cause::Cause;
 use crate::facts::RootError::*;
-use crate::facts::{Name, Operation};
+use crate::facts::{FailedOperation, Name};
 
 pub fn port_taken(cause: Cause) -> Option<String> {
     let port = cause.the("port", Name::Port);
@@ -105,7 +105,7 @@ pub fn resources(cause: Cause) -> Option<String> {
 }
 
 pub fn probe(cause: Cause) -> Option<String> {
-    let restarts = cause.fact.operation == Some(Operation::ProbeLiveness);
+    let restarts = cause.fact.operation == Some(FailedOperation::ProbeLiveness);
     let if_slow = if restarts { "give it a startupProbe with room to spare" } else { "allow it more time" };
     Some(match cause.fact.root {
         Refused => format!(

@@ -2,7 +2,7 @@
 
 use super::cause::Cause;
 use crate::facts::RootError::*;
-use crate::facts::{Name, Operation, Peer};
+use crate::facts::{FailedOperation, Name, Peer};
 
 pub fn api_server(cause: Cause) -> Option<String> {
     matches!(cause.fact.root, Refused | TimedOut).then(|| {
@@ -108,7 +108,7 @@ pub fn lookup(cause: Cause) -> Option<String> {
 }
 
 pub fn load_balancer(cause: Cause) -> Option<String> {
-    (cause.fact.operation == Some(Operation::ProvideLoadBalancer)).then(|| {
+    (cause.fact.operation == Some(FailedOperation::ProvideLoadBalancer)).then(|| {
         "mend what the load balancer's controller reports, such as a quota, a subnet or an empty address pool: it tried to give an address, and could not.".into()
     })
 }

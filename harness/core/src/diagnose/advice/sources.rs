@@ -2,11 +2,11 @@
 
 use super::cause::Cause;
 use crate::facts::RootError::*;
-use crate::facts::{Name, Operation};
+use crate::facts::{FailedOperation, Name};
 
 pub fn chart(cause: Cause) -> Option<String> {
     let server = cause.name(Name::Server).unwrap_or("the repository");
-    let is_git = cause.fact.operation == Some(Operation::FetchSource);
+    let is_git = cause.fact.operation == Some(FailedOperation::FetchSource);
     Some(match cause.fact.root {
         DependenciesMissing => {
             "run `helm dependency build` on the chart before you install it, and check that .helmignore leaves charts/ alone.".into()

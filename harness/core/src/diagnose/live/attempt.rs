@@ -2,20 +2,20 @@
 
 use std::collections::HashMap;
 
-use super::reader::Reader;
+use super::reader::TextReader;
 use super::requests;
 use super::tracked::Tracked;
 use crate::diagnose::DeadlineOwner;
 use crate::evidence::owners;
 use crate::evidence::{ApiClient, Caller, ClusterEvent, Evidence, Failure, Object, ObjectRef, StepEnd, StepRecord};
-use crate::facts::{Reading, RootError, Source};
+use crate::facts::{Reading, RootError, TextSource};
 
 /// An object deleted this many seconds before its step ended was deleted because the step had failed.
 const CLEAN_UP: f64 = 5.0;
 
 pub struct FailedAttempt<'a> {
     pub evidence: &'a Evidence,
-    pub reader: &'a Reader<'a>,
+    pub reader: &'a TextReader<'a>,
     /// Of the step that failed, or else of `healthy.run`.
     pub output: Reading,
     pub objects: Vec<Tracked<'a>>,
@@ -29,16 +29,16 @@ pub struct FailedAttempt<'a> {
 }
 
 impl<'a> FailedAttempt<'a> {
-    pub fn new(evidence: &'a Evidence, reader: &'a Reader<'a>) -> Self {
+    pub fn new(evidence: &'a Evidence, reader: &'a TextReader<'a>) -> Self {
         let mut events: HashMap<&str, Vec<&ClusterEvent>> = HashMap::new();
         for event in &evidence.events {
             events.entry(&event.object_uid).or_default().push(event);
         }
         let step = evidence.steps.last().filter(|_| evidence.failure == Some(Failure::Step));
         let output = match (step, &evidence.failure) {
-            (Some(step), _) => reader.read(Source::Step { command: &step.command }, &step.output),
+            (Some(step), _) => reader.read(TextSource::Step { command: &step.command }, &step.output),
             (None, Some(Failure::Unhealthy { output: Some(output), .. })) => {
-                reader.read(Source::Step { command: "" }, output)
+                reader.read(TextSource::Step { command: "" }, output)
             }
             _ => Reading::default(),
         };

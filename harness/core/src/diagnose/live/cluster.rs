@@ -1,20 +1,20 @@
 //! The diagnosis of a cluster that could not be made, or was lost.
 
 use super::candidate::untimed;
-use super::reader::Reader;
+use super::reader::TextReader;
 use crate::diagnose::advice::cluster_setup;
 use crate::diagnose::fingerprint::fingerprint;
 use crate::diagnose::summary::sentence;
 use crate::diagnose::{Class, Diagnosis};
 use crate::evidence::Evidence;
-use crate::facts::{Reading, Source, Support};
+use crate::facts::{Reading, Support, TextSource};
 
-pub fn failed(evidence: &Evidence, reader: &Reader, message: &str) -> Diagnosis {
+pub fn failed(evidence: &Evidence, reader: &TextReader, message: &str) -> Diagnosis {
     let (class, entry) = (Class::ClusterSetup, Class::ClusterSetup.entry());
-    let told = reader.read(Source::Node, message);
+    let told = reader.read(TextSource::Node, message);
     let reason = known_reason(&told).or_else(|| {
         evidence.node_logs.iter().find_map(|log| {
-            let (line, advice) = known_reason(&reader.read(Source::Node, &log.text))?;
+            let (line, advice) = known_reason(&reader.read(TextSource::Node, &log.text))?;
             Some((format!("{}: {line}", log.node), advice))
         })
     });

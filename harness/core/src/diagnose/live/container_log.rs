@@ -9,7 +9,7 @@ use crate::class::ShownBy;
 use crate::diagnose::summary::sentence;
 use crate::diagnose::{Class, Fact};
 use crate::evidence::Caller;
-use crate::facts::{ErrorFact, Operation, Reading, Source, Support};
+use crate::facts::{ErrorFact, FailedOperation, Reading, Support, TextSource};
 
 const NODES_RESOLVER: &str = "for names in the cluster, set dnsPolicy: ClusterFirstWithHostNet on a hostNetwork pod, and ClusterFirst on any other.";
 
@@ -84,7 +84,10 @@ impl<'a> FailedAttempt<'a> {
         let container = pod.object.containers().find(|container| container["name"] == status["name"]);
         let read_only_root =
             container.is_some_and(|container| container["securityContext"]["readOnlyRootFilesystem"] == true);
-        Some((self.reader.read(Source::Container { read_only_root }, &run.text), !running || run.restart < restarts))
+        Some((
+            self.reader.read(TextSource::Container { read_only_root }, &run.text),
+            !running || run.restart < restarts,
+        ))
     }
 }
 
@@ -95,7 +98,7 @@ fn can_show(pod: &Tracked, fact: ErrorFact) -> bool {
         // In a pod's own network nothing of the node's can be in the way.
         Class::HostPortConflict => pod.object["spec"]["hostNetwork"] == true,
         // What a program cannot parse is more likely its own configuration than a manifest.
-        Class::InvalidManifest => fact.operation != Some(Operation::Render),
+        Class::InvalidManifest => fact.operation != Some(FailedOperation::Render),
         class => class.entry().shown_by != ShownBy::Objects,
     }
 }

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::candidate::{Candidate, fact};
-use super::reader::Reader;
+use super::reader::TextReader;
 use super::tracked::Tracked;
 use crate::evidence::ClusterEvent;
-use crate::facts::Operation;
+use crate::facts::FailedOperation;
 
 /// Events that show that the warnings before them have passed.
 const PROGRESS: &[&str] =
@@ -15,7 +15,7 @@ const PROGRESS: &[&str] =
 const JUDGED_ELSEWHERE: &[&str] = &["FailedScheduling", "Unhealthy", "ProbeWarning", "BackOff"];
 
 /// The causes that they give.
-pub fn candidates(reader: &Reader, tracked: &Tracked) -> Vec<Candidate> {
+pub fn candidates(reader: &TextReader, tracked: &Tracked) -> Vec<Candidate> {
     let is_bad = |condition: &&Value| {
         let kind = condition["type"].as_str().unwrap_or_default();
         let bad_when_true = ["Fail", "Degraded", "Stalled", "Error", "Pressure"].iter().any(|word| kind.contains(word));
@@ -50,7 +50,7 @@ fn without_preemption(message: &str) -> &str {
 }
 
 /// The latest warning of each reason, unless the object has made progress since.
-fn standing_warnings<'s>(reader: &'s Reader, tracked: &'s Tracked) -> impl Iterator<Item = &'s ClusterEvent> {
+fn standing_warnings<'s>(reader: &'s TextReader, tracked: &'s Tracked) -> impl Iterator<Item = &'s ClusterEvent> {
     let statuses = || tracked.object.container_statuses();
     let cannot_pull = statuses().any(|s| s["state"]["waiting"]["reason"].as_str().is_some_and(|r| r.contains("Image")));
     let has_run = statuses().any(|status| !status["containerID"].is_null());
@@ -65,7 +65,7 @@ fn standing_warnings<'s>(reader: &'s Reader, tracked: &'s Tracked) -> impl Itera
             tracked.events.iter().any(|e| e.last_at > event.last_at && PROGRESS.contains(&e.reason.as_str()));
         let about_a_pull = reader
             .message(&event.reason, &event.message)
-            .is_some_and(|error| error.fact.operation == Some(Operation::PullImage))
+            .is_some_and(|error| error.fact.operation == Some(FailedOperation::PullImage))
             && event.reason == "Failed";
         is_latest && if about_a_pull { cannot_pull } else { !progressed && (!has_run || event.reason == "Failed") }
     })

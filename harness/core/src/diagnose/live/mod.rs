@@ -42,7 +42,7 @@ use attempt::FailedAttempt;
 use candidate::{Candidate, Tied, deepest, fact, untimed};
 use dependencies::Suspect;
 use failed_step::FailedStep;
-use reader::Reader;
+use reader::TextReader;
 
 use super::fingerprint::fingerprint;
 use super::{Class, Deadline, DeadlineOwner, Diagnosis, Fact, MOST_INDEPENDENT, OtherFailure, symptoms};
@@ -52,17 +52,17 @@ use crate::{health, span};
 
 /// Names the deepest cause that the evidence ties to what failed.
 pub fn diagnose(evidence: &Evidence) -> Diagnosis {
-    diagnose_with(evidence, &Reader::of(evidence))
+    diagnose_with(evidence, &TextReader::of(evidence))
 }
 
 /// What to store as [`Evidence::readings`] of the masked evidence, so that it gets the class that `unmasked` gets.
 pub fn readings_before_masking(unmasked: &Evidence, mask: &Mask) -> Readings {
-    let reader = Reader::before_masking(unmasked, mask);
+    let reader = TextReader::before_masking(unmasked, mask);
     diagnose_with(unmasked, &reader);
     reader.into_kept()
 }
 
-fn diagnose_with(evidence: &Evidence, reader: &Reader) -> Diagnosis {
+fn diagnose_with(evidence: &Evidence, reader: &TextReader) -> Diagnosis {
     match &evidence.failure {
         None => Diagnosis::new(Class::Unknown, Support::Hint, "The attempt did not fail.".into()),
         Some(Failure::Image { image, message }) => {

@@ -3,15 +3,15 @@
 use std::cell::RefCell;
 
 use crate::evidence::{ApiRequest, Evidence, Mask};
-use crate::facts::{LoggedError, Reading, Readings, Source};
+use crate::facts::{LoggedError, Reading, Readings, TextSource};
 
-pub struct Reader<'a> {
+pub struct TextReader<'a> {
     stored: &'a Readings,
     /// The mask that the evidence is about to get, and the facts that it would destroy.
     masking: Option<(&'a Mask, RefCell<Readings>)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TextReader<'a> {
     pub fn of(evidence: &'a Evidence) -> Self {
         Self { stored: &evidence.readings, masking: None }
     }
@@ -24,7 +24,7 @@ impl<'a> Reader<'a> {
         self.masking.map(|(_, kept)| kept.into_inner()).unwrap_or_default()
     }
 
-    pub fn read(&self, source: Source, text: &str) -> Reading {
+    pub fn read(&self, source: TextSource, text: &str) -> Reading {
         if let Some((mask, kept)) = &self.masking {
             kept.borrow_mut().keep(source, text, &mask.text(text));
         }
@@ -33,10 +33,10 @@ impl<'a> Reader<'a> {
 
     /// Of an event, a condition or a container's state.
     pub fn message(&self, reason: &str, message: &str) -> Option<LoggedError> {
-        self.read(Source::Status { reason }, message).deciding
+        self.read(TextSource::Status { reason }, message).deciding
     }
 
     pub fn refusal(&self, request: &ApiRequest) -> Option<LoggedError> {
-        self.read(Source::Refusal { code: request.status? }, &request.refusal.as_ref()?.message).deciding
+        self.read(TextSource::Refusal { code: request.status? }, &request.refusal.as_ref()?.message).deciding
     }
 }

@@ -6,12 +6,12 @@ use super::slow_pull::slow_pull;
 use super::tracked::{Tracked, words};
 use crate::diagnose::{Class, Fact};
 use crate::evidence::ClusterEvent;
-use crate::facts::{Operation, RootError};
+use crate::facts::{FailedOperation, RootError};
 use crate::{health, span};
 
-type Check = fn(&FailedAttempt, &Tracked) -> Option<Candidate>;
+type StatusRule = fn(&FailedAttempt, &Tracked) -> Option<Candidate>;
 
-pub const CHECKS: &[Check] =
+pub const CHECKS: &[StatusRule] =
     &[no_address, slow_pull, unbound_claim, out_of_memory, crashing, failing_probe, ended_in_failure, not_ready];
 
 fn no_address(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
@@ -59,7 +59,7 @@ fn out_of_memory(_: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
 fn killed_by_probe<'a>(attempt: &FailedAttempt, tracked: &Tracked<'a>) -> Option<&'a ClusterEvent> {
     tracked.events("Killing").rfind(|event| {
         let error = attempt.reader.message(&event.reason, &event.message);
-        error.is_some_and(|error| error.fact.operation == Some(Operation::ProbeLiveness))
+        error.is_some_and(|error| error.fact.operation == Some(FailedOperation::ProbeLiveness))
     })
 }
 

@@ -5,20 +5,20 @@ use std::collections::BTreeMap;
 use base64::Engine;
 use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 
-use super::place::{DISTINCT, Place};
+use super::place::{DISTINCT, SecretPlace};
 
 /// A line of a longer value is masked by itself from this length, as output is often indented or prefixed.
 const SHORTEST_LINE: usize = 24;
 
 /// Percent-encoding and backslashes have too many dialects to list, so [`Unescaped`] undoes them in the text instead.
-pub fn of(value: &[u8], place: Place) -> BTreeMap<String, Place> {
+pub fn of(value: &[u8], place: SecretPlace) -> BTreeMap<String, SecretPlace> {
     // Inside a longer base64 text, as in basic authentication, a value may begin at any of three offsets.
     let inside = (0..3).map(|offset| {
         let encoded = BASE64_STANDARD_NO_PAD.encode([&[0; 2][..offset], value].concat());
         encoded[(offset * 8).div_ceil(6)..(offset + value.len()) * 8 / 6].to_owned()
     });
     let encoded = inside.filter(|part| part.len() >= DISTINCT).chain([BASE64_STANDARD.encode(value)]);
-    let place_of = |encoded: &str| if encoded.len() >= DISTINCT { Place::Anywhere } else { Place::AsWord };
+    let place_of = |encoded: &str| if encoded.len() >= DISTINCT { SecretPlace::Anywhere } else { SecretPlace::AsWord };
     let mut forms: BTreeMap<_, _> = encoded.map(|encoded| (encoded.clone(), place_of(&encoded))).collect();
 
     let text = String::from_utf8_lossy(value);

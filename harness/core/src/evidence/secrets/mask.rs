@@ -9,7 +9,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::Regex;
 
 use super::forms::{self, Escape, Unescaped};
-use super::place::Place;
+use super::place::SecretPlace;
 use super::urls::{self, MASKED};
 
 /// A long form is looked for by this much of its start, which keeps the automaton small and finds one cut short.
@@ -37,39 +37,39 @@ pub(super) fn is_helm_release(value: &[u8]) -> bool {
 /// The secrets as they were known at one moment. Cheap to clone.
 #[derive(Clone, Default)]
 pub struct Mask {
-    known: Option<Arc<Known>>,
+    known: Option<Arc<KnownSecrets>>,
     names: Arc<HashSet<String>>,
 }
 
-pub(super) struct Known {
+pub(super) struct KnownSecrets {
     anchors: AhoCorasick,
-    forms: Vec<Form>,
+    forms: Vec<SecretForm>,
 }
 
 /// One way in which a secret may be printed.
 #[derive(Clone)]
-pub(super) struct Form {
+pub(super) struct SecretForm {
     pub text: Arc<str>,
     pub number: usize,
-    pub place: Place,
+    pub place: SecretPlace,
 }
 
 /// Where a secret stands in a text, and its number if it has one.
-type Span = (Range<usize>, Option<usize>);
+type SecretSpan = (Range<usize>, Option<usize>);
 
-impl Known {
-    pub(super) fn new(forms: Vec<Form>) -> Self {
+impl KnownSecrets {
+    pub(super) fn new(forms: Vec<SecretForm>) -> Self {
         let anchors = forms.iter().map(|form| &form.text.as_bytes()[..form.text.len().min(ANCHOR)]);
         let anchors = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(anchors);
         Self { anchors: anchors.expect("they are far fewer than its limit"), forms }
     }
 
-    fn find(&self, text: &[u8], escaped: usize) -> Vec<Span> {
-        let mut spans: Vec<Span> = Vec::new();
+    fn find(&self, text: &[u8], escaped: usize) -> Vec<SecretSpan> {
+        let mut spans: Vec<SecretSpan> = Vec::new();
         // How far each form has been followed. One that repeats itself would be followed again from each byte.
         let mut reached = HashMap::new();
         for found in self.anchors.find_overlapping_iter(text) {
-            let Form { text: form, number, place } = &self.forms[found.pattern()];
+            let SecretForm { text: form, number, place } = &self.forms[found.pattern()];
             let end = reached.entry(found.pattern()).or_insert(0);
             if found.end() > *end {
                 *end = found.start() + form.bytes().zip(&text[found.start()..]).take_while(|(a, b)| a == *b).count();
@@ -90,14 +90,14 @@ impl Known {
 }
 
 impl Mask {
-    pub(super) fn new(known: Arc<Known>, names: Arc<HashSet<String>>) -> Self {
+    pub(super) fn new(known: Arc<KnownSecrets>, names: Arc<HashSet<String>>) -> Self {
         Self { known: Some(known).filter(|known| !known.forms.is_empty()), names }
     }
 
     pub fn text(&self, text: &str) -> String {
         let mut spans = self.known.as_ref().map(|known| known.find(text.as_bytes(), 0)).unwrap_or_default();
         spans.retain(|(span, _)| {
-            !self.is_in_a_name(text.as_bytes(), span) || Place::AsCredential.admits(text.as_bytes(), span)
+            !self.is_in_a_name(text.as_bytes(), span) || SecretPlace::AsCredential.admits(text.as_bytes(), span)
         });
         spans.extend(urls::spans(text).into_iter().map(|span| (span, None)));
         spans.extend(CREDENTIAL.find_iter(text.as_bytes()).map(|found| (found.range(), None)));

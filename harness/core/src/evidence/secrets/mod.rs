@@ -20,9 +20,9 @@ use serde_json::Value;
 
 use super::Object;
 pub use mask::Mask;
-use mask::{Form, Known};
+use mask::{KnownSecrets, SecretForm};
 pub use names::looks_secret;
-use place::{Place, Source};
+use place::{SecretPlace, SecretSource};
 use urls::url_passwords;
 pub use urls::{spans as url_password_spans, without_url_passwords};
 
@@ -30,10 +30,10 @@ pub use urls::{spans as url_password_spans, without_url_passwords};
 #[derive(Default)]
 pub struct Secrets {
     /// The number of each, and the widest place in which it is masked.
-    values: HashMap<Vec<u8>, (usize, Place)>,
-    forms: Vec<Form>,
+    values: HashMap<Vec<u8>, (usize, SecretPlace)>,
+    forms: Vec<SecretForm>,
     /// Built when first asked for, after each new secret.
-    known: Option<Arc<Known>>,
+    known: Option<Arc<KnownSecrets>>,
     names: Arc<HashSet<String>>,
 }
 
@@ -50,7 +50,7 @@ impl Secrets {
         if object.is("", "Secret") && object["type"] != "helm.sh/release.v1" {
             for (key, encoded) in object["data"].as_object().into_iter().flatten() {
                 if let Some(value) = encoded.as_str().and_then(|encoded| BASE64_STANDARD.decode(encoded).ok()) {
-                    self.learn_value(&value, Source::of_secrets_key(key));
+                    self.learn_value(&value, SecretSource::of_secrets_key(key));
                 }
             }
         } else if object.kind() != "CustomResourceDefinition" {
@@ -62,9 +62,9 @@ impl Secrets {
     pub fn learn_variables<'a>(&mut self, variables: impl IntoIterator<Item = (&'a str, &'a str)>, listed: &[String]) {
         for (name, value) in variables {
             if listed.iter().any(|listed| listed == name) {
-                self.learn_value(value.as_bytes(), Source::Listed);
+                self.learn_value(value.as_bytes(), SecretSource::Listed);
             } else if looks_secret(name) {
-                self.learn_value(value.as_bytes(), Source::of_setting(name));
+                self.learn_value(value.as_bytes(), SecretSource::of_setting(name));
             } else {
                 self.learn_urls(value);
             }
@@ -74,7 +74,7 @@ impl Secrets {
     /// Takes note of the values in a request to write a Secret, which the API server may refuse and so never show.
     pub fn learn_request(&mut self, body: &[u8]) {
         for (key, value) in request::data(body).iter().filter(|(_, value)| !mask::is_helm_release(value)) {
-            self.learn_value(value, Source::of_secrets_key(key));
+            self.learn_value(value, SecretSource::of_secrets_key(key));
         }
     }
 
@@ -88,10 +88,10 @@ impl Secrets {
     }
 
     fn learn_urls(&mut self, text: &str) {
-        url_passwords(text).for_each(|password| self.add(password.as_bytes(), Source::Url));
+        url_passwords(text).for_each(|password| self.add(password.as_bytes(), SecretSource::Url));
     }
 
-    fn learn_value(&mut self, value: &[u8], source: Source) {
+    fn learn_value(&mut self, value: &[u8], source: SecretSource) {
         let is_new = !self.values.contains_key(value);
         self.add(value, source);
         if is_new {
@@ -101,8 +101,8 @@ impl Secrets {
         }
     }
 
-    fn add(&mut self, value: &[u8], source: Source) {
-        let Some(place) = Place::of(value, source) else { return };
+    fn add(&mut self, value: &[u8], source: SecretSource) {
+        let Some(place) = SecretPlace::of(value, source) else { return };
         let number = match self.values.get(value) {
             Some((_, widest)) if *widest >= place => return,
             Some((number, _)) => *number,
@@ -110,12 +110,12 @@ impl Secrets {
         };
         self.values.insert(value.into(), (number, place));
         let forms = forms::of(value, place).into_iter();
-        self.forms.extend(forms.map(|(text, place)| Form { text: text.into(), number, place }));
+        self.forms.extend(forms.map(|(text, place)| SecretForm { text: text.into(), number, place }));
         self.known = None;
     }
 
     pub fn mask(&mut self) -> Mask {
-        let known = self.known.get_or_insert_with(|| Arc::new(Known::new(self.forms.clone())));
+        let known = self.known.get_or_insert_with(|| Arc::new(KnownSecrets::new(self.forms.clone())));
         Mask::new(known.clone(), self.names.clone())
     }
 }

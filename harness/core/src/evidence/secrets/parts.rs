@@ -5,13 +5,13 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
 use super::names::looks_secret;
-use super::place::Source;
+use super::place::SecretSource;
 use super::urls::url_passwords;
 
-type Part = (String, Source);
+type SecretPart = (String, SecretSource);
 
-pub fn of(text: &str) -> Vec<Part> {
-    let mut parts: Vec<Part> = url_passwords(text).map(|password| (password, Source::Password)).collect();
+pub fn of(text: &str) -> Vec<SecretPart> {
+    let mut parts: Vec<SecretPart> = url_passwords(text).map(|password| (password, SecretSource::Password)).collect();
     match serde_json::from_str(text) {
         Ok(json @ Value::Object(_)) => of_json(&json, &mut parts),
         _ => parts.extend(text.lines().filter_map(setting)),
@@ -19,14 +19,14 @@ pub fn of(text: &str) -> Vec<Part> {
     parts
 }
 
-fn of_json(json: &Value, parts: &mut Vec<Part>) {
+fn of_json(json: &Value, parts: &mut Vec<SecretPart>) {
     for item in json.as_array().into_iter().flatten() {
         of_json(item, parts);
     }
     for (name, value) in json.as_object().into_iter().flatten() {
         match value.as_str() {
             Some(text) if looks_secret(name) || name == "username" => {
-                parts.push((text.into(), Source::of_setting(name)))
+                parts.push((text.into(), SecretSource::of_setting(name)))
             }
             Some(_) => {}
             None => of_json(value, parts),
@@ -35,13 +35,13 @@ fn of_json(json: &Value, parts: &mut Vec<Part>) {
     // A `.dockerconfigjson` may have its login only here, as `user:password` in base64.
     let login = json["auth"].as_str().and_then(|auth| String::from_utf8(BASE64_STANDARD.decode(auth).ok()?).ok());
     if let Some((user, password)) = login.as_deref().and_then(|login| login.split_once(':')) {
-        parts.extend([(user.into(), Source::Companion), (password.into(), Source::Password)]);
+        parts.extend([(user.into(), SecretSource::Companion), (password.into(), SecretSource::Password)]);
     }
 }
 
 /// The value in `password: x` or `API_TOKEN="x"`.
-fn setting(line: &str) -> Option<Part> {
+fn setting(line: &str) -> Option<SecretPart> {
     let (name, value) = line.split_once([':', '='])?;
     let (name, value) = (name.trim(), value.trim().trim_matches(['"', '\'']));
-    (looks_secret(name) && !value.contains(' ')).then(|| (value.into(), Source::of_setting(name)))
+    (looks_secret(name) && !value.contains(' ')).then(|| (value.into(), SecretSource::of_setting(name)))
 }

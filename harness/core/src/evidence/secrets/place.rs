@@ -23,7 +23,7 @@ const NO_SECRETS: [&str; 8] = ["true", "false", "yes", "off", "none", "null", "n
 
 /// What is known of a value besides its text.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Source {
+pub enum SecretSource {
     /// The suite lists its variable under `secrets`.
     Listed,
     /// Its name calls it a password, a token or the like.
@@ -38,14 +38,14 @@ pub enum Source {
 
 /// From the narrowest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Place {
+pub enum SecretPlace {
     /// After `password=` or the like.
     AsCredential,
     AsWord,
     Anywhere,
 }
 
-impl Source {
+impl SecretSource {
     /// For a variable or a setting whose name looks secret.
     pub fn of_setting(name: &str) -> Self {
         if names::ends_in_secret(name) { Self::Password } else { Self::Companion }
@@ -60,23 +60,23 @@ impl Source {
     }
 }
 
-impl Place {
+impl SecretPlace {
     /// `None` for a value that is not masked in text.
-    pub fn of(value: &[u8], source: Source) -> Option<Self> {
+    pub fn of(value: &[u8], source: SecretSource) -> Option<Self> {
         let word = value.trim_ascii().to_ascii_lowercase();
         let is_common = COMMON_WORDS.split(' ').any(|common| common.as_bytes() == word);
         let is_number = word.iter().all(|byte| byte.is_ascii_digit() || *byte == b'.');
         match (source, word.len()) {
             (_, 0) => None,
-            (Source::Listed, 4..) => Some(Self::Anywhere),
-            (Source::Listed, _) => Some(Self::AsWord),
-            (Source::Url, _) if is_common => Some(Self::AsCredential),
+            (SecretSource::Listed, 4..) => Some(Self::Anywhere),
+            (SecretSource::Listed, _) => Some(Self::AsWord),
+            (SecretSource::Url, _) if is_common => Some(Self::AsCredential),
             (_, LONG..) => Some(Self::Anywhere),
-            (Source::Companion, _) | (_, ..=2) => None,
+            (SecretSource::Companion, _) | (_, ..=2) => None,
             _ if NO_SECRETS.iter().any(|plain| plain.as_bytes() == word) => None,
-            (Source::Unnamed, DISTINCT..) if !is_common && !is_number => Some(Self::AsWord),
+            (SecretSource::Unnamed, DISTINCT..) if !is_common && !is_number => Some(Self::AsWord),
             (_, DISTINCT..) if !is_common && !is_number => Some(Self::Anywhere),
-            (Source::Password | Source::Url, 4..) if !is_common => Some(Self::AsWord),
+            (SecretSource::Password | SecretSource::Url, 4..) if !is_common => Some(Self::AsWord),
             _ => Some(Self::AsCredential),
         }
     }

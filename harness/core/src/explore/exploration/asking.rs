@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Exploration;
 use crate::bisect::{Axis, NextAttempt};
 use crate::class::Class;
-use crate::explore::case::Case;
+use crate::explore::case::ProbeCase;
 use crate::explore::packing::{self, Packed};
 use crate::explore::probe::{Packing, RecoveryTest};
 use crate::explore::probes::KINDS;
@@ -109,7 +109,7 @@ impl Exploration {
 }
 
 /// Fits a probe's own attempt to what has been seen of it.
-fn sharpen(trial: &mut Trial, case: &Case, baseline: &Survey) {
+fn sharpen(trial: &mut Trial, case: &ProbeCase, baseline: &Survey) {
     let Some(flaw) = case.flaw().or(case.suspicion.as_ref()) else { return };
     let was_warning = |flaw: &Flaw| flaw.sign == Sign::Warning && flaw.impact != Impact::Minor;
     let first = case.sightings.iter().find_map(|sighting| sighting.rating.flaw());

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use super::{Asked, Exploration};
 use crate::bisect::NextAttempt;
-use crate::explore::at_base::{Recheck, Shown, Stage};
+use crate::explore::at_base::{Recheck, RecheckStage, Shown};
 use crate::explore::planning::CheapResult;
 use crate::gate::Accepted;
-use crate::results::{AttemptResult, Known, Purpose, Results, SearchBody, Status, Verdict};
+use crate::results::{AttemptResult, Excuse, Purpose, Results, SearchBody, Status, Verdict};
 use crate::suite::BASELINE;
 
 impl Exploration {
@@ -31,7 +31,7 @@ impl Exploration {
         let baseline = baseline.map(|(fingerprint, failed)| entry(fingerprint, BASELINE, failed.summary().to_string()));
         let findings = explored.probes.into_iter().filter(|probe| probe.status == Status::Finding);
         let findings = findings.filter_map(|probe| Some(entry(probe.fingerprint?, &probe.name, probe.summary)));
-        let is_new = |entry: &Accepted| study.target.gate.known(&entry.fingerprint) != Some(Known::Accepted);
+        let is_new = |entry: &Accepted| study.target.gate.known(&entry.fingerprint) != Some(Excuse::Accepted);
         baseline.into_iter().chain(findings).filter(is_new).collect()
     }
 
@@ -49,7 +49,7 @@ impl Exploration {
 
     pub(super) fn ask_at_base(&mut self, place: usize) -> Asked {
         let recheck = &mut self.rechecks[place];
-        let is_reference = std::mem::replace(&mut recheck.stage, Stage::Underway) == Stage::NeedsBaseline;
+        let is_reference = std::mem::replace(&mut recheck.stage, RecheckStage::Underway) == RecheckStage::NeedsBaseline;
         let (target, Shown { trial, scenario, .. }) = (recheck.target, recheck.shown.clone());
         let faults = if is_reference { Vec::new() } else { scenario.faults };
         let scenario = self.scenario(target, &format!("{}-at-base", scenario.name), faults);
@@ -61,10 +61,10 @@ impl Exploration {
     pub(super) fn record_at_base(&mut self, place: usize, was_reference: bool, result: &AttemptResult) -> Vec<String> {
         let recheck = &mut self.rechecks[place];
         if was_reference && result.verdict == Verdict::Passed {
-            recheck.stage = Stage::Due;
+            recheck.stage = RecheckStage::Due;
             return Vec::new();
         }
-        recheck.stage = Stage::Done;
+        recheck.stage = RecheckStage::Done;
         let is_old = recheck.fails_alike(result);
         self.studies[recheck.target].target.gate.add_try_at_base(&recheck.fingerprint, is_old);
         let word = if is_old { "old, as it fails at the base too" } else { "new since the base" };

@@ -8,13 +8,13 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 pub use self::asking::Asked;
-use super::at_base::{Recheck, Shown, Stage};
-use super::case::Case;
+use super::at_base::{Recheck, RecheckStage, Shown};
+use super::case::ProbeCase;
 use super::packing::{self, RESET};
 use super::planning::{CheapResult, Study};
 use super::probe::{Packing, Probe};
 use super::rows;
-use super::scheduler::{Entry, Group, Scheduler, State};
+use super::scheduler::{PackGroup, ScheduledProbe, Scheduler, State};
 use super::selection::ProbeSelection;
 use super::survey::{ClusterFacts, Survey, Surveyed};
 use super::target::{Nodes, Target, Trial};
@@ -35,7 +35,7 @@ pub struct Exploration {
     /// The targets whose baseline is under way.
     at_baseline: Vec<usize>,
     /// By their numbers in the scheduler.
-    cases: Vec<Case>,
+    cases: Vec<ProbeCase>,
     scheduler: Scheduler,
     rechecks: Vec<Recheck>,
     /// How many attempts each scenario of each target has had.
@@ -70,7 +70,7 @@ impl Exploration {
 
     /// What a further cluster should be made for, after so many, unless there is no more to try.
     pub fn suite_for_cluster(&self, clusters: usize) -> Option<Suite> {
-        let on_workers = |(number, case): &(usize, &Case)| {
+        let on_workers = |(number, case): &(usize, &ProbeCase)| {
             case.probe.nodes == Nodes::TwoWorkers && self.scheduler.state(*number) == State::Waiting
         };
         // Two can keep up with the rest meanwhile.
@@ -109,8 +109,10 @@ impl Exploration {
         let is_given = |suite: &Suite| self.studies.iter().any(|study| study.target.suite.cluster == suite.cluster);
         let free = idle.map(|suite| if is_given(suite) { Nodes::AsGiven } else { Nodes::TwoWorkers }).collect();
         let is_due = |target: &usize| self.studies[*target].pending.is_some() && !self.at_baseline.contains(target);
-        let recheck =
-            self.rechecks.iter().position(|recheck| matches!(recheck.stage, Stage::NeedsBaseline | Stage::Due));
+        let recheck = self
+            .rechecks
+            .iter()
+            .position(|recheck| matches!(recheck.stage, RecheckStage::NeedsBaseline | RecheckStage::Due));
         let mut asked = match (recheck, (0..self.studies.len()).find(is_due)) {
             (Some(recheck), _) => self.ask_at_base(recheck),
             (None, Some(target)) => self.ask_for_baseline(target)?,
@@ -209,7 +211,7 @@ impl Exploration {
     /// Of one target, in the session whose results are `run`.
     pub fn result(&self, target: usize, run: &Results, spent: Duration) -> Search {
         let selection = &self.selection.of(&self.studies[target].target);
-        let standing = rows::Standing { cases: &self.cases, scheduler: &self.scheduler, selection };
+        let standing = rows::ExploredSoFar { cases: &self.cases, scheduler: &self.scheduler, selection };
         standing.result(target, &self.studies[target], run, spent)
     }
 
@@ -217,7 +219,7 @@ impl Exploration {
         let selection = self.selection.of(&self.studies[target].target);
         for (family, probe) in self.studies[target].plan(survey, &selection) {
             let entry = self.entry(&probe, family, target, survey);
-            let (number, mut case) = (self.scheduler.add(entry), Case::new(probe, family, target, survey));
+            let (number, mut case) = (self.scheduler.add(entry), ProbeCase::new(probe, family, target, survey));
             if case.probe.steps.is_empty() {
                 case.sightings.push(self.of_baseline(&case));
             }
@@ -228,34 +230,40 @@ impl Exploration {
         }
     }
 
-    fn entry(&self, probe: &Probe, family: Family, target: usize, survey: usize) -> Entry {
+    fn entry(&self, probe: &Probe, family: Family, target: usize, survey: usize) -> ScheduledProbe {
         let others = || self.cases.iter().enumerate().filter(|(_, case)| case.target == target);
         let group = match &probe.packing {
             Packing::Alone => None,
-            Packing::Chain => {
-                Some(Group { key: format!("{} {survey}", probe.scene[0].step.name), most: usize::MAX, is_chain: true })
-            }
+            Packing::Chain => Some(PackGroup {
+                key: format!("{} {survey}", probe.scene[0].step.name),
+                most: usize::MAX,
+                is_chain: true,
+            }),
             Packing::Together { name, most } | Packing::SideBySide { name, most } => {
-                Some(Group { key: format!("{name} {survey}"), most: *most, is_chain: false })
+                Some(PackGroup { key: format!("{name} {survey}"), most: *most, is_chain: false })
             }
         };
         let clashing =
             others().filter(|(_, other)| other.probe.packing == probe.packing && packing::clash(probe, &other.probe));
         let harsh = probe.bracket().map(|bracket| bracket.harsh);
-        Entry {
+        let (study, surveyed) = (&self.studies[target], &self.studies[target].surveys[survey]);
+        // An end state holds only for the nodes that it was recorded on.
+        let needs_its_end_state = probe.fault.is_some() && surveyed.api_clients().next().is_some();
+        ScheduledProbe {
             account: (target, family),
             urgency: probe.urgency,
             nodes: probe.nodes,
             may_move: probe.surveys.is_none()
-                && self.studies[target].target.software.is_some()
-                && self.studies[target].surveys[survey].is_alike_on_any_nodes(),
+                && study.target.software.is_some()
+                && surveyed.is_alike_on_any_nodes()
+                && !needs_its_end_state,
             group,
             clashes: clashing.map(|(number, _)| number).collect(),
             after: others()
                 .filter(|(_, other)| probe.after.contains(&other.probe.name))
                 .map(|(number, _)| number)
                 .collect(),
-            cost: packing::cost(probe, harsh, &self.studies[target].surveys[survey]),
+            cost: packing::cost(probe, harsh, surveyed),
             alone: false,
         }
     }

@@ -6,8 +6,8 @@ use super::{Asked, Exploration};
 use crate::bisect::{Axis, NextAttempt};
 use crate::evidence::Failure;
 use crate::explore::at_base::Shown;
-use crate::explore::blame::{Blame, Ended, Member};
-use crate::explore::case::{Case, Sighting};
+use crate::explore::blame::{Blame, JudgedAttempt, PackMember};
+use crate::explore::case::{ProbeCase, Sighting};
 use crate::explore::packing;
 use crate::explore::rating::{Flaw, Rating, Sign};
 use crate::explore::scheduler::{Again, Cost, Pack, State, Turn, Urgency};
@@ -23,11 +23,11 @@ const CALM: Duration = Duration::from_secs(10);
 
 impl Exploration {
     /// A probe with no steps is about the baseline itself, in which every warning is new.
-    pub(super) fn of_baseline(&self, case: &Case) -> Sighting {
+    pub(super) fn of_baseline(&self, case: &ProbeCase) -> Sighting {
         let study = &self.studies[case.target];
         let (baseline, mut unwarned) = (&study.surveys[0], study.surveys[0].clone());
         unwarned.result.warnings.clear();
-        let member = Member { probe: &case.probe, size: None, steps: 0..0, fault: None };
+        let member = PackMember { probe: &case.probe, size: None, steps: 0..0, fault: None };
         let rating = match self.ended(case, baseline, &unwarned, 1).blame(&member) {
             Blame::Shown(rating) => rating,
             _ => Rating::Error,
@@ -43,7 +43,7 @@ impl Exploration {
     }
 
     /// The flaws that need no further proof, less this case's own.
-    fn known(&self, case: &Case) -> Vec<(&str, &Flaw)> {
+    fn known(&self, case: &ProbeCase) -> Vec<(&str, &Flaw)> {
         let others =
             self.cases.iter().filter(|other| other.target == case.target && other.probe.name != case.probe.name);
         let flawed = others.filter_map(|other| Some((other, other.flaw()?)));
@@ -51,10 +51,16 @@ impl Exploration {
         established.map(|(other, flaw)| (other.probe.name.as_str(), flaw)).collect()
     }
 
-    fn ended<'a>(&'a self, case: &Case, seen: &'a Survey, baseline: &'a Survey, probes: usize) -> Ended<'a> {
+    fn ended<'a>(
+        &'a self,
+        case: &ProbeCase,
+        seen: &'a Survey,
+        baseline: &'a Survey,
+        probes: usize,
+    ) -> JudgedAttempt<'a> {
         let Survey { trial, result, evidence, facts, .. } = seen;
         let last = evidence.steps.last().map(|step| &step.name);
-        Ended {
+        JudgedAttempt {
             result,
             evidence,
             facts,
@@ -85,7 +91,7 @@ impl Exploration {
         for (place, (&number, &size)) in pack.members.iter().zip(&asked.sizes).enumerate() {
             let case = &self.cases[number];
             let fault = (place < seen.trial.faults.len()).then_some(place);
-            let member = Member { probe: &case.probe, size, steps: asked.packed.parts[place].clone(), fault };
+            let member = PackMember { probe: &case.probe, size, steps: asked.packed.parts[place].clone(), fault };
             let baseline = &self.studies[case.target].surveys[case.survey];
             let is_prime = member.is_prime_suspect(&seen.result, &seen.evidence);
             let blame = self.ended(case, seen, baseline, pack.members.len()).blame(&member);
@@ -116,7 +122,7 @@ impl Exploration {
     fn give_up_on_images(&mut self, target: usize, pack: &Pack, seen: &Survey) -> Option<Vec<Turn>> {
         let unpulled = survey::unpulled_images(&seen.evidence);
         let lacking =
-            |case: &Case| case.probe.new_images.iter().find(|image| unpulled.contains(&image.as_str())).cloned();
+            |case: &ProbeCase| case.probe.new_images.iter().find(|image| unpulled.contains(&image.as_str())).cloned();
         let is_explained = pack.members.iter().any(|member| lacking(&self.cases[*member]).is_some());
         if !is_explained || seen.result.verdict == Verdict::Passed || !seen.trial.faults.is_empty() {
             return None;
@@ -201,7 +207,7 @@ impl Exploration {
         case.sightings.push(Sighting { result, rating, is_solo, is_doubtful, suite, shown });
     }
 
-    fn again(&self, case: &Case) -> Option<Again> {
+    fn again(&self, case: &ProbeCase) -> Option<Again> {
         let is_known = |flaw| self.known(case).iter().any(|(_, known)| known.covers(flaw));
         let (size, _) = case.next().filter(|_| !case.flaw().is_some_and(is_known))?;
         let urgency = match case.status() {

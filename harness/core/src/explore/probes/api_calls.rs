@@ -19,7 +19,7 @@ const MOST: usize = 60;
 
 /// What sort of code makes a call. The likeliest to mishandle an error comes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
+enum CallOrigin {
     /// A check as the program starts, such as of `/version`, which nothing repeats.
     StartUp,
     Reconcile,
@@ -29,7 +29,7 @@ enum Origin {
     Discovery,
 }
 
-impl Origin {
+impl CallOrigin {
     fn of(call: &ApiCall) -> Self {
         match (call.verb.as_str(), call.object()) {
             ("list" | "watch", _) => Self::Informer,
@@ -59,7 +59,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let row = (name, format!("API calls of {workload}, one at a time{when}"));
         let mut calls =
             distinct(made.iter().filter(|call| work.is_none() || !call.path.contains("/leases")), short_name);
-        calls.sort_by_key(Origin::of);
+        calls.sort_by_key(CallOrigin::of);
         for (place, call) in calls.iter().enumerate() {
             let Some(kind) = one_error(&workload, call).map(FaultKind::BusyApiServer) else { continue };
             let title = format!("one error on {} {}, to {workload}", call.verb, call.path);
@@ -67,11 +67,11 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             let mut probe = Probe::one_of_many(&row, &call.name(), &title, survey, kind);
             probe.rate = if is_read { rate_read } else { rate };
             // A sample's few calls go together. At a start, a library's many would bury the program's own.
-            if work.is_none() && Origin::of(call) >= Origin::Informer {
+            if work.is_none() && CallOrigin::of(call) >= CallOrigin::Informer {
                 probe.packing = Packing::Together { name: format!("{}-library", row.0), most: MOST };
                 probe.urgency = Urgency::Usual;
             }
-            if place >= MOST || Origin::of(call) == Origin::Discovery {
+            if place >= MOST || CallOrigin::of(call) == CallOrigin::Discovery {
                 probe.urgency = Urgency::LongShot;
             }
             probes.push(probe);

@@ -30,30 +30,30 @@ const EPHEMERAL: u16 = 32768;
 
 /// Why a port is thought to matter, the likeliest to show a flaw first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reason {
+enum PortReason {
     Listening,
     Mentioned,
     Declared,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Port {
+struct PortOnNode {
     number: NonZeroU16,
     protocol: Protocol,
-    reason: Reason,
+    reason: PortReason,
 }
 
 fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
-    let probe = |Port { number, protocol, reason }| {
+    let probe = |PortOnNode { number, protocol, reason }| {
         let udp = if protocol == Protocol::Udp { "-udp" } else { "" };
         let held = HeldPort { port: number, protocol, nodes: target.config(survey.trial.nodes).nodes };
         let (name, title) =
             (format!("held-port-{number}{udp}"), format!("port {number}{} taken", udp.replace('-', "/")));
         let probe = Probe::faulted(&name, &title, survey, FaultKind::HeldPort(held));
         match reason {
-            Reason::Listening => Probe { urgency: Urgency::Likely, ..probe },
-            Reason::Mentioned => probe,
-            Reason::Declared => {
+            PortReason::Listening => Probe { urgency: Urgency::Likely, ..probe },
+            PortReason::Mentioned => probe,
+            PortReason::Declared => {
                 Probe { urgency: Urgency::LongShot, rate: |_| Rating::limit("the pod declares the port"), ..probe }
             }
         }
@@ -61,7 +61,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
     ports(&survey.evidence, &survey.facts).into_iter().map(probe).collect()
 }
 
-fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<Port> {
+fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<PortOnNode> {
     let pods: Vec<_> = host_network_pods(evidence).collect();
     let mut texts = vec![facts.logs.clone()];
     pods.iter().for_each(|pod| pod.containers().for_each(|container| settings(container, &mut texts)));
@@ -74,7 +74,7 @@ fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<Port> {
     let mentioned: BTreeSet<u16> = texts.iter().flat_map(|text| mentions(text)).collect();
 
     // By number, and whether it is UDP.
-    let mut ports: BTreeMap<_, _> = mentioned.iter().map(|port| ((*port, false), Reason::Mentioned)).collect();
+    let mut ports: BTreeMap<_, _> = mentioned.iter().map(|port| ((*port, false), PortReason::Mentioned)).collect();
     let statuses = pods.iter().flat_map(|pod| pod.container_statuses());
     let ids: Vec<_> = statuses.filter_map(|status| status["containerID"].as_str()?.rsplit('/').next()).collect();
     let (ours, others): (Vec<_>, Vec<_>) =
@@ -85,18 +85,18 @@ fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<Port> {
     }
     let listening =
         ours.into_iter().filter_map(socket).filter(|(port, _)| *port < EPHEMERAL || mentioned.contains(port));
-    ports.extend(listening.map(|port| (port, Reason::Listening)));
+    ports.extend(listening.map(|port| (port, PortReason::Listening)));
     let declared =
         pods.iter().flat_map(|pod| pod.containers()).filter_map(|container| container["ports"].as_array()).flatten();
     let declared =
         declared.filter_map(|port| Some((port["containerPort"].as_u64()? as u16, port["protocol"] == "UDP")));
-    ports.extend(declared.map(|port| (port, Reason::Declared)));
+    ports.extend(declared.map(|port| (port, PortReason::Declared)));
 
     let is_echo =
-        |(number, udp): (u16, bool), reason| reason == Reason::Mentioned && ports.contains_key(&(number, !udp));
+        |(number, udp): (u16, bool), reason| reason == PortReason::Mentioned && ports.contains_key(&(number, !udp));
     let ports = ports.iter().filter(|(port, reason)| !is_echo(**port, **reason));
-    let port = |(&(number, udp), &reason): (&(u16, bool), &Reason)| {
-        Some(Port {
+    let port = |(&(number, udp), &reason): (&(u16, bool), &PortReason)| {
+        Some(PortOnNode {
             number: NonZeroU16::new(number)?,
             protocol: if udp { Protocol::Udp } else { Protocol::Tcp },
             reason,
@@ -181,8 +181,8 @@ mod tests {
         let with = |reason| {
             found.iter().filter(|port| port.reason == reason).map(|port| port.number.get()).collect::<Vec<_>>()
         };
-        assert_eq!(with(Reason::Declared), [5353, 7000]);
-        assert_eq!(with(Reason::Listening), [9100]);
-        assert_eq!(with(Reason::Mentioned), [8081, 8443, 9090, 9200, 9440]);
+        assert_eq!(with(PortReason::Declared), [5353, 7000]);
+        assert_eq!(with(PortReason::Listening), [9100]);
+        assert_eq!(with(PortReason::Mentioned), [8081, 8443, 9090, 9200, 9440]);
     }
 }

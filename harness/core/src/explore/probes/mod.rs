@@ -49,19 +49,19 @@ mod write_conflict;
 
 use super::probe::ProbeKind;
 
-/// A probe comes after those that it builds on. A chain runs in this order, so it ends with the uninstall and the
-/// reinstall.
+/// A probe comes after those that it builds on. A chain runs in this order. It ends at a broken `expect`, so what
+/// mostly has some downtime comes last.
 pub const KINDS: &[ProbeKind] = &[
     defaults::KIND,
     same_again::KIND,
     upgrade::KIND,
     rollback::KIND,
     reuse_values::KIND,
-    restart::KIND,
-    drain::KIND,
     helm_test::KIND,
     uninstall::KIND,
     reinstall::KIND,
+    restart::KIND,
+    drain::KIND,
     stays_up::KIND,
     other_namespace::KIND,
     second_release::KIND,

@@ -1,6 +1,6 @@
 //! Which probes share the next attempt. It packs them, splits a pack that fails, and shares out the budget.
 //!
-//! It knows a probe only by its number and its [`Entry`], and the time only as it is told.
+//! It knows a probe only by its number and its [`ScheduledProbe`], and the time only as it is told.
 
 #[cfg(test)]
 mod tests;
@@ -30,14 +30,14 @@ pub enum Urgency {
 }
 
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct ScheduledProbe {
     /// The budget is shared among the families of all targets.
     pub account: (usize, Family),
     pub urgency: Urgency,
     pub nodes: Nodes,
     /// It may have its first attempt on two workers, if that cluster is the one that is free.
     pub may_move: bool,
-    pub group: Option<Group>,
+    pub group: Option<PackGroup>,
     /// Probes whose values contradict its own.
     pub clashes: Vec<usize>,
     /// Probes that must have gone through first, or come before it in its chain.
@@ -49,7 +49,7 @@ pub struct Entry {
 
 /// Probes of one target, on the same nodes, that can share an attempt.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Group {
+pub struct PackGroup {
     pub key: String,
     pub most: usize,
     /// Their steps follow each other. Otherwise they happen at once.
@@ -106,7 +106,7 @@ pub enum State {
 }
 
 struct Slot {
-    entry: Entry,
+    entry: ScheduledProbe,
     state: State,
     went_through: bool,
 }
@@ -119,6 +119,8 @@ struct Precedence {
     stage: Urgency,
     longest_wait_first: Reverse<Option<Duration>>,
     needs_a_cluster: bool,
+    /// What others build on goes first, unless it would have to wait for a cluster.
+    is_better_left_for_later: bool,
     is_a_long_shot: bool,
     /// The faults are few, and values and calls may be very many.
     is_a_long_shot_but_no_fault: bool,
@@ -160,7 +162,7 @@ impl Scheduler {
     }
 
     /// Gives its number. They count from 0.
-    pub fn add(&mut self, entry: Entry) -> usize {
+    pub fn add(&mut self, entry: ScheduledProbe) -> usize {
         self.slots.push(Slot { entry, state: State::Waiting, went_through: false });
         self.block();
         self.slots.len() - 1
@@ -219,8 +221,15 @@ impl Scheduler {
         slot.went_through |= went_through;
         slot.state = if again.is_some() { State::Waiting } else { State::Settled };
         if let Some(Again { urgency, cost, alone }) = again {
-            slot.entry =
-                Entry { urgency, cost, alone, may_move: false, group: None, after: Vec::new(), ..slot.entry.clone() };
+            slot.entry = ScheduledProbe {
+                urgency,
+                cost,
+                alone,
+                may_move: false,
+                group: None,
+                after: Vec::new(),
+                ..slot.entry.clone()
+            };
         }
         self.block();
     }
@@ -344,7 +353,7 @@ impl Scheduler {
         let may_wait = self.underway.iter().any(|pack| self.parts(&pack.members).wait < LONG_WAIT);
         let wait = Some(self.parts(members).wait).filter(|wait| may_wait && *wait >= LONG_WAIT && !entry.alone);
         // The family that will have had least goes next, and gives up a part of its share for what is likely.
-        let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost;
+        let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost / members.len() as u32;
         let share = if urgency == Urgency::Likely { share / 4 } else { share };
         let needs_a_cluster = !self.free.contains(&self.nodes_for(members));
         // Among several jobs, each keeps its cluster, unless the others would soon be waiting for this pack.
@@ -357,11 +366,19 @@ impl Scheduler {
             stage,
             longest_wait_first: Reverse(if is_overdue { Some(cost) } else { wait }),
             needs_a_cluster: needs_a_cluster && !is_overdue,
+            is_better_left_for_later: all_fits && self.holds_others_up(members) == needs_a_cluster,
             is_a_long_shot: urgency == Urgency::LongShot,
             is_a_long_shot_but_no_fault: urgency == Urgency::LongShot && entry.account.1 != Family::Faults,
             family_has_had_a_turn: self.used.contains_key(&entry.account),
             share_of_its_family: share,
         }
+    }
+
+    fn holds_others_up(&self, members: &[usize]) -> bool {
+        let mut others = self.slots.iter().enumerate().filter(|(probe, _)| !members.contains(probe));
+        others.any(|(_, slot)| {
+            slot.state == State::Waiting && slot.entry.after.iter().any(|before| members.contains(before))
+        })
     }
 
     fn parts(&self, members: &[usize]) -> Cost {

@@ -9,13 +9,13 @@ fn seconds(seconds: u64) -> Duration {
 }
 
 /// Ten seconds to install.
-fn entry(family: Family, group: Option<&str>, steps: u64, wait: u64) -> Entry {
-    Entry {
+fn entry(family: Family, group: Option<&str>, steps: u64, wait: u64) -> ScheduledProbe {
+    ScheduledProbe {
         account: (0, family),
         urgency: Urgency::Usual,
         nodes: Nodes::AsGiven,
         may_move: false,
-        group: group.map(|key| Group { key: key.into(), most: 8, is_chain: key == "chain" }),
+        group: group.map(|key| PackGroup { key: key.into(), most: 8, is_chain: key == "chain" }),
         clashes: Vec::new(),
         after: Vec::new(),
         cost: Cost { install: seconds(10), steps: seconds(steps), wait: seconds(wait) },
@@ -30,7 +30,7 @@ struct Played {
 }
 
 /// Attempts take `slowness` times their estimate. Those that hold one of `broken` fail, and a chain knows where.
-fn play(entries: &[Entry], budget: u64, jobs: usize, slowness: f64, broken: &[usize]) -> Played {
+fn play(entries: &[ScheduledProbe], budget: u64, jobs: usize, slowness: f64, broken: &[usize]) -> Played {
     let mut scheduler = Scheduler { jobs, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(budget)) };
     entries.iter().for_each(|entry| _ = scheduler.add(entry.clone()));
     let (mut now, mut free) = (Duration::ZERO, vec![Nodes::AsGiven; jobs]);
@@ -63,7 +63,7 @@ fn play(entries: &[Entry], budget: u64, jobs: usize, slowness: f64, broken: &[us
 }
 
 /// A life cycle, values, ci files, mild faults, a long wait and a drain.
-fn plan() -> Vec<Entry> {
+fn plan() -> Vec<ScheduledProbe> {
     let parts = [
         vec![entry(Family::LifeCycle, Some("chain"), 4, 0); 5],
         vec![entry(Family::Values, Some("values"), 0, 0); 24],
@@ -71,7 +71,7 @@ fn plan() -> Vec<Entry> {
         vec![entry(Family::Faults, Some("mild"), 0, 10); 4],
         vec![
             entry(Family::Faults, None, 0, 120),
-            Entry { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) },
+            ScheduledProbe { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) },
         ],
     ];
     parts.concat()
@@ -84,11 +84,11 @@ fn is_all_settled(played: &Played) -> bool {
 #[test]
 fn a_cluster_with_workers_is_not_given_up_for_work_that_other_jobs_can_do() {
     let mut scheduler = Scheduler { jobs: 2, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(900)) };
-    let long = Entry { urgency: Urgency::Likely, ..entry(Family::LifeCycle, None, 60, 0) };
+    let long = ScheduledProbe { urgency: Urgency::Likely, ..entry(Family::LifeCycle, None, 60, 0) };
     scheduler.add(long.clone());
     scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
     scheduler.add(long);
-    let drain = scheduler.add(Entry { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) });
+    let drain = scheduler.add(ScheduledProbe { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) });
     assert_eq!(scheduler.next(Duration::ZERO, vec![Nodes::TwoWorkers]).unwrap().members, [drain]);
 }
 
@@ -107,14 +107,14 @@ fn a_pack_is_split_only_when_it_fails_and_only_where() {
 #[test]
 fn values_that_clash_never_share_an_attempt() {
     let value = entry(Family::Values, Some("values"), 0, 0);
-    let entries = [value.clone(), Entry { clashes: vec![0], ..value.clone() }, value];
+    let entries = [value.clone(), ScheduledProbe { clashes: vec![0], ..value.clone() }, value];
     assert_eq!(play(&entries, 900, 1, 1.0, &[]).packs, [vec![0, 2], vec![1]]);
 }
 
 #[test]
 fn a_chain_goes_on_past_a_failure_without_what_builds_on_it() {
     let link = entry(Family::LifeCycle, Some("chain"), 4, 0);
-    let after = |before| Entry { after: vec![before], ..link.clone() };
+    let after = |before| ScheduledProbe { after: vec![before], ..link.clone() };
     let played = play(&[link.clone(), link.clone(), after(1), link.clone(), after(2)], 900, 1, 1.0, &[1]);
     assert_eq!(played.packs, [vec![0, 1, 2, 3, 4], vec![3]]);
     assert_eq!([2, 4].map(|probe| played.scheduler.state(probe)), [State::Blocked(1); 2]);
@@ -122,7 +122,7 @@ fn a_chain_goes_on_past_a_failure_without_what_builds_on_it() {
 
 #[test]
 fn a_short_budget_tries_some_of_each_family_of_each_target_and_is_kept() {
-    let of_another = plan().into_iter().map(|entry| Entry { account: (1, entry.account.1), ..entry });
+    let of_another = plan().into_iter().map(|entry| ScheduledProbe { account: (1, entry.account.1), ..entry });
     let entries: Vec<_> = plan().into_iter().chain(of_another).collect();
     let played = play(&entries, 150, 1, 1.0, &[]);
     let tried: Vec<_> = played.packs.iter().map(|pack| entries[pack[0]].account).collect();
@@ -151,8 +151,25 @@ fn a_second_job_sits_through_the_long_wait_while_the_first_does_the_rest() {
 }
 
 #[test]
+fn a_chain_that_others_build_on_goes_before_the_quick_work() {
+    let mut entries = vec![entry(Family::Faults, None, 0, 0); 8];
+    entries.push(entry(Family::LifeCycle, Some("chain"), 40, 0));
+    entries.push(ScheduledProbe { after: vec![8], ..entry(Family::Values, None, 10, 0) });
+    let played = play(&entries, 900, 2, 1.0, &[]);
+    assert_eq!(played.packs[0], [8]);
+}
+
+#[test]
+fn a_short_budget_goes_to_a_pack_before_a_lone_probe() {
+    let entries =
+        [vec![entry(Family::Faults, None, 0, 0); 3], vec![entry(Family::Faults, Some("mild"), 0, 5); 4]].concat();
+    assert_eq!(play(&entries, 20, 1, 1.0, &[]).packs, [[3, 4, 5, 6]]);
+}
+
+#[test]
 fn what_must_run_alone_does_not_keep_a_job_idle() {
-    let entries = [Entry { alone: true, ..entry(Family::Faults, None, 0, 0) }, entry(Family::Faults, None, 0, 0)];
+    let entries =
+        [ScheduledProbe { alone: true, ..entry(Family::Faults, None, 0, 0) }, entry(Family::Faults, None, 0, 0)];
     let mut scheduler = Scheduler::new(seconds(900));
     [&entries[1], &entries[0], &entries[1]].into_iter().for_each(|entry| _ = scheduler.add(entry.clone()));
     let mut next = || scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).map(|pack| pack.members);
@@ -161,9 +178,10 @@ fn what_must_run_alone_does_not_keep_a_job_idle() {
 
 #[test]
 fn a_cluster_with_workers_is_used_for_what_may_move_and_not_replaced() {
-    let drain = Entry { nodes: Nodes::TwoWorkers, urgency: Urgency::FollowUp, ..entry(Family::LifeCycle, None, 0, 0) };
+    let drain =
+        ScheduledProbe { nodes: Nodes::TwoWorkers, urgency: Urgency::FollowUp, ..entry(Family::LifeCycle, None, 0, 0) };
     let ended = |may_move| {
-        play(&[drain.clone(), Entry { may_move, ..entry(Family::Faults, None, 0, 0) }], 900, 1, 1.0, &[]).ended
+        play(&[drain.clone(), ScheduledProbe { may_move, ..entry(Family::Faults, None, 0, 0) }], 900, 1, 1.0, &[]).ended
     };
     assert_eq!([ended(true), ended(false)], [seconds(20 + CLUSTER), seconds(20 + 2 * CLUSTER)]);
 }

@@ -96,9 +96,18 @@ fn a_sound_chart_has_its_life_cycle_in_one_attempt_and_its_features_in_another()
     assert_eq!(explored.results.exit(), Exit::Ok);
     let suite = |name| &explored.attempts.iter().find(|(its, _)| its == name).unwrap().1.suite;
     let steps: Vec<_> = suite("life-cycle").steps.iter().map(|step| step.name.as_str()).collect();
-    assert_eq!(steps, ["install", "upgrade", "rollback", "restart-1", "uninstall", "reinstall"]);
+    assert_eq!(steps, ["install", "upgrade", "rollback", "uninstall", "reinstall", "restart-1"]);
     assert!(suite("values").steps[0].run.contains(" --set a=1 --set b=1 --set c=1 "));
     assert_eq!(["life-cycle", "values", "mild-faults"].map(|name| explored.count(name)), [1; 3]);
+}
+
+#[test]
+fn a_chain_that_lacks_the_reinstall_installs_again_before_it_goes_on() {
+    let selection = ProbeSelection { skips: vec!["reinstall".parse().unwrap()], ..ProbeSelection::default() };
+    let explored = explore(target(), selection, 9000, &running(), |_| {});
+    let chain = &explored.attempts.iter().find(|(name, _)| name == "life-cycle").unwrap().1.suite;
+    let steps: Vec<_> = chain.steps.iter().map(|step| step.name.as_str()).collect();
+    assert_eq!(steps[3..], ["uninstall", "install-for-restart", "restart-1"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use regex::bytes::Regex;
 use super::tuned_on;
 use crate::diagnose::{Diagnosis, diagnose_log};
 use crate::facts::wording::compile;
-use crate::facts::{Ending, Source, excerpt, plain, read, statement};
+use crate::facts::{LastLine, TextSource, excerpt, plain, read, statement};
 
 thread_local! {
     /// The wordings that this thread has used, while it collects them.
@@ -44,10 +44,10 @@ fn alternatives(wording: &str) -> Vec<&str> {
 /// What a user is told of a text, and what a live run takes from it besides.
 fn told(text: &str) -> String {
     let diagnosis = diagnose_log(text.as_bytes()).unwrap();
-    let of_a_node = read(Source::Node, text);
+    let of_a_node = read(TextSource::Node, text);
     let grave: Vec<_> = of_a_node.of_the_machine.iter().filter(|_| text.contains("kubelet[")).collect();
     let ending =
-        of_a_node.ending.as_ref().map(|Ending { complains, is_about_a_request, could_not_connect, .. }| {
+        of_a_node.ending.as_ref().map(|LastLine { complains, is_about_a_request, could_not_connect, .. }| {
             [complains, is_about_a_request, could_not_connect]
         });
     let Diagnosis { class, confidence, advice, symptoms, fingerprint, .. } = diagnosis;

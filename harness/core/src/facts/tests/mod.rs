@@ -2,7 +2,7 @@
 
 pub mod alternatives;
 
-use super::{Name, Readings, Source, read};
+use super::{Name, Readings, TextSource, read};
 use crate::class::Class;
 use crate::diagnose::diagnose_log;
 
@@ -49,7 +49,7 @@ fn tuned_on() -> Vec<Labelled> {
 /// The texts that get another class, each with that class.
 fn misses(texts: &[Labelled]) -> Vec<(Class, String)> {
     let miss = |labelled: &Labelled| {
-        let class = read(Source::Log, &labelled.text).class();
+        let class = read(TextSource::Log, &labelled.text).class();
         (class != labelled.class).then(|| (class, format!("{} is {}", labelled.name, labelled.class)))
     };
     texts.iter().filter_map(miss).collect()
@@ -109,7 +109,7 @@ fn a_refused_connection_means_what_its_peer_makes_it_mean() {
         ("postgres://192.0.2.7:5432/orders", Class::Unknown),
     ] {
         let text = format!("Error: Get \"{url}\": connect: connection refused");
-        assert_eq!(read(Source::Log, &text).class(), class, "{url}");
+        assert_eq!(read(TextSource::Log, &text).class(), class, "{url}");
     }
 }
 
@@ -118,11 +118,11 @@ fn a_stored_reading_gives_the_facts_of_the_unmasked_text_and_none_of_its_words()
     let text = "applying\nError: secret \"hunter22\" not found\n";
     let masked = text.replace("hunter22", "[masked]").replace("found", "[masked]");
     let mut readings = Readings::default();
-    readings.keep(Source::Log, text, &masked);
+    readings.keep(TextSource::Log, text, &masked);
     let stored = serde_json::to_string(&readings).unwrap();
     assert!(!stored.contains("hunter22"));
-    assert_eq!(read(Source::Log, &masked).class(), Class::Unknown);
+    assert_eq!(read(TextSource::Log, &masked).class(), Class::Unknown);
 
-    let error = serde_json::from_str::<Readings>(&stored).unwrap().read(Source::Log, &masked).deciding.unwrap();
+    let error = serde_json::from_str::<Readings>(&stored).unwrap().read(TextSource::Log, &masked).deciding.unwrap();
     assert_eq!((error.fact.class, &*error.text), (Class::ConfigMissing, masked.lines().last().unwrap()));
 }

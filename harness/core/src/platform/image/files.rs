@@ -111,15 +111,15 @@ pub(super) enum Lookup<'a> {
 
 /// An image's layers, lowest first.
 #[derive(Debug, Clone, Default)]
-pub struct Files<L = Arc<Layer>>(pub Vec<L>);
+pub struct ImageFiles<L = Arc<Layer>>(pub Vec<L>);
 
-impl<L: std::ops::Deref<Target = Layer>> Files<L> {
-    pub fn borrowed(&self) -> Files<&Layer> {
-        Files(self.0.iter().map(|layer| &**layer).collect())
+impl<L: std::ops::Deref<Target = Layer>> ImageFiles<L> {
+    pub fn borrowed(&self) -> ImageFiles<&Layer> {
+        ImageFiles(self.0.iter().map(|layer| &**layer).collect())
     }
 }
 
-impl<'a> Files<&'a Layer> {
+impl<'a> ImageFiles<&'a Layer> {
     /// What a container with volumes at `mounts` finds at `path`, when it follows links.
     pub(super) fn find(&self, path: &str, mounts: &[String]) -> Result<Lookup<'a>, Unread> {
         let mounted = |path: &str| mounts.iter().any(|mount| std::path::Path::new(path).starts_with(mount));

@@ -10,13 +10,13 @@ const CONFIGS: [&str; 2] =
 
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
-pub enum Document {
-    Index(Index),
+pub enum ImageDocument {
+    Index(PlatformIndex),
     Manifest(Manifest),
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Index {
+pub struct PlatformIndex {
     manifests: Vec<Descriptor>,
 }
 
@@ -54,7 +54,7 @@ pub(super) struct Process {
     pub working_dir: Option<String>,
 }
 
-impl Index {
+impl PlatformIndex {
     /// The entry that containerd takes: the best of those for the platform, or else the first that names none.
     pub fn entry_for(&self, platform: &Platform) -> Option<&Descriptor> {
         let preference = |entry: &Descriptor| match &entry.platform {

@@ -5,17 +5,17 @@ mod manifest;
 mod risks;
 mod start;
 
-pub use files::{Elf, File, Files, Layer, Unread, clean};
-pub use manifest::{Config, Descriptor, Document, Index, Manifest};
+pub use files::{Elf, File, ImageFiles, Layer, Unread, clean};
+pub use manifest::{Config, Descriptor, ImageDocument, Manifest, PlatformIndex};
 pub use start::Start;
 
-use super::{Defect, DefectKind, Platform};
+use super::{DefectKind, ImageDefect, Platform};
 
 /// One entry of an image, as far as it has been read.
 #[derive(Debug, Clone)]
-pub struct Variant {
+pub struct ImageVariant {
     pub config: Config,
-    pub files: Files,
+    pub files: ImageFiles,
 }
 
 /// How far a container gets.
@@ -23,14 +23,19 @@ pub struct Variant {
 pub enum Launch {
     /// A program of this architecture loads.
     Loads(String),
-    Fails(Defect),
+    Fails(ImageDefect),
     /// The image lacks this program. That is a matter of the platform only if another entry has it.
     Lacks(String),
     /// Nothing is started, or it comes from a volume.
     Unknown,
 }
 
-pub fn launch(config: &Config, files: &Files<&Layer>, start: &Start, platform: &Platform) -> Result<Launch, Unread> {
+pub fn launch(
+    config: &Config,
+    files: &ImageFiles<&Layer>,
+    start: &Start,
+    platform: &Platform,
+) -> Result<Launch, Unread> {
     let mut launch = Launch::Unknown;
     let Some(process) = platform.is_linux().then(|| config.process.clone().unwrap_or_default()) else {
         return Ok(launch);
@@ -58,7 +63,7 @@ fn runs_on(program: &str, node: &str) -> bool {
 }
 
 /// The gap of an image whose index has no entry that the platform takes.
-pub fn no_entry(platform: &Platform, offered: &[Platform]) -> Defect {
+pub fn no_entry(platform: &Platform, offered: &[Platform]) -> ImageDefect {
     let offered: Vec<_> = offered.iter().map(Platform::to_string).collect();
     let only = if offered.is_empty() { String::new() } else { format!(", only for {}", offered.join(", ")) };
     DefectKind::NoEntry.because(format!("has no entry for {platform}{only}"))
@@ -70,7 +75,7 @@ impl Config {
     }
 
     /// The gap of a manifest that no index stands before, and that is for another platform.
-    pub fn other_platform(&self, platform: &Platform, is_pinned: bool) -> Defect {
+    pub fn other_platform(&self, platform: &Platform, is_pinned: bool) -> ImageDefect {
         let label = &self.platform;
         match is_pinned {
             true => {
@@ -89,13 +94,13 @@ pub enum Reached {
     ByDigest,
 }
 
-impl Variant {
+impl ImageVariant {
     pub fn launch(&self, start: &Start, platform: &Platform) -> Result<Launch, Unread> {
         launch(&self.config, &self.files.borrowed(), start, platform)
     }
 
     /// Its one gap, or else its risks.
-    pub fn judge(&self, launch: &Launch, reached: Reached, platform: &Platform) -> Vec<Defect> {
+    pub fn judge(&self, launch: &Launch, reached: Reached, platform: &Platform) -> Vec<ImageDefect> {
         let mut defects = Vec::new();
         // containerd takes a lone manifest whatever its config says, and the program then decides.
         if reached != Reached::ByIndex && !self.config.claims(platform) {

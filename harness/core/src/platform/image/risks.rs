@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 
 use super::files::{Elf, Lookup};
-use super::{Launch, Variant, runs_on};
-use crate::platform::{Defect, DefectKind, Platform, words};
+use super::{ImageVariant, Launch, runs_on};
+use crate::platform::{DefectKind, ImageDefect, Platform, words};
 
 /// The largest that arm64 kernels are built with.
 const LARGEST_PAGE: u64 = 64 << 10;
 
-pub fn of(image: &Variant, launch: &Launch, platform: &Platform) -> Vec<Defect> {
+pub fn of(image: &ImageVariant, launch: &Launch, platform: &Platform) -> Vec<ImageDefect> {
     let arch = platform.arch.as_str();
     let binaries = image.files.borrowed().binaries();
     let is_32_bit = arch == "arm64" && (*launch == Launch::Loads("arm".into()) || image.config.platform.arch == "arm");
@@ -19,7 +19,7 @@ pub fn of(image: &Variant, launch: &Launch, platform: &Platform) -> Vec<Defect> 
     [narrow, files, small_pages(&binaries, arch), foreign_path(image, arch)].into_iter().flatten().collect()
 }
 
-fn foreign_files(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {
+fn foreign_files(binaries: &[(&str, &Elf)], arch: &str) -> Option<ImageDefect> {
     let is_native = |elf: &Elf| runs_on(&elf.arch, arch) && (elf.arch == arch || elf.arch != "arm");
     // Many packages bring a build for each architecture, and choose as they run.
     let natives = binaries.iter().filter(|(_, elf)| is_native(elf));
@@ -32,7 +32,7 @@ fn foreign_files(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {
     Some(DefectKind::ForeignFiles.because(clause))
 }
 
-fn small_pages(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {
+fn small_pages(binaries: &[(&str, &Elf)], arch: &str) -> Option<ImageDefect> {
     let native = binaries.iter().filter(|(_, elf)| arch == "arm64" && elf.arch == arch);
     let mut tight = native.filter_map(|(path, elf)| Some((path, elf.alignment.filter(|bytes| *bytes < LARGEST_PAGE)?)));
     let (path, alignment) = tight.next()?;
@@ -43,7 +43,7 @@ fn small_pages(binaries: &[(&str, &Elf)], arch: &str) -> Option<Defect> {
     )))
 }
 
-fn foreign_path(image: &Variant, arch: &str) -> Option<Defect> {
+fn foreign_path(image: &ImageVariant, arch: &str) -> Option<ImageDefect> {
     let files = image.files.borrowed();
     let variables = image.config.process.iter().flat_map(|process| process.env.iter().flatten());
     variables.filter_map(|variable| variable.split_once('=')).find_map(|(name, value)| {

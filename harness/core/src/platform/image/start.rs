@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::files::{Elf, File, Files, Layer, Lookup, Unread};
+use super::files::{Elf, File, ImageFiles, Layer, Lookup, Unread};
 use super::manifest::Process;
 
 /// What containerd uses when the image sets none.
@@ -34,8 +34,8 @@ pub(super) struct Link<'a> {
     pub elf: Option<&'a Elf>,
 }
 
-struct Container<'a, 'b> {
-    files: &'b Files<&'a Layer>,
+struct StartingContainer<'a, 'b> {
+    files: &'b ImageFiles<&'a Layer>,
     start: &'b Start,
     path: &'b str,
     working_dir: &'b str,
@@ -43,13 +43,13 @@ struct Container<'a, 'b> {
 
 /// Gives each program in turn to `is_sound`, until that refuses one or no more can be told.
 pub(super) fn follow<'a>(
-    files: &Files<&'a Layer>,
+    files: &ImageFiles<&'a Layer>,
     process: &Process,
     start: &Start,
     mut is_sound: impl FnMut(Link<'a>) -> bool,
 ) -> Result<(), Unread> {
     let images_path = process.env.iter().flatten().rev().find_map(|variable| variable.strip_prefix("PATH="));
-    let container = Container {
+    let container = StartingContainer {
         files,
         start,
         path: start.path.as_deref().or(images_path).unwrap_or(DEFAULT_PATH),
@@ -131,7 +131,7 @@ fn handed_over(words: &[String]) -> Option<Vec<String>> {
     (!first.starts_with('-') && !first.contains(['=', '$'])).then_some(command)
 }
 
-impl<'a> Container<'a, '_> {
+impl<'a> StartingContainer<'a, '_> {
     fn at(&self, path: &str) -> Result<Lookup<'a>, Unread> {
         let from = if path.starts_with('/') { "" } else { self.working_dir };
         self.files.find(&format!("{from}/{path}"), &self.start.mounts)

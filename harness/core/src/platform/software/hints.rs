@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::placement::items;
 use crate::evidence::Object;
-use crate::platform::{Defect, DefectKind, Platform, words};
+use crate::platform::{DefectKind, ImageDefect, Platform, words};
 
 const BUNDLE_LABEL: &str = "operatorframework.io/arch.";
 
@@ -24,7 +24,7 @@ impl Hint {
         (!fits.is_empty()).then_some(Self { kind, fits, what })
     }
 
-    pub fn on(&self, platform: &Platform) -> Option<Defect> {
+    pub fn on(&self, platform: &Platform) -> Option<ImageDefect> {
         (!self.fits.contains(&platform.arch)).then(|| self.kind.because(format!("{}, also on {platform}", self.what)))
     }
 

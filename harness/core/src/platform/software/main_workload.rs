@@ -7,7 +7,7 @@ const MAIN_WORDS: [&str; 9] = ["server", "controller", "operator", "manager", "a
 
 /// The lowest is the main one. Each field only breaks a tie of those before it.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
+pub struct WorkloadRank {
     is_hook: bool,
     ends: bool,
     is_of_other_chart: bool,
@@ -17,10 +17,10 @@ pub struct Rank {
     name_length: usize,
 }
 
-pub fn rank(object: &Object, image: &str, software: &str) -> Rank {
+pub fn rank(object: &Object, image: &str, software: &str) -> WorkloadRank {
     let (name, metadata) = (object.name(), &object["metadata"]);
     let chart = metadata["labels"]["helm.sh/chart"].as_str();
-    Rank {
+    WorkloadRank {
         is_hook: metadata["annotations"]["helm.sh/hook"].is_string(),
         ends: matches!(object.kind(), "Job" | "CronJob" | "Pod"),
         is_of_other_chart: chart.is_some_and(|chart| !chart.starts_with(software)),

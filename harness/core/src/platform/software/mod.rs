@@ -11,18 +11,18 @@ mod workload;
 
 use std::collections::{HashMap, HashSet};
 
-pub use uses::{Question, Role, Use};
-pub use values::Values;
+pub use uses::{ImageUse, Question, Role};
+pub use values::PlatformValues;
 
 use self::workload::{ConfigMaps, Workload};
-use super::{Defect, DefectKind, Platform};
+use super::{DefectKind, ImageDefect, Platform};
 use crate::evidence::{Evidence, Object, ObjectRef, owners};
 
 #[derive(Debug, Default)]
-pub struct Software {
+pub struct PlatformSoftware {
     /// The chart's or the suite's, which helps to tell the main workload.
     name: String,
-    values: Vec<Values>,
+    values: Vec<PlatformValues>,
     workloads: Vec<Brought>,
     /// Under values that hold for every platform.
     seen: HashSet<Workload>,
@@ -38,19 +38,19 @@ struct Brought {
     values: usize,
 }
 
-impl Software {
+impl PlatformSoftware {
     pub fn named(name: &str) -> Self {
         Self { name: name.into(), ..Self::default() }
     }
 
     /// Add the defaults first, and then the fewest values: each flaw is told with the first that bring it in.
-    /// Gives the number by which a [`super::Flaw`] knows these values.
-    pub fn add(&mut self, values: Values, objects: &[Object]) -> usize {
+    /// Gives the number by which a [`super::PlatformFlaw`] knows these values.
+    pub fn add(&mut self, values: PlatformValues, objects: &[Object]) -> usize {
         self.add_named(values, objects.iter().map(|object| (object, object.reference())).collect())
     }
 
     /// What the steps of an attempt made, themselves or through an operator or a webhook.
-    pub fn add_attempt(&mut self, values: Values, evidence: &Evidence) -> usize {
+    pub fn add_attempt(&mut self, values: PlatformValues, evidence: &Evidence) -> usize {
         let by_uid: HashMap<_, _> = evidence.objects.iter().map(|seen| (seen.object.uid(), seen)).collect();
         let is_touched = |object: &Object| by_uid.get(object.uid()).is_some_and(|seen| seen.touched);
         let mut objects = Vec::new();
@@ -72,7 +72,7 @@ impl Software {
         self.node_images.extend(in_config.chain(node_image).filter(|name| name.contains('@')).map(String::from));
     }
 
-    fn add_named(&mut self, values: Values, objects: Vec<(&Object, ObjectRef)>) -> usize {
+    fn add_named(&mut self, values: PlatformValues, objects: Vec<(&Object, ObjectRef)>) -> usize {
         let number = self.values.len();
         let config_maps = objects.iter().filter(|(object, _)| object.is("", "ConfigMap"));
         let config_maps: ConfigMaps = config_maps.map(|(object, _)| (object.name(), &object["data"])).collect();
@@ -122,7 +122,7 @@ impl Software {
     }
 
     /// What is wrong in the objects themselves, each with the number of its values.
-    pub(super) fn defects(&self, platform: &Platform) -> Vec<(&ObjectRef, usize, Defect)> {
+    pub(super) fn defects(&self, platform: &Platform) -> Vec<(&ObjectRef, usize, ImageDefect)> {
         let landing = self.landing_on(platform);
         let system_is_served = landing.iter().any(|brought| !brought.workload.containers.is_empty());
         let (mut defects, mut judged) = (Vec::new(), HashSet::new());

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::siblings::{are_siblings, is_for_other_nodes};
-use super::{Brought, Software};
+use super::{Brought, PlatformSoftware};
 use crate::evidence::ObjectRef;
 use crate::image;
 use crate::platform::Platform;
@@ -19,7 +19,7 @@ pub struct Question {
     pub start: Option<Start>,
 }
 
-pub struct Use<'a> {
+pub struct ImageUse<'a> {
     pub question: Question,
     /// As it is written there.
     pub image: &'a str,
@@ -37,7 +37,7 @@ pub enum Role<'a> {
     Node,
 }
 
-impl<'a> Use<'a> {
+impl<'a> ImageUse<'a> {
     pub fn object(&self) -> Option<&'a ObjectRef> {
         match self.role {
             Role::Container { object, .. } | Role::Handed { object, .. } => Some(object),
@@ -56,15 +56,15 @@ impl<'a> Use<'a> {
     }
 }
 
-impl Software {
+impl PlatformSoftware {
     pub fn questions(&self, platforms: &[Platform]) -> BTreeSet<Question> {
         platforms.iter().flat_map(|platform| self.uses(platform)).map(|used| used.question).collect()
     }
 
-    pub(in crate::platform) fn uses(&self, platform: &Platform) -> Vec<Use<'_>> {
+    pub(in crate::platform) fn uses(&self, platform: &Platform) -> Vec<ImageUse<'_>> {
         let new = |image, start, role, values, is_guess| {
             let question = Question { image: image::full_name(image), platform: platform.clone(), start };
-            Use { question, image, role, values, is_guess }
+            ImageUse { question, image, role, values, is_guess }
         };
         let mut uses = Vec::new();
         for brought @ Brought { workload, values } in self.landing_on(platform) {

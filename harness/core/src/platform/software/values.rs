@@ -11,7 +11,7 @@ const PLACEMENT: [&str; 2] = ["nodeselector", "nodeaffinity"];
 
 /// The default is the software as it comes.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Values {
+pub struct PlatformValues {
     /// Helm's arguments for them, as in `--set metrics.enabled=true`.
     pub(super) flags: Vec<String>,
     /// Those that they name. They are then meant for no other.
@@ -24,11 +24,12 @@ pub struct Values {
     pub(super) places_pods: bool,
 }
 
-impl Values {
+impl PlatformValues {
     /// Values that the maintainers wrote, such as a file in `ci/`.
     pub fn written(flags: Vec<String>, values: &Value) -> Self {
         let settings = settings("", "", values);
-        let in_setting = |setting: &Setting| words::architectures_in(&format!("{} {}", setting.path, setting.value));
+        let in_setting =
+            |setting: &ValueAtPath| words::architectures_in(&format!("{} {}", setting.path, setting.value));
         let chosen = settings.iter().filter(|setting| *setting.value != false);
         let places_pods = settings.iter().any(|setting| PLACEMENT.iter().any(|word| setting.path.contains(word)));
         Self { flags, architectures: chosen.flat_map(in_setting).collect(), places_pods, ..Self::default() }
@@ -61,13 +62,13 @@ impl Values {
     }
 }
 
-struct Setting<'a> {
+struct ValueAtPath<'a> {
     path: String,
     value: &'a Value,
     names_image: bool,
 }
 
-fn settings<'a>(parent: &str, key: &str, value: &'a Value) -> Vec<Setting<'a>> {
+fn settings<'a>(parent: &str, key: &str, value: &'a Value) -> Vec<ValueAtPath<'a>> {
     let path = format!("{parent}.{key}").to_lowercase();
     match value {
         Value::Object(fields) => fields.iter().flat_map(|(name, field)| settings(&path, name, field)).collect(),
@@ -75,7 +76,7 @@ fn settings<'a>(parent: &str, key: &str, value: &'a Value) -> Vec<Setting<'a>> {
         _ => {
             let is_part = PARTS_OF_A_NAME.iter().any(|part| path.ends_with(part));
             let names_image = is_part || ["image", "image.name", "imagename"].iter().any(|end| path.ends_with(end));
-            vec![Setting { path, value, names_image }]
+            vec![ValueAtPath { path, value, names_image }]
         }
     }
 }

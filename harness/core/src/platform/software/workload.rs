@@ -18,13 +18,13 @@ pub struct Workload {
     pub part: usize,
     pub placement: Placement,
     /// The main one first.
-    pub containers: Vec<Container>,
+    pub containers: Vec<DeclaredContainer>,
     pub handed: Vec<Handed>,
     pub hints: Vec<Hint>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Container {
+pub struct DeclaredContainer {
     pub name: String,
     pub image: String,
     pub start: Start,
@@ -42,7 +42,7 @@ pub type ConfigMaps<'a> = BTreeMap<&'a str, &'a Value>;
 
 /// `name` is what the workloads are reported as: for a pod, its owner.
 pub fn of(object: &Object, name: &ObjectRef, config_maps: &ConfigMaps) -> Vec<Workload> {
-    let mut reader = Reader { name, config_maps, workloads: Vec::new() };
+    let mut reader = WorkloadReader { name, config_maps, workloads: Vec::new() };
     let whole = reader.begin(Placement::default());
     let is_custom = object.group().contains('.') && !object.group().ends_with(".k8s.io");
     if object.is("", "ConfigMap") {
@@ -70,13 +70,13 @@ pub fn of(object: &Object, name: &ObjectRef, config_maps: &ConfigMaps) -> Vec<Wo
     reader.workloads
 }
 
-struct Reader<'a> {
+struct WorkloadReader<'a> {
     name: &'a ObjectRef,
     config_maps: &'a ConfigMaps<'a>,
     workloads: Vec<Workload>,
 }
 
-impl Reader<'_> {
+impl WorkloadReader<'_> {
     fn begin(&mut self, placement: Placement) -> usize {
         let (object, part) = (self.name.clone(), self.workloads.len());
         let (containers, handed, hints) = (Vec::new(), Vec::new(), Vec::new());
@@ -131,7 +131,7 @@ impl Reader<'_> {
             workload.handed.extend(handed::within("env", &container["env"]));
             workload.handed.extend(handed::in_command(&command_line));
             if let Some(image) = text("image") {
-                workload.containers.push(Container { name: text("name").unwrap_or_default(), image, start });
+                workload.containers.push(DeclaredContainer { name: text("name").unwrap_or_default(), image, start });
             }
         }
     }

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Blame;
-use crate::render::Plan;
+use super::Whose;
+use crate::render::RenderPlan;
 use crate::render::case::{Case, Choice, MARKER, Origin};
 use crate::render::path::ValuePath;
 use crate::render::symptom::Symptom;
@@ -38,8 +38,8 @@ fn read_of_missing_section(symptom: &Symptom) -> Option<ValuePath> {
     NIL.captures(&symptom.message).map(|found| ValuePath::dotted(&found[1]))
 }
 
-impl Plan {
-    pub(super) fn blame_for_error(&self, symptom: &Symptom, case: &Case) -> Blame {
+impl RenderPlan {
+    pub(super) fn blame_for_error(&self, symptom: &Symptom, case: &Case) -> Whose {
         let is_as_declared = |choice: &Choice| {
             let default = self.default_of(&choice.path);
             choice.origin == Origin::Awkward
@@ -48,23 +48,23 @@ impl Plan {
         };
         let mut guesses = case.choices().iter().filter(|choice| choice.is_guess());
         if case.choices().iter().any(|choice| choice.value == 0) {
-            Blame::Ours
+            Whose::Ours
         } else if !case.is_guess() {
             // A function was given nothing, most often for want of the values that go with a switch.
             let lacks_value = symptom.message.ends_with("invalid value; expected string") && !case.choices().is_empty();
-            if is_in_text(symptom) || lacks_value { Blame::Doubtful } else { Blame::Chart }
+            if is_in_text(symptom) || lacks_value { Whose::Doubtful } else { Whose::Chart }
         } else if let Some(read) = read_of_missing_section(symptom) {
             // What is beside a guess may have to be given with it, and what is within it is for us to give.
             let blame = |guess: &Choice| match guess.path.before_each() {
-                own if read.starts_with(&own) => Blame::Ours,
-                own if is_in_text(symptom) || (own.0.len() > 1 && read.starts_with(&own.parent())) => Blame::Doubtful,
-                _ => Blame::Chart,
+                own if read.starts_with(&own) => Whose::Ours,
+                own if is_in_text(symptom) || (own.0.len() > 1 && read.starts_with(&own.parent())) => Whose::Doubtful,
+                _ => Whose::Chart,
             };
-            guesses.map(blame).min().unwrap_or(Blame::Chart)
+            guesses.map(blame).min().unwrap_or(Whose::Chart)
         } else if symptom.message.contains("wrong type for value") && guesses.all(is_as_declared) {
-            Blame::Doubtful
+            Whose::Doubtful
         } else {
-            Blame::Ours
+            Whose::Ours
         }
     }
 }

@@ -9,19 +9,19 @@ pub(super) use error::is_always_wrong;
 
 use serde_json::Value;
 
-use super::Plan;
+use super::RenderPlan;
 use super::case::{Case, Choice, Form, MARKER, Origin};
 use super::checks::{LABELLED_LATER, UNPLACED};
-use super::path::{Step, Surrounding, ValuePath, entries, is_listed, is_truthy, split, words};
+use super::path::{PathStep, Surrounding, ValuePath, entries, is_listed, is_truthy, split, words};
 use super::rendering::{NOT_A_MAP, NULL};
-use super::symptom::{Check, Symptom};
+use super::symptom::{RenderCheck, Symptom};
 use crate::references::Dangling;
 
 /// Nobody who sets these to zero or false would accept Kubernetes' default in its place.
 const SURELY_MEANT: &str = "replicas automountServiceAccountToken enableServiceLinks";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Blame {
+pub enum Whose {
     Ours,
     Doubtful,
     /// The chart's, unless a made-up value was of the wrong shape.
@@ -29,68 +29,74 @@ pub enum Blame {
     Chart,
 }
 
-impl Plan {
-    pub fn blame(&self, symptom: &Symptom, case: &Case) -> Blame {
+impl RenderPlan {
+    pub fn blame(&self, symptom: &Symptom, case: &Case) -> Whose {
         let key = split(&symptom.field).1;
         let blame = match symptom.id.check {
-            Check::Unread => return Blame::Chart,
-            Check::Render if is_always_wrong(symptom) => return Blame::Chart,
-            _ if self.names_a_missing_file(case) => return Blame::Ours,
-            Check::Render => self.blame_for_error(symptom, case),
-            Check::Garbled if ["%!", "map[", "[unkind"].iter().any(|mark| symptom.excerpt.contains(mark)) => {
-                Blame::ChartIfWellFormed
+            RenderCheck::Unread => return Whose::Chart,
+            RenderCheck::Render if is_always_wrong(symptom) => return Whose::Chart,
+            _ if self.names_a_missing_file(case) => return Whose::Ours,
+            RenderCheck::Render => self.blame_for_error(symptom, case),
+            RenderCheck::Garbled if ["%!", "map[", "[unkind"].iter().any(|mark| symptom.excerpt.contains(mark)) => {
+                Whose::ChartIfWellFormed
             }
-            Check::DuplicateKey | Check::DuplicateObject if has_alternatives(case) => Blame::Ours,
-            Check::DuplicateKey if !MARKER.is_match(key) && (is_supplied(case, key) || self.adds_key(case, key)) => {
-                Blame::Ours
+            RenderCheck::DuplicateKey | RenderCheck::DuplicateObject if has_alternatives(case) => Whose::Ours,
+            RenderCheck::DuplicateKey
+                if !MARKER.is_match(key) && (is_supplied(case, key) || self.adds_key(case, key)) =>
+            {
+                Whose::Ours
             }
-            Check::DuplicateKey if self.replaces_entries(case) && !self.writes_key(symptom, key) => Blame::Ours,
+            RenderCheck::DuplicateKey if self.replaces_entries(case) && !self.writes_key(symptom, key) => Whose::Ours,
             // Entries that are each printed as a document are the user's own objects.
-            Check::Yaml if symptom.message == NOT_A_MAP && MARKER.is_match(&symptom.excerpt) => Blame::Ours,
+            RenderCheck::Yaml if symptom.message == NOT_A_MAP && MARKER.is_match(&symptom.excerpt) => Whose::Ours,
             // It lacks another value, which may be one that every user gives.
-            Check::Yaml if symptom.excerpt.trim() == NULL && case.is_guess() => Blame::Doubtful,
-            Check::Yaml | Check::Spilled | Check::Lint | Check::DuplicateKey => Blame::ChartIfWellFormed,
-            Check::UnknownField => self.blame_for_field(symptom, case),
-            Check::WrongType => field::blame_for_type(symptom, case),
-            Check::Rejected => self.blame_for_refusal(symptom, case),
-            Check::Dangling => {
+            RenderCheck::Yaml if symptom.excerpt.trim() == NULL && case.is_guess() => Whose::Doubtful,
+            RenderCheck::Yaml | RenderCheck::Spilled | RenderCheck::Lint | RenderCheck::DuplicateKey => {
+                Whose::ChartIfWellFormed
+            }
+            RenderCheck::UnknownField => self.blame_for_field(symptom, case),
+            RenderCheck::WrongType => field::blame_for_type(symptom, case),
+            RenderCheck::Rejected => self.blame_for_refusal(symptom, case),
+            RenderCheck::Dangling => {
                 let blame =
-                    symptom.dangling.as_ref().map_or(Blame::Ours, |found| self.blame_for_reference(found, case));
+                    symptom.dangling.as_ref().map_or(Whose::Ours, |found| self.blame_for_reference(found, case));
                 let is_unmounted =
                     |found: &Dangling| found.reference.field.contains("volumes[") && !found.reference.stops_pods;
                 if symptom.excerpt == LABELLED_LATER || symptom.dangling.as_deref().is_some_and(is_unmounted) {
-                    blame.min(Blame::Doubtful)
+                    blame.min(Whose::Doubtful)
                 } else {
                     blame
                 }
             }
-            Check::DuplicateObject | Check::ClusterScoped if self.replaces_entries(case) => Blame::Ours,
-            Check::DuplicateObject if case.is_guess() => Blame::Doubtful,
-            Check::Lost if symptom.excerpt == "zero" && !is_listed(SURELY_MEANT, key) => Blame::Doubtful,
-            Check::Namespace if symptom.excerpt == UNPLACED => Blame::Doubtful,
-            Check::Garbled | Check::ClusterScoped | Check::Unstable => Blame::Doubtful,
-            Check::DuplicateObject | Check::Namespace | Check::Immutable | Check::Lost => Blame::Chart,
+            RenderCheck::DuplicateObject | RenderCheck::ClusterScoped if self.replaces_entries(case) => Whose::Ours,
+            RenderCheck::DuplicateObject if case.is_guess() => Whose::Doubtful,
+            RenderCheck::Lost if symptom.excerpt == "zero" && !is_listed(SURELY_MEANT, key) => Whose::Doubtful,
+            RenderCheck::Namespace if symptom.excerpt == UNPLACED => Whose::Doubtful,
+            RenderCheck::Garbled | RenderCheck::ClusterScoped | RenderCheck::Unstable => Whose::Doubtful,
+            RenderCheck::DuplicateObject | RenderCheck::Namespace | RenderCheck::Immutable | RenderCheck::Lost => {
+                Whose::Chart
+            }
         };
         let has_long_name = case.surrounding(&Surrounding::ReleaseName).is_some();
         let is_unusual = case.choices().iter().any(is_unusual);
-        if has(case, Origin::Blank) && blame != Blame::Chart {
-            Blame::Ours
+        if has(case, Origin::Blank) && blame != Whose::Chart {
+            Whose::Ours
         } else if has(case, Origin::Blank) || has(case, Origin::Example) || has_long_name || is_unusual {
-            blame.min(Blame::Doubtful)
+            blame.min(Whose::Doubtful)
         } else {
             blame
         }
     }
 
     /// Most values that change an immutable field are meant to. A version or a label is not.
-    pub(super) fn blame_for_change(&self, symptom: &Symptom, subject: &Choice) -> Blame {
+    pub(super) fn blame_for_change(&self, symptom: &Symptom, subject: &Choice) -> Whose {
         let is_label = subject.origin == Origin::MadeUp(Form::Map) && key_has(subject, "labels");
         match subject.path.surrounding() {
-            Some(Surrounding::ChartVersion | Surrounding::AppVersion) => Blame::Chart,
+            Some(Surrounding::ChartVersion | Surrounding::AppVersion) => Whose::Chart,
             None if is_label && symptom.field == "/spec/selector" && !key_has(subject, "selector match") => {
-                Blame::Doubtful
+                Whose::Doubtful
             }
-            _ => Blame::Ours,
+            _ => Whose::Ours,
         }
     }
 
@@ -105,7 +111,7 @@ impl Plan {
     fn names_a_missing_file(&self, case: &Case) -> bool {
         let names_file = |path: &ValuePath| self.is_passed_to(path, &["Files"]);
         let mut guesses = case.choices().iter().filter(|choice| choice.is_guess());
-        guesses.any(|choice| names_file(&choice.path) || names_file(&choice.path.join(Step::Each)))
+        guesses.any(|choice| names_file(&choice.path) || names_file(&choice.path.join(PathStep::Each)))
     }
 
     /// Whether the case has a key of this name that the chart does not declare, in a map that is printed whole.

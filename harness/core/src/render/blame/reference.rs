@@ -1,51 +1,51 @@
 //! A name or a selector that leads nowhere. Often the object is the user's to make.
 
-use super::{Blame, holds, is_supplied, key_has};
-use crate::references::{Dangling, Missing, Target};
-use crate::render::Plan;
+use super::{Whose, holds, is_supplied, key_has};
+use crate::references::{Dangling, Missing, ReferenceTarget};
+use crate::render::RenderPlan;
 use crate::render::case::{Case, Choice, MARKER, Origin};
 use crate::render::checks::moves_release;
 use crate::render::path::{is_listed, visit, words};
 
-impl Plan {
-    pub(super) fn blame_for_reference(&self, dangling: &Dangling, case: &Case) -> Blame {
+impl RenderPlan {
+    pub(super) fn blame_for_reference(&self, dangling: &Dangling, case: &Case) -> Whose {
         let (kind, name) = kind_and_name(&dangling.missing);
         let values = case.only(|choice| choice.path.surrounding().is_none());
         let renames_release = |choice: &Choice| is_listed("nameOverride fullnameOverride", choice.path.last_key());
         let guesses: Vec<_> = values.choices().iter().filter(|choice| choice.is_guess()).collect();
         match guesses.as_slice() {
-            [only] if moves_release(&only.path) && is_parted_by_move(dangling) => return Blame::Chart,
-            [only] if self.is_promised(only, kind, &name, case) => return Blame::Chart,
+            [only] if moves_release(&only.path) && is_parted_by_move(dangling) => return Whose::Chart,
+            [only] if self.is_promised(only, kind, &name, case) => return Whose::Chart,
             _ => {}
         }
         let is_our_name =
             is_supplied(case, &name) && !(case.is_guess() && guesses.iter().all(|choice| renames_release(choice)));
         if is_our_name || self.is_in_section_that_is_off(&values) || values.choices().iter().any(leaves_it_to_the_user)
         {
-            return Blame::Ours;
+            return Whose::Ours;
         }
         // A ConfigMap often has the same name by chance, while a hook or the user makes the Secret.
         let is_near_miss = dangling.near.as_ref().is_some_and(|near| kind != "Secret" || near.kind == kind);
         if is_near_miss && !case.is_guess() {
-            return Blame::Chart;
+            return Whose::Chart;
         }
         let turned_off: Vec<_> =
             values.choices().iter().filter(|choice| choice.value == false || choice.value == 0).collect();
         let own_words = format!("create rbac {} {}", kind.to_lowercase(), words(kind).join(" "));
         if self.is_named_in_values(&name, &values) || turned_off.iter().any(|choice| key_has(choice, &own_words)) {
-            return Blame::Ours;
+            return Whose::Ours;
         }
         let is_generated =
             name.contains(self.release_in(case)) || name.contains(&self.chart.name) || MARKER.is_match(&name);
         match &dangling.missing {
-            Missing::Object(_) if !is_generated || (kind == "Secret" && dangling.from.kind == "Ingress") => Blame::Ours,
-            Missing::Pods(_) | Missing::Services(_) if !turned_off.is_empty() => Blame::Ours,
-            Missing::Object(_) if kind == "Secret" && !case.is_guess() => Blame::Doubtful,
+            Missing::Object(_) if !is_generated || (kind == "Secret" && dangling.from.kind == "Ingress") => Whose::Ours,
+            Missing::Pods(_) | Missing::Services(_) if !turned_off.is_empty() => Whose::Ours,
+            Missing::Object(_) if kind == "Secret" && !case.is_guess() => Whose::Doubtful,
             // Only the pods' own DNS names need that Service.
-            Missing::Object(_) if dangling.reference.field.ends_with("serviceName") => Blame::Doubtful,
-            Missing::Key { .. } => Blame::Doubtful,
-            _ if !turned_off.is_empty() => Blame::Doubtful,
-            _ => Blame::Chart,
+            Missing::Object(_) if dangling.reference.field.ends_with("serviceName") => Whose::Doubtful,
+            Missing::Key { .. } => Whose::Doubtful,
+            _ if !turned_off.is_empty() => Whose::Doubtful,
+            _ => Whose::Chart,
         }
     }
 
@@ -90,7 +90,7 @@ impl Plan {
 fn is_parted_by_move(dangling: &Dangling) -> bool {
     match (&dangling.missing, &dangling.near, &dangling.reference.target) {
         (Missing::Object(absent), Some(near), _) => absent.kind == near.kind,
-        (Missing::Services(_) | Missing::Pods(_), _, Target::Selected { namespaces: Some(names), .. }) => {
+        (Missing::Services(_) | Missing::Pods(_), _, ReferenceTarget::Selected { namespaces: Some(names), .. }) => {
             MARKER.is_match(&dangling.from.namespace) && !names.contains(&dangling.from.namespace)
         }
         _ => false,

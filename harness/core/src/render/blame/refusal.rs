@@ -4,26 +4,26 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Blame, has, is_supplied, key_has};
+use super::{Whose, has, is_supplied, key_has};
 use crate::evidence::Object;
-use crate::render::Plan;
+use crate::render::RenderPlan;
 use crate::render::case::{Case, Choice, Form, MARKER, Origin};
 use crate::render::path::{is_truthy, split, visit};
 use crate::render::symptom::Symptom;
 
-impl Plan {
-    pub(super) fn blame_for_refusal(&self, symptom: &Symptom, case: &Case) -> Blame {
+impl RenderPlan {
+    pub(super) fn blame_for_refusal(&self, symptom: &Symptom, case: &Case) -> Whose {
         static NAMED: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"(?:Not found: |Duplicate value: |repeats )"?([^" ,]*)"#).unwrap());
         let mut choices = case.choices().iter();
         if symptom.message.contains("`selector` does not match template `labels`") {
             let is_asked_for = choices.any(|choice| choice.is_guess() && key_has(choice, "selector match"));
-            return if is_asked_for { Blame::Ours } else { Blame::ChartIfWellFormed };
+            return if is_asked_for { Whose::Ours } else { Whose::ChartIfWellFormed };
         }
         if let Some(named) = NAMED.captures(&symptom.message) {
             return self.blame_for_name(&named[1], case);
         }
-        let Some(object) = &symptom.object else { return Blame::Ours };
+        let Some(object) = &symptom.object else { return Whose::Ours };
         if symptom.field == "/apiVersion" {
             // With no cluster, Helm does not tell a template all that one would.
             let is_written_out = self.chart.template(&symptom.id.template).is_some_and(|id| {
@@ -32,7 +32,7 @@ impl Plan {
                     && source.matches("apiVersion:").count() == source.matches("\nkind:").count()
                     && !source.contains("Capabilities")
             });
-            return if is_written_out { Blame::Doubtful } else { Blame::Ours };
+            return if is_written_out { Whose::Doubtful } else { Whose::Ours };
         }
         // Any other rule may be about a value of ours. A made-up one that is nowhere near has only opened a branch.
         let is_ours = |choice: &Choice| match choice.origin {
@@ -46,11 +46,11 @@ impl Plan {
             _ => true,
         };
         if choices.any(is_ours) {
-            Blame::Ours
+            Whose::Ours
         } else if !case.choices().is_empty() && self.is_default_passed_on(symptom, object) {
-            Blame::Doubtful
+            Whose::Doubtful
         } else {
-            Blame::ChartIfWellFormed
+            Whose::ChartIfWellFormed
         }
     }
 
@@ -67,7 +67,7 @@ impl Plan {
     }
 
     /// For a volume, a port or a variable that is missing, or is there twice.
-    fn blame_for_name(&self, name: &str, case: &Case) -> Blame {
+    fn blame_for_name(&self, name: &str, case: &Case) -> Whose {
         let moves_number = has(case, Origin::Number) || has(case, Origin::Flag);
         if name.is_empty()
             || name.starts_with('{')
@@ -76,11 +76,11 @@ impl Plan {
             || case.choices().iter().any(|choice| choice.is_guess() && choice.value.get("name").is_some())
             || self.replaces_entries(case)
         {
-            Blame::Ours
+            Whose::Ours
         } else if case.choices().iter().any(|choice| choice.is_guess() && !choice.value.is_string()) {
-            Blame::Doubtful
+            Whose::Doubtful
         } else {
-            Blame::Chart
+            Whose::Chart
         }
     }
 }

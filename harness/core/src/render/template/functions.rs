@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::Use;
 use super::symbol::Symbol;
 use super::walk::Walker;
-use crate::render::condition::{Condition, Test, spelling};
+use crate::render::condition::{BranchCondition, Test, spelling};
 use crate::render::path::{Surrounding, ValuePath};
 
-const ALWAYS: Condition = Condition::Fixed(true);
+const ALWAYS: BranchCondition = BranchCondition::Fixed(true);
 
 impl Walker<'_> {
     pub(super) fn call(&mut self, function: &str, arguments: &[Symbol]) -> Symbol {
@@ -51,7 +51,8 @@ impl Walker<'_> {
         match (function, arguments) {
             ("not" | "empty", [subject]) => test(self.tested(subject).negated()),
             ("and" | "all", [.., last]) => {
-                let all = Condition::all(arguments.iter().map(|argument| self.tested(argument)).collect::<Vec<_>>());
+                let all =
+                    BranchCondition::all(arguments.iter().map(|argument| self.tested(argument)).collect::<Vec<_>>());
                 Some(if matches!(last, Symbol::Test(_)) {
                     Symbol::Test(all)
                 } else {
@@ -69,15 +70,15 @@ impl Walker<'_> {
                 Some(Symbol::choice([(truth.clone(), yes.clone()), (truth.negated(), no.clone())]))
             }
             ("eq", [subject, others @ ..]) => {
-                test(Condition::any(others.iter().map(|other| self.equal(subject, other)).collect::<Vec<_>>()))
+                test(BranchCondition::any(others.iter().map(|other| self.equal(subject, other)).collect::<Vec<_>>()))
             }
             ("ne", [left, right]) => test(self.equal(left, right).negated()),
             ("contains" | "hasPrefix" | "hasSuffix", [part @ Symbol::Literal(_), subject]) => {
                 self.lose(subject);
-                test(Condition::any([self.equal(subject, part), Condition::Unknown]))
+                test(BranchCondition::any([self.equal(subject, part), BranchCondition::Unknown]))
             }
             ("has", [subject, Symbol::List(items)]) => {
-                test(Condition::any(items.iter().map(|item| self.equal(subject, item)).collect::<Vec<_>>()))
+                test(BranchCondition::any(items.iter().map(|item| self.equal(subject, item)).collect::<Vec<_>>()))
             }
             ("gt" | "ge" | "lt" | "le", [subject, Symbol::Literal(Value::Number(bound))]) => {
                 self.note(subject, &Use::Passed(function.into()));
@@ -96,12 +97,20 @@ impl Walker<'_> {
             ("hasKey", [map, key]) => {
                 let entry = self.entry_at(map, key);
                 self.note(&entry, &Use::Kind(String::new()));
-                test(if matches!(entry, Symbol::Value(_)) { entry.passes(&Test::Present) } else { Condition::Unknown })
+                test(if matches!(entry, Symbol::Value(_)) {
+                    entry.passes(&Test::Present)
+                } else {
+                    BranchCondition::Unknown
+                })
             }
             ("kindIs" | "typeIs", [kind, subject]) => {
                 let kind = kind.text().unwrap_or_default();
                 self.note(subject, &Use::Kind(kind.into()));
-                test(if kind == "invalid" { subject.passes(&Test::Present).negated() } else { Condition::Unknown })
+                test(if kind == "invalid" {
+                    subject.passes(&Test::Present).negated()
+                } else {
+                    BranchCondition::Unknown
+                })
             }
             ("kindOf" | "typeOf", [subject]) => {
                 self.note(subject, &Use::Kind("any".into()));
@@ -110,7 +119,7 @@ impl Walker<'_> {
             ("required", [_, subject]) => {
                 self.note(subject, &Use::Kind("required".into()));
                 let is_blank = subject.passes(&Test::Equals("".into()));
-                self.refuse(Condition::any([subject.passes(&Test::Present).negated(), is_blank]));
+                self.refuse(BranchCondition::any([subject.passes(&Test::Present).negated(), is_blank]));
                 Some(subject.clone())
             }
             ("fail", _) => {
@@ -121,7 +130,7 @@ impl Walker<'_> {
         }
     }
 
-    fn tested(&mut self, subject: &Symbol) -> Condition {
+    fn tested(&mut self, subject: &Symbol) -> BranchCondition {
         self.note(subject, &Use::Tested);
         subject.truth()
     }
@@ -132,17 +141,17 @@ impl Walker<'_> {
         for (index, candidate) in candidates.iter().enumerate() {
             let truth = self.tested(candidate);
             let is_last = index + 1 == candidates.len();
-            let chosen = Condition::all([none_before.clone(), if is_last { ALWAYS } else { truth.clone() }]);
+            let chosen = BranchCondition::all([none_before.clone(), if is_last { ALWAYS } else { truth.clone() }]);
             options.push((chosen, candidate.clone()));
-            none_before = Condition::all([none_before, truth.negated()]);
+            none_before = BranchCondition::all([none_before, truth.negated()]);
         }
         if candidates.iter().any(|candidate| matches!(candidate, Symbol::Test(_))) {
-            return Symbol::Test(Condition::any(candidates.iter().map(Symbol::truth)));
+            return Symbol::Test(BranchCondition::any(candidates.iter().map(Symbol::truth)));
         }
         Symbol::choice(options)
     }
 
-    fn equal(&mut self, left: &Symbol, right: &Symbol) -> Condition {
+    fn equal(&mut self, left: &Symbol, right: &Symbol) -> BranchCondition {
         match (left, right) {
             (subject, Symbol::Literal(literal)) | (Symbol::Literal(literal), subject) => {
                 self.note(subject, &Use::Compared(literal.clone()));
@@ -155,7 +164,7 @@ impl Walker<'_> {
             }
             _ => {
                 [left, right].into_iter().for_each(|side| self.note(side, &Use::Passed("eq".into())));
-                Condition::Unknown
+                BranchCondition::Unknown
             }
         }
     }
@@ -200,7 +209,7 @@ impl Walker<'_> {
             ("first" | "last", [list]) => list.entry(),
             ("set", [dict, key, value]) => {
                 self.mutate(dict, key.text());
-                self.set(dict, key, value, Condition::Unknown);
+                self.set(dict, key, value, BranchCondition::Unknown);
                 dict.clone()
             }
             ("unset", [dict, key]) => {
@@ -232,7 +241,7 @@ impl Walker<'_> {
         })
     }
 
-    fn set(&mut self, dict: &Symbol, key: &Symbol, value: &Symbol, when: Condition) {
+    fn set(&mut self, dict: &Symbol, key: &Symbol, value: &Symbol, when: BranchCondition) {
         let (Symbol::Dict(entries), Some(key)) = (dict, key.text()) else {
             self.lose(key);
             self.lose(value);

@@ -12,11 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::chart::Chart;
-use super::condition::{Condition, Way, all_hold, both};
-use super::path::{Step, ValuePath};
+use super::chart::ChartContents;
+use super::condition::{BranchCondition, Way, all_hold, both};
+use super::path::{PathStep, ValuePath};
 
-/// An index into [`Chart::templates`].
+/// An index into [`ChartContents::templates`].
 pub type TemplateId = usize;
 /// An index into [`Usage::branches`]. The first is the top of every template.
 pub type BranchId = usize;
@@ -64,7 +64,7 @@ pub struct Read {
 #[derive(Debug)]
 pub struct Branch {
     pub parent: BranchId,
-    pub condition: Condition,
+    pub condition: BranchCondition,
 }
 
 #[derive(Debug, Default)]
@@ -91,7 +91,7 @@ pub struct Usage {
 #[derive(Debug, Default)]
 pub struct Reads {
     pub here: Vec<Read>,
-    pub below: BTreeMap<Step, Reads>,
+    pub below: BTreeMap<PathStep, Reads>,
     /// Those that read this path, and those that read it or any below it.
     templates_here: BTreeSet<TemplateId>,
     templates_within: BTreeSet<TemplateId>,
@@ -108,14 +108,14 @@ impl Reads {
         self.below.values().for_each(|child| child.collect(found));
     }
 
-    fn matching<'a>(&'a self, step: &Step) -> impl Iterator<Item = &'a Self> + use<'a> {
-        let wildcard = self.below.get(&Step::Each).filter(|_| matches!(step, Step::Key(_)));
+    fn matching<'a>(&'a self, step: &PathStep) -> impl Iterator<Item = &'a Self> + use<'a> {
+        let wildcard = self.below.get(&PathStep::Each).filter(|_| matches!(step, PathStep::Key(_)));
         self.below.get(step).into_iter().chain(wildcard)
     }
 }
 
 impl Usage {
-    pub fn of(chart: &Chart) -> Self {
+    pub fn of(chart: &ChartContents) -> Self {
         let mut usage = walk::all(chart);
         for branch in &usage.branches {
             let own = branch.condition.ways(true, &chart.values);

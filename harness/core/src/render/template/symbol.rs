@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
-use crate::render::condition::{Condition, Test};
-use crate::render::path::{Step, ValuePath, is_truthy};
+use crate::render::condition::{BranchCondition, Test};
+use crate::render::path::{PathStep, ValuePath, is_truthy};
 
 #[derive(Debug, Clone)]
 pub enum Symbol {
@@ -22,9 +22,9 @@ pub enum Symbol {
     /// Shared, since `set` changes it for all who hold it.
     Dict(Rc<RefCell<BTreeMap<String, Symbol>>>),
     List(Rc<[Symbol]>),
-    Test(Condition),
+    Test(BranchCondition),
     /// Each of these when its condition holds.
-    Choice(Rc<[(Condition, Symbol)]>),
+    Choice(Rc<[(BranchCondition, Symbol)]>),
 }
 
 impl Symbol {
@@ -35,18 +35,21 @@ impl Symbol {
         }
     }
 
-    pub fn choice(options: impl IntoIterator<Item = (Condition, Self)>) -> Self {
+    pub fn choice(options: impl IntoIterator<Item = (BranchCondition, Self)>) -> Self {
         let flat = options.into_iter().flat_map(|(outer, symbol)| {
-            symbol.options().into_iter().map(move |(inner, symbol)| (Condition::all([outer.clone(), inner]), symbol))
+            symbol
+                .options()
+                .into_iter()
+                .map(move |(inner, symbol)| (BranchCondition::all([outer.clone(), inner]), symbol))
         });
-        Self::Choice(flat.filter(|(when, _)| !matches!(when, Condition::Fixed(false))).collect())
+        Self::Choice(flat.filter(|(when, _)| !matches!(when, BranchCondition::Fixed(false))).collect())
     }
 
     /// None of them is a `Choice`.
-    pub fn options(&self) -> Vec<(Condition, Self)> {
+    pub fn options(&self) -> Vec<(BranchCondition, Self)> {
         match self {
             Self::Choice(options) => options.to_vec(),
-            other => vec![(Condition::Fixed(true), other.clone())],
+            other => vec![(BranchCondition::Fixed(true), other.clone())],
         }
     }
 
@@ -76,9 +79,10 @@ impl Symbol {
 
     /// Any one of its entries.
     pub fn entry(&self) -> Self {
-        let any = |symbols: Vec<Self>| Self::choice(symbols.into_iter().map(|symbol| (Condition::Unknown, symbol)));
+        let any =
+            |symbols: Vec<Self>| Self::choice(symbols.into_iter().map(|symbol| (BranchCondition::Unknown, symbol)));
         self.map(|symbol| match symbol {
-            Self::Value(path) => Self::Value(path.join(Step::Each)),
+            Self::Value(path) => Self::Value(path.join(PathStep::Each)),
             Self::Root(scope) => Self::Value(scope.clone()),
             Self::List(items) => any(items.to_vec()),
             Self::Dict(entries) => any(entries.borrow().values().cloned().collect()),
@@ -86,26 +90,26 @@ impl Symbol {
         })
     }
 
-    pub fn passes(&self, test: &Test) -> Condition {
+    pub fn passes(&self, test: &Test) -> BranchCondition {
         match (self, test) {
-            (Self::Literal(value), Test::Truthy) => Condition::Fixed(is_truthy(value)),
-            (Self::Literal(value), _) => Condition::Fixed(test.holds(Some(value))),
-            (Self::Value(path), _) => Condition::Is(path.clone(), test.clone()),
-            (Self::Root(_), Test::Truthy) => Condition::Fixed(true),
-            (Self::List(items), Test::Truthy) => Condition::Fixed(!items.is_empty()),
+            (Self::Literal(value), Test::Truthy) => BranchCondition::Fixed(is_truthy(value)),
+            (Self::Literal(value), _) => BranchCondition::Fixed(test.holds(Some(value))),
+            (Self::Value(path), _) => BranchCondition::Is(path.clone(), test.clone()),
+            (Self::Root(_), Test::Truthy) => BranchCondition::Fixed(true),
+            (Self::List(items), Test::Truthy) => BranchCondition::Fixed(!items.is_empty()),
             (Self::Test(condition), Test::Truthy) => condition.clone(),
             (Self::Test(condition), Test::Equals(_)) if test.holds(Some(&Value::Bool(true))) => condition.clone(),
             (Self::Test(condition), Test::Equals(_)) if test.holds(Some(&Value::Bool(false))) => {
                 condition.clone().negated()
             }
-            (Self::Choice(options), _) => {
-                Condition::any(options.iter().map(|(when, symbol)| Condition::all([when.clone(), symbol.passes(test)])))
-            }
-            _ => Condition::Unknown,
+            (Self::Choice(options), _) => BranchCondition::any(
+                options.iter().map(|(when, symbol)| BranchCondition::all([when.clone(), symbol.passes(test)])),
+            ),
+            _ => BranchCondition::Unknown,
         }
     }
 
-    pub fn truth(&self) -> Condition {
+    pub fn truth(&self) -> BranchCondition {
         self.passes(&Test::Truthy)
     }
 }

@@ -9,15 +9,15 @@ use serde_json::Value;
 const MAX_NESTING: usize = 100;
 
 #[derive(Debug)]
-pub enum Node {
+pub enum TemplateNode {
     /// Trimmed, and never blank.
     Text(String),
     Print(Pipeline),
     Block {
         keyword: Keyword,
         head: Pipeline,
-        body: Vec<Node>,
-        otherwise: Vec<Node>,
+        body: Vec<TemplateNode>,
+        otherwise: Vec<TemplateNode>,
     },
 }
 
@@ -53,20 +53,20 @@ pub enum Term {
 }
 
 #[derive(Debug, Default)]
-pub struct Template {
-    pub body: Arc<Vec<Node>>,
-    pub defines: HashMap<String, Arc<Vec<Node>>>,
+pub struct ParsedTemplate {
+    pub body: Arc<Vec<TemplateNode>>,
+    pub defines: HashMap<String, Arc<Vec<TemplateNode>>>,
 }
 
 /// None for text that Go would not parse either, or that is nested without reason.
-pub fn parse(source: &str) -> Option<Template> {
+pub fn parse(source: &str) -> Option<ParsedTemplate> {
     let mut parser = Parser { rest: source, line: 1, tokens: Vec::new(), defines: HashMap::new(), depth: 0 };
     let (body, ending) = parser.nodes()?;
-    (ending == Ending::File).then(|| Template { body: Arc::new(body), defines: parser.defines })
+    (ending == BlockEnd::File).then(|| ParsedTemplate { body: Arc::new(body), defines: parser.defines })
 }
 
 #[derive(PartialEq)]
-enum Ending {
+enum BlockEnd {
     File,
     End,
     Else,
@@ -77,7 +77,7 @@ struct Parser<'a> {
     line: u32,
     /// What is left of the current action, the next token last.
     tokens: Vec<Token<'a>>,
-    defines: HashMap<String, Arc<Vec<Node>>>,
+    defines: HashMap<String, Arc<Vec<TemplateNode>>>,
     depth: usize,
 }
 
@@ -135,31 +135,31 @@ impl<'a> Parser<'a> {
         result
     }
 
-    fn nodes(&mut self) -> Option<(Vec<Node>, Ending)> {
+    fn nodes(&mut self) -> Option<(Vec<TemplateNode>, BlockEnd)> {
         let mut nodes = Vec::new();
         loop {
             let text = self.advance(self.rest.find("{{").unwrap_or(self.rest.len())).trim();
             if !text.is_empty() {
-                nodes.push(Node::Text(text.chars().take(80).collect()));
+                nodes.push(TemplateNode::Text(text.chars().take(80).collect()));
             }
             if self.rest.is_empty() {
-                return Some((nodes, Ending::File));
+                return Some((nodes, BlockEnd::File));
             }
             self.action()?;
             match self.peek() {
                 "" | "break" | "continue" => {}
-                "end" => return Some((nodes, Ending::End)),
-                "else" => return self.take("else").then_some((nodes, Ending::Else)),
+                "end" => return Some((nodes, BlockEnd::End)),
+                "else" => return self.take("else").then_some((nodes, BlockEnd::Else)),
                 "if" | "with" | "range" => nodes.push(self.nested(Self::block)?),
                 "define" => drop(self.define()?),
-                "block" => nodes.push(Node::Print(self.define()?)),
-                "template" => nodes.push(Node::Print(self.call()?.1)),
-                _ => nodes.push(Node::Print(self.pipeline()?)),
+                "block" => nodes.push(TemplateNode::Print(self.define()?)),
+                "template" => nodes.push(TemplateNode::Print(self.call()?.1)),
+                _ => nodes.push(TemplateNode::Print(self.pipeline()?)),
             }
         }
     }
 
-    fn block(&mut self) -> Option<Node> {
+    fn block(&mut self) -> Option<TemplateNode> {
         let keyword = match self.tokens.pop()?.text {
             "if" => Keyword::If,
             "with" => Keyword::With,
@@ -168,12 +168,12 @@ impl<'a> Parser<'a> {
         let head = self.pipeline()?;
         let (body, ending) = self.nodes()?;
         let otherwise = match ending {
-            Ending::File => return None,
-            Ending::End => Vec::new(),
-            Ending::Else if self.tokens.is_empty() => self.nodes().filter(|(_, ending)| *ending == Ending::End)?.0,
-            Ending::Else => vec![self.nested(Self::block)?],
+            BlockEnd::File => return None,
+            BlockEnd::End => Vec::new(),
+            BlockEnd::Else if self.tokens.is_empty() => self.nodes().filter(|(_, ending)| *ending == BlockEnd::End)?.0,
+            BlockEnd::Else => vec![self.nested(Self::block)?],
         };
-        Some(Node::Block { keyword, head, body, otherwise })
+        Some(TemplateNode::Block { keyword, head, body, otherwise })
     }
 
     /// `template "name" x`, as the `include` that means the same.
@@ -187,7 +187,7 @@ impl<'a> Parser<'a> {
 
     fn define(&mut self) -> Option<Pipeline> {
         let (name, call) = self.call()?;
-        let (body, _) = self.nested(Self::nodes).filter(|(_, ending)| *ending == Ending::End)?;
+        let (body, _) = self.nested(Self::nodes).filter(|(_, ending)| *ending == BlockEnd::End)?;
         self.defines.insert(name, Arc::new(body));
         Some(call)
     }

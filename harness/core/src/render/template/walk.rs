@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::symbol::Symbol;
-use super::syntax::{self, Keyword, Node, Operand, Pipeline, Term};
+use super::syntax::{self, Keyword, Operand, Pipeline, TemplateNode, Term};
 use super::{Branch, BranchId, Read, Site, TemplateId, Usage, Use};
-use crate::render::chart::Chart;
-use crate::render::condition::Condition;
-use crate::render::path::{Step, Surrounding, ValuePath, entries};
+use crate::render::chart::ChartContents;
+use crate::render::condition::BranchCondition;
+use crate::render::path::{PathStep, Surrounding, ValuePath, entries};
 
 /// For one template, with all that it includes. Past that, it counts as reading every value.
 const MAX_STEPS: usize = 200_000;
@@ -18,7 +18,7 @@ const MAX_CALL_DEPTH: usize = 20;
 /// How many options a symbol keeps, and how many items of a literal list are gone through one by one.
 const MAX_OPTIONS: usize = 16;
 
-pub fn all(chart: &Chart) -> Usage {
+pub fn all(chart: &ChartContents) -> Usage {
     let mut walker = Walker::new(chart);
     for (id, template) in chart.templates.iter().enumerate().filter(|(_, template)| template.is_rendered()) {
         (walker.template, walker.steps, walker.site) = (id, 0, Site { file: id, line: 1 });
@@ -32,10 +32,10 @@ pub fn all(chart: &Chart) -> Usage {
 }
 
 pub(super) struct Walker<'a> {
-    pub chart: &'a Chart,
+    pub chart: &'a ChartContents,
     pub usage: Usage,
     pub template: TemplateId,
-    named: HashMap<String, (TemplateId, Arc<Vec<Node>>)>,
+    named: HashMap<String, (TemplateId, Arc<Vec<TemplateNode>>)>,
     site: Site,
     pub branch: BranchId,
     calls: Vec<String>,
@@ -48,16 +48,16 @@ pub(super) struct Walker<'a> {
 struct Frame {
     /// Each with the number of `conditions` that there were when it was declared.
     variables: Vec<(String, Symbol, usize)>,
-    conditions: Vec<Condition>,
-    printed: Vec<(Condition, Symbol)>,
+    conditions: Vec<BranchCondition>,
+    printed: Vec<(BranchCondition, Symbol)>,
     /// In the text of a value or file, whose lines are not those of a template.
     keeps_site: bool,
 }
 
 impl<'a> Walker<'a> {
-    fn new(chart: &'a Chart) -> Self {
+    fn new(chart: &'a ChartContents) -> Self {
         let mut usage = Usage::default();
-        usage.branches.push(Branch { parent: 0, condition: Condition::Fixed(true) });
+        usage.branches.push(Branch { parent: 0, condition: BranchCondition::Fixed(true) });
         let mut named = HashMap::new();
         for (id, template) in chart.templates.iter().enumerate() {
             let parsed = syntax::parse(&template.source);
@@ -86,7 +86,7 @@ impl<'a> Walker<'a> {
             Symbol::Value(path) => {
                 self.usage.note(path, read.clone());
                 // A subchart's globals are its parents' too.
-                if let Some(at) = path.0.iter().position(|step| matches!(step, Step::Key(key) if key == "global"))
+                if let Some(at) = path.0.iter().position(|step| matches!(step, PathStep::Key(key) if key == "global"))
                     && at > 0
                     && self.chart.is_scope(&path.prefix(at))
                 {
@@ -97,7 +97,8 @@ impl<'a> Walker<'a> {
             Symbol::Choice(options) => {
                 for (when, option) in options.iter().filter(|(_, option)| !matches!(option, Symbol::Literal(_))) {
                     let is_own_test = *when == option.truth();
-                    let when = if is_own_test || !how.takes_all() { Condition::Fixed(true) } else { when.clone() };
+                    let when =
+                        if is_own_test || !how.takes_all() { BranchCondition::Fixed(true) } else { when.clone() };
                     self.under(when, |walker| walker.note_within(option, how, depth));
                 }
             }
@@ -123,9 +124,9 @@ impl<'a> Walker<'a> {
         Symbol::Unknown
     }
 
-    pub fn under<T>(&mut self, condition: Condition, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn under<T>(&mut self, condition: BranchCondition, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.branch;
-        if !matches!(condition, Condition::Fixed(true)) {
+        if !matches!(condition, BranchCondition::Fixed(true)) {
             self.usage.branches.push(Branch { parent: outer, condition: condition.clone() });
             self.branch = self.usage.branches.len() - 1;
         }
@@ -136,7 +137,7 @@ impl<'a> Walker<'a> {
         result
     }
 
-    pub fn refuse(&mut self, when: Condition) {
+    pub fn refuse(&mut self, when: BranchCondition) {
         self.under(when, |walker| walker.usage.refusals.insert(walker.branch));
     }
 
@@ -167,7 +168,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn run(&mut self, body: &[Node], context: Symbol, file: Option<TemplateId>) -> Symbol {
+    fn run(&mut self, body: &[TemplateNode], context: Symbol, file: Option<TemplateId>) -> Symbol {
         let variables = vec![("$".into(), context.clone(), 0)];
         let frame = Frame { variables, keeps_site: file.is_none(), ..Frame::default() };
         let (caller, site) = (std::mem::replace(&mut self.frame, frame), self.site);
@@ -175,29 +176,31 @@ impl<'a> Walker<'a> {
         self.nodes(body, &context);
         self.site = site;
         let printed = std::mem::replace(&mut self.frame, caller).printed;
-        let always = printed.iter().filter(|(when, _)| matches!(when, Condition::Fixed(true))).count();
+        let always = printed.iter().filter(|(when, _)| matches!(when, BranchCondition::Fixed(true))).count();
         match printed.as_slice() {
-            [(Condition::Fixed(true), only @ Symbol::Literal(_))] => only.clone(),
+            [(BranchCondition::Fixed(true), only @ Symbol::Literal(_))] => only.clone(),
             // Pieces that are printed side by side are no choice.
             _ if printed.len() > MAX_OPTIONS || (always > 0 && printed.len() > 1) => Symbol::Unknown,
             _ => Symbol::choice(printed),
         }
     }
 
-    fn nodes(&mut self, nodes: &[Node], dot: &Symbol) {
+    fn nodes(&mut self, nodes: &[TemplateNode], dot: &Symbol) {
         let variables = self.frame.variables.len();
         for node in nodes {
             match node {
                 _ if self.is_spent() => break,
-                Node::Text(text) => self.print(Symbol::Literal(text.as_str().into())),
-                Node::Print(pipeline) => {
+                TemplateNode::Text(text) => self.print(Symbol::Literal(text.as_str().into())),
+                TemplateNode::Print(pipeline) => {
                     let symbol = self.pipeline(pipeline, dot);
                     if pipeline.variables.is_empty() {
                         self.note(&symbol, &Use::Printed);
                         self.print(symbol);
                     }
                 }
-                Node::Block { keyword, head, body, otherwise } => self.block(*keyword, head, body, otherwise, dot),
+                TemplateNode::Block { keyword, head, body, otherwise } => {
+                    self.block(*keyword, head, body, otherwise, dot)
+                }
             }
         }
         self.frame.variables.truncate(variables);
@@ -205,11 +208,18 @@ impl<'a> Walker<'a> {
 
     fn print(&mut self, symbol: Symbol) {
         if self.frame.printed.len() <= MAX_OPTIONS {
-            self.frame.printed.push((Condition::all(self.frame.conditions.iter().cloned()), symbol));
+            self.frame.printed.push((BranchCondition::all(self.frame.conditions.iter().cloned()), symbol));
         }
     }
 
-    fn block(&mut self, keyword: Keyword, head: &Pipeline, body: &[Node], otherwise: &[Node], dot: &Symbol) {
+    fn block(
+        &mut self,
+        keyword: Keyword,
+        head: &Pipeline,
+        body: &[TemplateNode],
+        otherwise: &[TemplateNode],
+        dot: &Symbol,
+    ) {
         let variables = self.frame.variables.len();
         let subject = if keyword == Keyword::Range { self.commands(head, dot) } else { self.pipeline(head, dot) };
         let how = match keyword {
@@ -229,7 +239,7 @@ impl<'a> Walker<'a> {
         self.frame.variables.truncate(variables);
     }
 
-    fn range(&mut self, subject: &Symbol, head: &Pipeline, body: &[Node]) {
+    fn range(&mut self, subject: &Symbol, head: &Pipeline, body: &[TemplateNode]) {
         let rounds = match subject {
             Symbol::List(items) if items.len() <= MAX_OPTIONS => {
                 items.iter().map(|item| (Symbol::Unknown, item.clone())).collect()
@@ -263,7 +273,7 @@ impl<'a> Walker<'a> {
                 if symbol.paths().iter().any(descends) {
                     self.lose(&symbol);
                 }
-                let when = Condition::all(self.frame.conditions.iter().skip(depth).cloned());
+                let when = BranchCondition::all(self.frame.conditions.iter().skip(depth).cloned());
                 let either = Symbol::choice([(when.clone(), symbol.clone()), (when.negated(), old)]);
                 self.frame.variables[index].1 = self.bounded(either);
             }

@@ -9,9 +9,9 @@ use super::{Gap, Merged};
 use crate::results::{Rate, ResultClass, ScenarioResult, Verdict};
 
 #[derive(Debug, Default, Serialize)]
-pub struct Changes {
-    pub newly_failing: Vec<Change>,
-    pub fixed: Vec<Change>,
+pub struct VerdictChanges {
+    pub newly_failing: Vec<VerdictChange>,
+    pub fixed: Vec<VerdictChange>,
     /// Each that was measured both times.
     pub downtime: Vec<DowntimeChange>,
     /// What the earlier results lack. That limits the comparison, and not the verdict on today's.
@@ -19,7 +19,7 @@ pub struct Changes {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Change {
+pub struct VerdictChange {
     pub leg: String,
     pub suite: String,
     pub scenario: String,
@@ -51,7 +51,7 @@ impl Merged {
     pub fn compare_with(&mut self, earlier: &Self) {
         let before: HashMap<_, _> =
             earlier.cells().map(|(leg, was)| ((&leg.name, &was.suite, &was.name), was)).collect();
-        let mut changes = Changes { gaps: earlier.gaps.clone(), ..Changes::default() };
+        let mut changes = VerdictChanges { gaps: earlier.gaps.clone(), ..VerdictChanges::default() };
         for (leg, now) in self.cells() {
             let was = before.get(&(&leg.name, &now.suite, &now.name)).copied();
             changes.downtime.extend(was.into_iter().flat_map(|was| downtime_changes(&leg.name, was, now)));
@@ -63,7 +63,7 @@ impl Merged {
                 continue;
             };
             let (leg, suite, scenario) = (leg.name.clone(), now.suite.clone(), now.name.clone());
-            list.push(Change { leg, suite, scenario, before: was.map(Standing::of), after: Standing::of(now) });
+            list.push(VerdictChange { leg, suite, scenario, before: was.map(Standing::of), after: Standing::of(now) });
         }
         self.changes = Some(changes);
     }
@@ -120,7 +120,7 @@ impl fmt::Display for Standing {
     }
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for VerdictChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} / {} on {}: {}; ", self.suite, self.scenario, self.leg, self.after)?;
         match &self.before {

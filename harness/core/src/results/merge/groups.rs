@@ -9,7 +9,7 @@ use super::Merged;
 use crate::results::{ResultClass, Verdict, percent};
 
 #[derive(Debug, Serialize)]
-pub struct Group<'a> {
+pub struct FailureGroup<'a> {
     pub fingerprint: &'a str,
     pub class: &'a ResultClass,
     pub summary: String,
@@ -17,11 +17,11 @@ pub struct Group<'a> {
     pub failures: usize,
     /// Of all failed attempts, from 0 to 1.
     pub share: f64,
-    pub places: Vec<Place<'a>>,
+    pub places: Vec<FailurePlace<'a>>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Place<'a> {
+pub struct FailurePlace<'a> {
     pub leg: &'a str,
     pub suite: &'a str,
     pub scenario: &'a str,
@@ -30,7 +30,7 @@ pub struct Place<'a> {
 
 impl Merged {
     /// The largest first. Known failures count: they are failures. A search that found no flaw does not.
-    pub fn groups(&self) -> Vec<Group<'_>> {
+    pub fn groups(&self) -> Vec<FailureGroup<'_>> {
         let mut groups = BTreeMap::new();
         for (leg, scenario) in
             self.cells().filter(|(_, scenario)| scenario.tolerance.is_none() || scenario.verdict == Verdict::Failed)
@@ -39,11 +39,11 @@ impl Merged {
                 let (fingerprint, class) = (sample.attempt.fingerprint(), sample.attempt.class());
                 let group = groups.entry(fingerprint).or_insert_with(|| {
                     let summary = sample.attempt.summary();
-                    Group { fingerprint, class, summary, failures: 0, share: 0.0, places: Vec::new() }
+                    FailureGroup { fingerprint, class, summary, failures: 0, share: 0.0, places: Vec::new() }
                 });
                 group.failures += sample.count;
                 let (suite, scenario) = (&scenario.suite, &scenario.name);
-                group.places.push(Place { leg: &leg.name, suite, scenario, failures: sample.count });
+                group.places.push(FailurePlace { leg: &leg.name, suite, scenario, failures: sample.count });
             }
         }
         let all: usize = groups.values().map(|group| group.failures).sum();
@@ -56,7 +56,7 @@ impl Merged {
     }
 }
 
-impl Group<'_> {
+impl FailureGroup<'_> {
     /// `37% of failures are this one`
     pub fn claim(&self) -> String {
         format!("{} of failures are this one", percent(self.share))

@@ -8,9 +8,9 @@ mod skew;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
-pub use changes::{Change, Changes};
+pub use changes::{VerdictChange, VerdictChanges};
 pub use gaps::{Gap, GapKind};
-pub use groups::Group;
+pub use groups::FailureGroup;
 pub use skew::Skew;
 
 use super::{Exit, Leg, Results, ScenarioResult, Verdict};
@@ -21,7 +21,7 @@ pub struct Merged {
     pub legs: Vec<MergedLeg>,
     pub gaps: Vec<Gap>,
     /// Against `--compare`.
-    pub changes: Option<Changes>,
+    pub changes: Option<VerdictChanges>,
 }
 
 #[derive(Debug)]

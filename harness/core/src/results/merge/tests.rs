@@ -143,9 +143,9 @@ fn a_comparison_tells_new_failures_and_real_fixes() {
     ];
     let mut merged = merge(vec![results("amd64", after)]);
     merged.compare_with(&merge(vec![results("amd64", before.into())]));
-    let Changes { newly_failing, fixed, .. } = merged.changes.unwrap();
+    let VerdictChanges { newly_failing, fixed, .. } = merged.changes.unwrap();
     assert_eq!(
-        newly_failing.iter().chain(&fixed).map(Change::to_string).collect::<Vec<_>>(),
+        newly_failing.iter().chain(&fixed).map(VerdictChange::to_string).collect::<Vec<_>>(),
         [
             "ledger / broke on amd64-v1_34: flaky as crash-loop (1/2 failed); before, passed",
             "ledger / other-cause on amd64-v1_34: failed as oom-killed; before, failed as crash-loop",

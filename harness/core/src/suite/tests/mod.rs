@@ -45,7 +45,7 @@ impl Folder {
 }
 
 impl Host for Folder {
-    fn text(&self, file: &Path) -> Result<String, Problem> {
+    fn text(&self, file: &Path) -> Result<String, FileProblem> {
         Ok(self.0[file].clone())
     }
 
