@@ -9,6 +9,7 @@ pub mod kind;
 pub mod load_balancer;
 pub mod network;
 mod node;
+mod node_shell;
 mod node_state;
 mod probe;
 mod redirect;

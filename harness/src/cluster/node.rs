@@ -6,14 +6,15 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures::future::join_all;
 
+use super::node_shell::NodeShells;
 use crate::claim::CLUSTER_LABEL;
 use crate::engine::{Endpoint, Engine, EngineContainer};
-use crate::program::Program;
 use unkind_core::evidence::NodeLog;
 
 #[derive(Debug, Clone)]
 pub struct Node {
     engine: Engine,
+    shells: NodeShells,
     /// Of the container, and of the Node object.
     pub name: String,
     /// The name less the cluster's, as suites give it: `control-plane`, `worker2`.
@@ -32,7 +33,8 @@ impl Node {
                 continue;
             }
             let network = network.with_context(|| format!("node {name} is not running"))?;
-            nodes.push(Self { engine: engine.clone(), name, role, address: network.address.addr(), network });
+            let shells = NodeShells::new(engine.clone(), name.clone());
+            nodes.push(Self { engine: engine.clone(), shells, name, role, address: network.address.addr(), network });
         }
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(nodes)
@@ -40,7 +42,7 @@ impl Node {
 
     /// Runs a bash script as root. Values go in as arguments, never into the script's text.
     pub async fn run(&self, script: &str, args: &[&str]) -> Result<String> {
-        bash(&self.engine, &self.name, script).args(args).output().await
+        self.shells.run(script, args).await
     }
 
     /// Writes a file that only root can read.
@@ -60,18 +62,11 @@ impl Node {
     pub async fn logs(engine: &Engine, names: impl Iterator<Item = String>) -> Vec<NodeLog> {
         let logs = names.map(|node| async move {
             let console = engine.docker().args(["logs", "--tail", "200", &node]);
-            let journal = bash(engine, &node, "journalctl --no-pager --lines 500");
+            let journal = engine.docker().args(["exec", &node, "journalctl", "--no-pager", "--lines", "500"]);
             let parts = join_all([console, journal].map(|part| part.timeout(Duration::from_secs(5)).output())).await;
             let text = parts.into_iter().map(|part| part.unwrap_or_else(|error| format!("{error:#}\n"))).collect();
             NodeLog { node, text }
         });
         join_all(logs).await
     }
-}
-
-/// The script goes in by standard input, which keeps it out of error messages. In braces, bash reads it whole
-/// before it runs anything that might read the rest.
-fn bash(engine: &Engine, node: &str, script: &str) -> Program {
-    let program = engine.docker().args(["exec", "--interactive", node, "bash", "-euo", "pipefail", "-s", "--"]);
-    program.input(format!("{{\n{script}\n}}"))
 }

@@ -43,11 +43,9 @@ impl Cluster {
 
 async fn try_from(node: &Node, probes: &[&HealthProbe]) -> Answers {
     let arguments: Vec<String> = probes.iter().flat_map(|probe| arguments(probe)).collect();
-    // Not on docker's command line, where a secret in a probe's header would be logged.
-    let Ok(arguments) = shlex::try_join(arguments.iter().map(String::as_str)) else { return Answers::new() };
-    let script = format!("set -- {arguments}\n{}", include_str!("scripts/probe.sh"));
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     // A node that is lost is noticed elsewhere.
-    let printed = node.run(&script, &[]).await.unwrap_or_default();
+    let printed = node.run(include_str!("scripts/probe.sh"), &arguments).await.unwrap_or_default();
     let answer = |line: &str| {
         let (index, status) = line.split_once(' ')?;
         let answer = match status {

@@ -88,9 +88,7 @@ impl Redirect {
         let (server, mirror) = (hosts::as_server(&proxy, &self.pull_key), hosts::as_mirror(&proxy, &self.pull_key));
         let mut args = vec![server.as_str(), &mirror, hosts::PROOF_REGISTRY];
         args.extend(listed_registries.iter().map(String::as_str));
-        // Not on docker's command line, where any local user could read the key.
-        let script = format!("set -- {}\n{}", shlex::try_join(args)?, include_str!("scripts/registries.sh"));
-        let names = self.on_each_node(&script, &[]).await?;
+        let names = self.on_each_node(include_str!("scripts/registries.sh"), &args).await?;
         Ok(names.concat().lines().map(String::from).collect())
     }
 

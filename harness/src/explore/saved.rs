@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use unkind_core::chart::word;
-use unkind_core::explore::WORKERS_CONFIG;
+use unkind_core::explore::Nodes;
+use unkind_core::explore::own_cluster::config_text;
 use unkind_core::results::{ProbeResult, Results};
 use unkind_core::suite::slug;
 
@@ -14,8 +15,8 @@ use crate::report;
 
 pub struct SavedSuites {
     folder: PathBuf,
-    /// The name in it of the kind config with workers.
-    pub workers_file: String,
+    /// The names in it of our own kind configs.
+    pub configs: HashMap<Nodes, String>,
     /// By the probe's name.
     written: HashMap<String, PathBuf>,
 }
@@ -23,8 +24,9 @@ pub struct SavedSuites {
 impl SavedSuites {
     pub fn new(out: &Path) -> Self {
         let folder = out.join("suites");
-        let workers_file = free_name(&folder, "two-workers", WORKERS_CONFIG);
-        Self { folder, workers_file, written: HashMap::new() }
+        let stems = [(Nodes::AsGiven, "one-node"), (Nodes::TwoWorkers, "two-workers")];
+        let configs = stems.map(|(nodes, stem)| (nodes, free_name(&folder, stem, &config_text(nodes)))).into();
+        Self { folder, configs, written: HashMap::new() }
     }
 
     /// Where they go, and where the steps run, so that their paths are the same.
@@ -49,9 +51,11 @@ impl SavedSuites {
             let path = self.written.entry(row.name.clone()).or_insert_with(free);
             report::replace(path, suite.as_bytes())?;
             row.rerun = Some(format!("unkind run {}", word(&path.to_string_lossy())));
-            let config = self.folder.join(&self.workers_file);
-            if suite.contains(&self.workers_file) && config.symlink_metadata().is_err() {
-                report::replace(&config, WORKERS_CONFIG.as_bytes())?;
+            for (nodes, name) in self.configs.iter().filter(|(_, name)| suite.contains(*name)) {
+                let config = self.folder.join(name);
+                if config.symlink_metadata().is_err() {
+                    report::replace(&config, config_text(*nodes).as_bytes())?;
+                }
             }
         }
         Ok(())
@@ -73,6 +77,20 @@ mod tests {
     use unkind_core::results::Status;
 
     use super::*;
+
+    #[test]
+    fn a_saved_suite_gets_the_cluster_that_it_failed_on() {
+        let out = tempfile::tempdir().unwrap();
+        let mut saved = SavedSuites::new(out.path());
+        for (nodes, name) in saved.configs.clone() {
+            let text = format!("{{version: 1, name: s, cluster: {{config: {name}}}, steps: [{{name: i, run: x}}]}}");
+            let row = ProbeResult::new("drain", "", "none", Status::Finding, String::new());
+            saved.write(&mut [ProbeResult { suite: Some(text.clone()), ..row }]).unwrap();
+            let path = saved.folder().join("drain.yaml");
+            let suites = crate::suite_files::parse(&text, &path, &Default::default()).unwrap();
+            assert_eq!(suites[0].cluster.config, unkind_core::explore::own_cluster::config(nodes));
+        }
+    }
 
     #[test]
     fn a_file_of_the_users_is_left_alone_and_ours_follows_its_row() {

@@ -1,19 +1,15 @@
 //! What is explored, and the suites that are made of it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde_json::json;
-
+use super::own_cluster;
 use crate::chart::{Operation, Release, Rendered, ScriptWriter, Setting, Software, objects, suite_text};
 use crate::evidence::Object;
 use crate::gate::Gate;
 use crate::span;
 use crate::suite::{Action, Expect, Fault, HealthSpec, KindConfig, Pattern, Step, Suite, yaml_text};
-
-/// The kind config that a saved suite names when it needs workers.
-pub const WORKERS_CONFIG: &str = "kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\n\
-    nodes: [{role: control-plane}, {role: worker}, {role: worker}]\n";
 
 /// `stays-up` shows that health lasts, so the other attempts need not show it for long.
 pub const STABLE_FOR: Duration = Duration::from_secs(2);
@@ -28,8 +24,8 @@ pub struct Target {
     pub changes: Vec<ValueChange>,
     /// The places of the samples that did not settle.
     pub unsettled: Vec<usize>,
-    /// The kind config of a saved suite: `--kind-config`, or else where [`WORKERS_CONFIG`] will be.
-    pub saved_config: String,
+    /// The kind configs that the saved suites name: `--kind-config`, or else where our own will be.
+    pub saved_configs: HashMap<Nodes, String>,
     /// Where the saved suites go, and so where their paths start.
     pub saved_folder: PathBuf,
     /// The same chart at `--since`.
@@ -67,7 +63,7 @@ pub enum Risk {
     Feature,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Nodes {
     /// Those of the target's own kind config.
     AsGiven,
@@ -139,7 +135,7 @@ impl Target {
             software,
             changes: Vec::new(),
             unsettled: Vec::new(),
-            saved_config: String::new(),
+            saved_configs: HashMap::new(),
             base: None,
             gate: Gate::default(),
             skips: Vec::new(),
@@ -172,18 +168,21 @@ impl Target {
 
     /// The nodes for what needs workers. A target that names a kind config is explored on that, and nothing else.
     pub fn with_workers(&self) -> Nodes {
-        let cluster = &self.suite.cluster;
-        let is_ours = cluster.config_override.is_none() && cluster.config == KindConfig::default();
-        if is_ours { Nodes::TwoWorkers } else { Nodes::AsGiven }
+        if self.names_a_config() { Nodes::AsGiven } else { Nodes::TwoWorkers }
     }
 
+    fn names_a_config(&self) -> bool {
+        self.suite.cluster.config_override.is_some() || self.suite.cluster.config != KindConfig::default()
+    }
+
+    /// A suite of the user's keeps kind's own timing, as it has under `run`.
     pub fn config(&self, nodes: Nodes) -> KindConfig {
-        let mut config = self.suite.cluster.config.clone();
-        if nodes == Nodes::TwoWorkers {
-            config.nodes.extend(["worker", "worker2"].map(String::from));
-            config.document["nodes"] = json!([{"role": "control-plane"}, {"role": "worker"}, {"role": "worker"}]);
+        let given = self.suite.cluster.config.clone();
+        match nodes {
+            _ if self.software.is_some() && !self.names_a_config() => own_cluster::config(nodes),
+            Nodes::TwoWorkers => own_cluster::with_two_workers(given),
+            Nodes::AsGiven => given,
         }
-        config
     }
 
     pub fn workers(&self, nodes: Nodes) -> Vec<String> {
@@ -196,8 +195,8 @@ impl Target {
         if trial.nodes == Nodes::TwoWorkers {
             // A session takes one name for one cluster.
             suite.name += "-with-workers";
-            suite.cluster.config = self.config(trial.nodes);
         }
+        suite.cluster.config = self.config(trial.nodes);
         if let Some(software) = &self.software {
             suite.images.clone_from(&software.local_images);
             suite.setup = self.setup(software, true);
@@ -212,8 +211,8 @@ impl Target {
     /// The same suite as a file, which needs no temporary copy and holds no secret. `None` for the user's own suite.
     pub fn saved(&self, name: &str, trial: &Trial) -> Option<String> {
         let software = self.software.as_ref()?;
-        let names_config = trial.nodes == Nodes::TwoWorkers || self.suite.cluster.config_override.is_some();
-        let cluster = names_config.then(|| format!("cluster: {{config: {}}}\n", yaml_text(&self.saved_config)));
+        let cluster =
+            self.saved_configs.get(&trial.nodes).map(|path| format!("cluster: {{config: {}}}\n", yaml_text(path)));
         let mut text =
             suite_text::head(name, &cluster.unwrap_or_default(), &software.current.release, &software.local_images);
 

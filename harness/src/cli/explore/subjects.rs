@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use tempfile::TempDir;
 use unkind_core::chart::{ChartSettings, SETTINGS_FILE, relative};
-use unkind_core::explore::{ProbeSelection, Target};
+use unkind_core::explore::{Nodes, ProbeSelection, Target};
 use unkind_core::suite::{Pattern, Suite, slug};
 
 use super::Args;
@@ -163,10 +163,11 @@ impl Subjects<'_> {
         let steps_folder = if self.are_several { chart::real_path(self.out)? } else { folder.clone() };
         let suite = Suite { name: software.current.release.name.clone(), file, folder: steps_folder, ..outline };
         let kind_config = overrides.kind_config.map(std::path::absolute).transpose()?;
-        let saved_config = kind_config.map_or(saved.workers_file.clone(), |path| path.to_string_lossy().into_owned());
+        let users_config = |path: PathBuf| [(Nodes::AsGiven, path.to_string_lossy().into_owned())].into();
+        let saved_configs = kind_config.map_or(saved.configs.clone(), users_config);
         let SoftwareReader { scratch, warnings, .. } = reader;
         self.copies.push(scratch);
-        Ok(Target { saved_config, saved_folder: folder, notes: warnings, ..Target::new(suite, Some(software)) })
+        Ok(Target { saved_configs, saved_folder: folder, notes: warnings, ..Target::new(suite, Some(software)) })
     }
 
     /// The ci files that `--variant` leaves, and whether it leaves the defaults.

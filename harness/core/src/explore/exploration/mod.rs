@@ -106,7 +106,9 @@ impl Exploration {
     /// `None` when nothing can start until an attempt under way has ended. `spent` is the time since it began,
     /// and `idle` are the suites that the clusters with no attempt were made for.
     pub fn next_attempt<'a>(&mut self, spent: Duration, idle: impl Iterator<Item = &'a Suite>) -> Option<Asked> {
-        let is_given = |suite: &Suite| self.studies.iter().any(|study| study.target.suite.cluster == suite.cluster);
+        let is_given = |suite: &Suite| {
+            self.studies.iter().any(|study| study.target.config(Nodes::AsGiven) == suite.cluster.config)
+        };
         let free = idle.map(|suite| if is_given(suite) { Nodes::AsGiven } else { Nodes::TwoWorkers }).collect();
         let is_due = |target: &usize| self.studies[*target].pending.is_some() && !self.at_baseline.contains(target);
         let recheck = self
