@@ -45,7 +45,8 @@ bench: $(if $(filter explore,$(or $(PARTS),explore)),$(EARLIER_BIN))
 
 # `explore` on both twins of five incidents and of suites/charts, on a new chart and on manifests. Too slow for `test`.
 test-explore:
-	UNKIND_TEST_TARGET=explore tests/cluster-test --skip operators::
+	UNKIND_TEST_TARGET=explore tests/cluster-test charts::
+	UNKIND_TEST_TARGET=explore tests/cluster-test incidents::
 
 # `explore` on suites/operator, sound and with each of its flaws.
 .PHONY: test-operators

@@ -1,7 +1,7 @@
 //! `suites/operator`, sound and with each of its flaws. Run by `make test-operators`.
 
 use crate::project::{Project, repository};
-use crate::{assert_every_saved_suite_fails, assert_findings};
+use crate::{Clusters, assert_every_saved_suite_fails, assert_findings};
 
 /// With an earlier release, whose CRD lacks a field. Unless `helm_keeps_the_old_crd`, both render it as a template.
 fn project(helm_keeps_the_old_crd: bool) -> Project {
@@ -21,7 +21,12 @@ fn project(helm_keeps_the_old_crd: bool) -> Project {
 #[track_caller]
 fn assert_found(project: &Project, flaw: &str, probe: &str, class: &str, words: &str) {
     let flaw = format!("flaw={flaw}");
-    let rows = assert_findings(project, &["chart", "--from", "earlier", "--set", &flaw, "--probe", probe], &[class]);
+    let rows = assert_findings(
+        project,
+        Clusters::Shared,
+        &["chart", "--from", "earlier", "--set", &flaw, "--probe", probe],
+        &[class],
+    );
     let mut findings = rows.iter().filter(|row| row["status"] == "finding");
     assert!(findings.any(|row| row["summary"].as_str().unwrap().contains(words)), "{rows:#?}");
     assert_every_saved_suite_fails(project, &rows);
@@ -60,7 +65,12 @@ fn a_crd_that_helm_leaves_old_is_found() {
 #[test]
 fn the_sound_operator_has_no_finding_and_keeping_a_resource_through_its_uninstall_is_minor() {
     let probes = ["sample-*", "crash-*", "api-calls-*"].map(|probe| ["--probe", probe]).concat();
-    let rows = assert_findings(&project(false), &[&["chart", "--from", "earlier"], &probes[..]].concat(), &[]);
+    let rows = assert_findings(
+        &project(false),
+        Clusters::Shared,
+        &[&["chart", "--from", "earlier"], &probes[..]].concat(),
+        &[],
+    );
     let minor: Vec<_> = rows.iter().filter(|row| row["status"] == "warning").map(|row| &row["name"]).collect();
     assert_eq!(minor, ["sample-ledger-uninstall"]);
     for name in ["crash-ledger", "crash-ledger-deletion", "sample-ledger-conflicts", "sample-ledger-upgrade"] {

@@ -149,6 +149,7 @@ impl JudgedAttempt<'_> {
                     && (new.class != Class::RbacDenied || old.message == new.message)
             };
             self.baseline.result.warnings.iter().any(is_same)
+                || self.baseline.is_for_want_of_an_operator(new, self.target)
                 || (!has_passed && *self.result.class() == new.class.into())
         };
         let warnings = self.result.warnings.iter().filter(|new| member.fault.is_none() && !is_old(new));

@@ -168,6 +168,7 @@ impl Failed<'_> {
         let is_map = |need: &objects::Need| matches!(need, objects::Need::Object { kind: "ConfigMap", .. });
         match self.class {
             Class::CrdMissing | Class::ImageUnavailable | Class::Unschedulable | Class::VolumeUnavailable => true,
+            Class::NamespaceMissing => true,
             // A ConfigMap that is the user's to supply has kept the probe from being tried at all.
             Class::ConfigMissing => !objects::needs(&objects).iter().any(is_map),
             _ => false,

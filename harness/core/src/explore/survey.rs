@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use super::target::{Nodes, PlannedStep, Target, Trial};
 use crate::chart::{Release, objects};
+use crate::class::Class;
 use crate::evidence::{ApiClient, Caller, Evidence, Object, ObjectRef, Observed, StepTraffic};
+use crate::health::Warning;
 use crate::results::{AttemptResult, Family};
 use crate::suite::Expect;
 
@@ -150,6 +152,18 @@ impl Survey {
             operators.extend((!traffic.writes.is_empty()).then_some((workload, traffic)));
         }
         operators
+    }
+
+    /// Whether it only says that nothing acts on a resource whose CRD `--setup` brought without its operator.
+    pub fn is_for_want_of_an_operator(&self, warning: &Warning, target: &Target) -> bool {
+        let Some(software) = target.software.as_ref().filter(|its| its.samples.is_empty()) else { return false };
+        let supplied = || software.setup.iter().flat_map(|setup| &setup.objects);
+        let is_unserved = |crd: &Object| {
+            let group = format!("/apis/{}/", crd.text("/spec/group"));
+            let mut calls = self.api_clients().flat_map(|client| &client.calls);
+            crd.text("/spec/names/kind") == warning.object.kind && !calls.any(|call| call.path.starts_with(&group))
+        };
+        warning.class == Class::RolloutStalled && !supplied().any(objects::is_workload) && supplied().any(is_unserved)
     }
 
     pub fn pods_call(&self, verb: &str) -> bool {

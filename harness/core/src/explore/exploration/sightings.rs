@@ -146,8 +146,12 @@ impl Exploration {
     /// Of one of several releases. It has passed, or else it is tried alone: soon, if the trouble was in its namespace.
     fn take_in_release(&mut self, number: usize, place: usize, asked: &Asked, seen: &Survey) -> Turn {
         let (case, namespace) = (&self.cases[number], side_by_side::namespace(place));
-        let baseline = &self.studies[case.target].surveys[case.survey];
-        let is_new = |new: &&Warning| baseline.result.warnings.iter().all(|old| old.class != new.class);
+        let study = &self.studies[case.target];
+        let baseline = &study.surveys[case.survey];
+        let is_new = |new: &&Warning| {
+            baseline.result.warnings.iter().all(|old| old.class != new.class)
+                && !baseline.is_for_want_of_an_operator(new, &study.target)
+        };
         let warned = seen.result.warnings.iter().filter(is_new).map(|warning| &warning.object);
         let failed = seen.result.diagnosis.as_ref().and_then(|diagnosis| diagnosis.object.as_ref());
         let is_in_trouble = warned.chain(failed).any(|object| object.namespace == namespace);

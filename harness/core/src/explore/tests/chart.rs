@@ -395,6 +395,43 @@ fn a_value_whose_default_the_change_touched_is_installed_first() {
 }
 
 #[test]
+fn a_resource_that_nothing_acts_on_is_no_flaw_if_setup_brought_its_crd_alone() {
+    let names = json!({"group": "example.test", "names": {"kind": "Monitor"}});
+    let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": names});
+    let object = name_of(json!({"kind": "Monitor", "metadata": {"name": "app"}}));
+    let warning = Warning { class: Class::RolloutStalled, object, message: "has no status".into() };
+    for (supplied, status) in
+        [(vec![crd.clone()], Status::Survives), (vec![crd, deployment(json!({}))], Status::Warning)]
+    {
+        let mut target = target();
+        let software = target.software.as_mut().unwrap();
+        let supplied = supplied.into_iter().map(Object::from).collect();
+        software.setup = vec![Rendered::new(software.current.release.clone(), supplied)];
+        let explored = explore(target, ProbeSelection::default(), 9000, &running(), |attempt| {
+            attempt.result.warnings.extend(attempt.step("--set port=1").map(|_| warning.clone()));
+        });
+        assert_eq!(explored.row("with-port").status, status);
+    }
+}
+
+#[test]
+fn a_value_that_names_a_namespace_which_the_cluster_lacks_is_not_tried() {
+    let explored = chart(|attempt| _ = attempt.fail_at("--set port=1", Class::NamespaceMissing, Failure::Step));
+    assert_eq!(explored.row("with-port").status, Status::NotTried);
+}
+
+#[test]
+fn only_software_with_no_kind_config_gets_the_cluster_that_waits_less() {
+    let is_patched = |target: &Target| {
+        [Nodes::AsGiven, target.with_workers()]
+            .map(|nodes| target.config(nodes).document["kubeadmConfigPatches"].is_array())
+    };
+    let (users_suite, mut with_config) = (Target { software: None, ..target() }, target());
+    with_config.suite.cluster.config_override = Some("one.yaml".into());
+    assert_eq!([&target(), &users_suite, &with_config].map(is_patched), [[true; 2], [false; 2], [false; 2]]);
+}
+
+#[test]
 fn a_kind_config_of_one_node_gets_no_workers() {
     let mut target = target();
     target.suite.cluster.config_override = Some("one.yaml".into());
