@@ -7,7 +7,7 @@ use crate::bisect::Bracket;
 use crate::key::{Key, Unit};
 use crate::results::{AttemptResult, BisectOutcome, Family, Impact, ProbeResult, Purpose, Recovery, Status};
 
-/// Of a flaw that has no size. Two must show it.
+/// Of a flaw that has no size. Two must show it. One more is made if it has to run alone.
 const MOST_ATTEMPTS: usize = 3;
 
 pub struct ProbeCase {
@@ -112,7 +112,7 @@ impl ProbeCase {
             _ if flaw.impact == Impact::Minor => {
                 again.filter(|_| sighting.is_doubtful && flaw.sign == Sign::Failure && count < 2)
             }
-            _ if !self.is_confirmed() => again.filter(|_| count < MOST_ATTEMPTS),
+            _ if !self.is_confirmed() => again.filter(|_| count < MOST_ATTEMPTS + usize::from(self.must_run_alone())),
             Some(bracket) => bracket.next().map(|(value, purpose)| (Some(value), purpose)),
             None => None,
         }
@@ -221,8 +221,9 @@ impl ProbeCase {
     fn doubt(&self, flaw: &Flaw) -> String {
         match (self.flawed().count(), self.sightings.len()) {
             (shown, tried) if shown < tried => format!(" (in {shown} of {tried} attempts)"),
-            _ if flaw.impact != Impact::Minor && !self.is_confirmed() => " (seen once, and not confirmed)".into(),
-            _ => String::new(),
+            _ if flaw.impact == Impact::Minor || self.is_confirmed() => String::new(),
+            (1, _) => " (seen once, and not confirmed)".into(),
+            _ => " (seen only on a busy machine, and not confirmed)".into(),
         }
     }
 }

@@ -43,7 +43,7 @@ pub fn pack(probes: &[(&Probe, Option<f64>)], target: &Target, baseline: &Survey
     } else {
         Duration::ZERO
     };
-    let least = if faults.is_empty() { LEAST } else { LEAST_UNDER_A_FAULT };
+    let least = first.allowance.unwrap_or(if faults.is_empty() { LEAST } else { LEAST_UNDER_A_FAULT });
     let delay: Duration = probes.iter().map(|(probe, size)| probe.delay(*size)).sum();
     let slack = match is_side_by_side {
         // One that needs more has it when it is tried alone.

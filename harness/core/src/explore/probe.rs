@@ -59,6 +59,8 @@ pub struct Probe {
     pub adds: Duration,
     /// How much longer still it may.
     pub slack: Duration,
+    /// What it is given besides three times the baseline's install, where a longer wait could show no flaw.
+    pub allowance: Option<Duration>,
     /// For how long health must hold, where a moment is not enough.
     pub watch: Option<Duration>,
     pub recovery: RecoveryTest,
@@ -130,6 +132,7 @@ impl Probe {
             obstacle: None,
             adds: Duration::ZERO,
             slack: Duration::ZERO,
+            allowance: None,
             watch: None,
             recovery: RecoveryTest::Never,
             rate: |failed| failed.by_class(),

@@ -120,7 +120,10 @@ fn sharpen(trial: &mut Trial, case: &ProbeCase, baseline: &Survey) {
         // The check waits for as long as it may, in case the warning goes.
         let took =
             case.sightings.first().map_or(Duration::MAX, |first| Duration::from_secs(first.result.seconds as u64 + 10));
-        trial.healthy.within = took.min(trial.healthy.within - Duration::from_secs(20));
+        // On a busy machine, so short a wait may not count.
+        if !case.sightings.iter().any(|sighting| sighting.is_doubtful) {
+            trial.healthy.within = took.min(trial.healthy.within - Duration::from_secs(20));
+        }
         trial.healthy.strict = true;
     } else if trial.faults.is_empty()
         && [Class::RolloutStalled, Class::ImagePullSlow, Class::Unknown].map(Into::into).contains(&flaw.class)

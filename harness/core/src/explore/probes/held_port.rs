@@ -8,8 +8,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use crate::evidence::Evidence;
-use crate::explore::probe::{Probe, ProbeKind};
-use crate::explore::rating::Rating;
+use crate::explore::probe::{PAUSE, Probe, ProbeKind};
+use crate::explore::rating::{Failed, Rating};
 use crate::explore::scheduler::Urgency;
 use crate::explore::survey::Survey;
 use crate::explore::survey::{ClusterFacts, host_network_pods};
@@ -54,7 +54,8 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             PortReason::Listening => Probe { urgency: Urgency::Likely, ..probe },
             PortReason::Mentioned => probe,
             PortReason::Declared => {
-                Probe { urgency: Urgency::LongShot, rate: |_| Rating::limit("the pod declares the port"), ..probe }
+                let rate = |_: &Failed| Rating::limit("the pod declares the port");
+                Probe { urgency: Urgency::LongShot, allowance: Some(PAUSE), rate, ..probe }
             }
         }
     };

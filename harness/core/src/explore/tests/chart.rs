@@ -292,6 +292,22 @@ fn a_failure_on_a_busy_machine_counts_only_if_it_comes_again_alone() {
 }
 
 #[test]
+fn a_warning_that_fails_twice_on_a_busy_machine_is_still_tried_alone() {
+    let explored = chart(|attempt| {
+        attempt.facts.crowding = (!attempt.asked.alone).then_some(1.0);
+        match attempt.step("--set port=1") {
+            Some(_) if attempt.asked.suite.healthy.strict => {
+                attempt.fail_at("install", Class::ServiceUnreachable, Failure::Unhealthy { within: 9.0, output: None });
+                attempt.result.diagnosis.as_mut().unwrap().object = Some(name_of(service()));
+            }
+            Some(_) => warn(attempt, Class::ServiceUnreachable),
+            None => {}
+        }
+    });
+    assert_eq!((explored.row("with-port").status, explored.count("with-port")), (Status::Finding, 4));
+}
+
+#[test]
 fn an_earlier_release_that_cannot_be_installed_gives_no_verdict() {
     let explored = explore(with_earlier(), ProbeSelection::default(), 9000, &running(), |attempt| {
         if attempt.fail_at("install-earlier", Class::CrashLoop, Failure::Step) {
