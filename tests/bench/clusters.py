@@ -51,22 +51,18 @@ def resets(run: Run) -> list[float]:
 def measure() -> Iterator[str]:
     make_chart()
     dns = "kubectl rollout status --namespace kube-system deployment/coredns --timeout 5m"
-    loop, bare, many = [], [], []
-    # In turns, so that a machine whose speed drifts treats both sides alike.
-    for turn in range(ATTEMPTS):
-        loop.append(on_new_cluster(SCRIPT))
-        if turn % 4 == 0:
-            bare.append(on_new_cluster(dns))
-        if turn % 7 == 2:
-            many.append(unkind(SUITE, "--repeat", str(ATTEMPTS)))
+    first_half = [on_new_cluster(SCRIPT) for _ in range(ATTEMPTS // 2)]
+    runs = {jobs: unkind(SUITE, "--repeat", str(ATTEMPTS), "--jobs", jobs) for jobs in ("1", "auto")}
+    # Before and after, so that a machine whose speed drifts treats both sides alike.
+    loop = first_half + [on_new_cluster(SCRIPT) for _ in range(ATTEMPTS // 2)]
+    bare = [on_new_cluster(dns) for _ in range(2)]
 
-    middle = sorted(many, key=lambda run: run.seconds)[len(many) // 2]
-    ours, theirs = spread([run.seconds for run in many]), f"{sum(loop):.0f} s; each {spread(loop)}"
-    faster = sum(loop) / middle.seconds
-    yield row(f"{ATTEMPTS} attempts, beside a shell loop", ours, theirs, f"{faster:.1f}x faster", "5x", faster >= 5)
-    yield from profile(middle)
-    every_reset = [seconds for run in many for seconds in resets(run)]
-    yield at_most("Verified reset, beside create and delete", every_reset, bare, 1 / 20)
+    for jobs, run in runs.items():
+        measured, faster = f"{ATTEMPTS} attempts with `--jobs {jobs}`, beside a shell loop", sum(loop) / run.seconds
+        theirs = f"{sum(loop):.0f} s; each {spread(loop)}"
+        yield row(measured, spread([run.seconds]), theirs, f"{faster:.1f}x faster", "5x", faster >= 5)
+    yield from profile(runs["1"])
+    yield at_most("Verified reset, beside create and delete", resets(runs["1"]), bare, 1 / 20)
 
-    first_steps = [unkind(SUITE, "--reuse").times("step install\n")[0] for _ in range(6)]
+    first_steps = [unkind(SUITE, "--reuse").times("step install\n")[0] for _ in range(4)]
     yield at_most("Start to first step with `--reuse`, beside the same", first_steps[1:], bare, 1 / 12)

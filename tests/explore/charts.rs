@@ -9,7 +9,7 @@ fn assert_chart(name: &str, twin: &str, classes: &[&str]) {
     project.shell(&format!("cp -R '{}'/* .", repository(&format!("suites/charts/{name}"))));
     let from = if project.path("earlier").exists() { &["--from", "earlier"][..] } else { &[] };
     let rows = assert_findings(&project, Clusters::Shared, &[&[twin], from].concat(), classes);
-    assert_every_saved_suite_fails(&project, &rows);
+    assert_every_saved_suite_fails(&project, Clusters::Shared, &rows);
 }
 
 twins! { assert_chart:
@@ -33,7 +33,7 @@ fn a_new_chart_is_blamed_only_for_its_port_and_left_as_it_was() {
     assert_eq!(named("finding"), ["with-service.port"]);
     assert!(named("warning").contains(&&"uninstall".into()));
     project.shell("diff -r before x");
-    assert_every_saved_suite_fails(&project, &rows);
+    assert_every_saved_suite_fails(&project, Clusters::Shared, &rows);
 }
 
 #[test]

@@ -29,8 +29,6 @@ mod charts;
 mod incidents;
 mod operators;
 
-const MOST_CLUSTERS: usize = 3;
-
 static MACHINE: Mutex<()> = Mutex::new(());
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,14 +45,17 @@ fn unkind(project: &Project, clusters: Clusters, arguments: &[&str]) -> Outcome 
     let shared = |arguments: &[&str]| {
         project.outcome(project.command(&project::binary()).args(arguments).env("XDG_STATE_HOME", &state))
     };
-    let kept = std::fs::read_dir(format!("{state}/unkind")).map_or(0, Iterator::count);
-    if clusters == Clusters::Own || kept > MOST_CLUSTERS {
-        shared(&["gc", "--all"]).assert_exit(0);
+    let remove_shared = || shared(&["gc", "--all"]).assert_exit(0);
+    if clusters == Clusters::Own {
+        remove_shared();
+        return project.unkind(arguments);
     }
-    match clusters {
-        Clusters::Own => project.unkind(arguments),
-        Clusters::Shared => shared(&[arguments, &["--reuse"]].concat()),
+    let outcome = shared(&[arguments, &["--reuse"]].concat());
+    // Or else a later test would make the cluster with workers beside three that are kept.
+    if outcome.stderr.contains("removing the cluster") {
+        remove_shared();
     }
+    outcome
 }
 
 /// Explores with the default budget. `classes` must all be among the findings; with none, there must be no finding.
@@ -79,10 +80,10 @@ fn assert_findings(project: &Project, clusters: Clusters, arguments: &[&str], cl
 
 /// Also those of minor flaws.
 #[track_caller]
-fn assert_every_saved_suite_fails(project: &Project, rows: &[Value]) {
+fn assert_every_saved_suite_fails(project: &Project, clusters: Clusters, rows: &[Value]) {
     assert!(rows.iter().all(|row| row["status"] != "finding" || row["rerun"].is_string()), "{rows:#?}");
     for rerun in rows.iter().filter_map(|row| row["rerun"].as_str()) {
         let arguments: Vec<_> = rerun.split(' ').skip(1).chain(["--no-recovery"]).collect();
-        unkind(project, Clusters::Shared, &arguments).assert_exit(1);
+        unkind(project, clusters, &arguments).assert_exit(1);
     }
 }

@@ -34,6 +34,8 @@ pub struct Args {
     /// Keep the cluster for the next run, and use the one that the last run kept
     #[arg(long, conflicts_with = "fresh")]
     reuse: bool,
+    #[arg(skip)]
+    pub reuses_only_the_last: bool,
     /// Create a cluster for each attempt, in place of resetting one
     #[arg(long)]
     fresh: bool,
@@ -105,6 +107,7 @@ impl Args {
             shard,
             keep: self.keep,
             reuse: self.reuse,
+            reuses_only_the_last: self.reuses_only_the_last,
             fresh: self.fresh,
             recovery: !self.no_recovery,
             all_evidence: self.all_evidence,

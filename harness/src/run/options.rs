@@ -13,6 +13,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     pub keep: bool,
     pub reuse: bool,
+    /// `reuse` keeps only the cluster that each job has at the end, and none that it had before.
+    pub reuses_only_the_last: bool,
     pub fresh: bool,
     pub recovery: bool,
     pub all_evidence: bool,

@@ -113,7 +113,7 @@ impl ClusterOwner {
             _ => recipe(suite, &self.tools, &self.options.out),
         };
         if !self.running().is_ok_and(|running| running.recipe == recipe) {
-            self.retire(false).await;
+            self.retire(!self.options.reuses_only_the_last).await;
             if self.options.reuse {
                 self.adopt(suite, &recipe, &user).await?;
             }
@@ -215,17 +215,17 @@ impl ClusterOwner {
     pub async fn close(mut self, interrupted: bool) -> Vec<anyhow::Error> {
         let (engine, earlier) = (self.engine.clone(), std::mem::take(&mut self.leftovers));
         let releases = join_all(earlier.iter().map(|claim| claim.release(&engine)));
-        let (released, ()) = tokio::join!(releases, self.retire(interrupted));
+        let (released, ()) = tokio::join!(releases, self.retire(!interrupted));
         let last = self.leftovers.iter().filter_map(|claim| claim.record().cluster.as_ref());
         let last = last.map(|name| anyhow!("the cluster {name} is left"));
         released.into_iter().filter_map(Result::err).chain(last).collect()
     }
 
     /// Done with this cluster: keeps it if asked to, and removes it otherwise.
-    async fn retire(&mut self, interrupted: bool) {
+    async fn retire(&mut self, may_be_reused: bool) {
         let Options { keep, reuse, .. } = self.options;
         let is_fit = self.running().is_ok_and(|running| !matches!(running.condition, Cleanliness::Unfit(_)));
-        let reusable = reuse && !interrupted && is_fit;
+        let reusable = reuse && may_be_reused && is_fit;
         if reusable && !keep {
             // Now rather than at the next start, where someone is waiting.
             self.clean(false).await;

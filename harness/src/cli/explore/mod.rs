@@ -117,6 +117,8 @@ pub fn run(args: &Args, verbosity: Verbosity) -> Result<Exit, Stop> {
     if members.iter().all(|member| !is_suite(&member.path)) {
         session.jobs.get_or_insert(Jobs::Auto);
     }
+    // Its jobs swap clusters as the plan needs, and those that were left running would crowd the machine.
+    session.reuses_only_the_last = true;
 
     let mut reader = Subjects {
         args,
