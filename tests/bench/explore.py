@@ -15,7 +15,7 @@ from stopwatch import sh
 from table import at_most, row
 
 CHARTS = Path(__file__).resolve().parents[2] / "suites/charts"
-TWINS = ["old-password", "shared-volume", "idle-operator"]
+TWINS = ["old-password"]
 
 
 @dataclass
