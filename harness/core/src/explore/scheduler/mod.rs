@@ -349,8 +349,10 @@ impl Scheduler {
             other => other,
         };
         let cost = self.cost(members) + self.moving_cost(members);
-        // While another job does the quick work, this one takes the longest wait, so that the two overlap.
-        let may_wait = self.underway.iter().any(|pack| self.parts(&pack.members).wait < LONG_WAIT);
+        // While another job does the quick work or makes its cluster, this one takes the longest wait.
+        let others_are_to_come = all_fits && self.underway.is_empty() && self.free.len() < self.jobs;
+        let may_wait =
+            others_are_to_come || self.underway.iter().any(|pack| self.parts(&pack.members).wait < LONG_WAIT);
         let wait = Some(self.parts(members).wait).filter(|wait| may_wait && *wait >= LONG_WAIT && !entry.alone);
         // The family that will have had least goes next, and gives up a part of its share for what is likely.
         let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost / members.len() as u32;

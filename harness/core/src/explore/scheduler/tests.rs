@@ -143,6 +143,17 @@ fn the_budget_that_is_advised_is_enough() {
 }
 
 #[test]
+fn the_first_cluster_takes_the_long_wait_while_others_are_made_unless_time_is_short() {
+    let starts_with_a_wait = |budget| {
+        let mut scheduler = Scheduler { jobs: 3, ..Scheduler::new(seconds(budget)) };
+        plan().into_iter().for_each(|entry| _ = scheduler.add(entry));
+        let pack = scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+        scheduler.parts(&pack.members).wait >= LONG_WAIT
+    };
+    assert_eq!([900, 100].map(starts_with_a_wait), [true, false]);
+}
+
+#[test]
 fn a_second_job_sits_through_the_long_wait_while_the_first_does_the_rest() {
     let [one, two] = [1, 2].map(|jobs| play(&plan(), 900, jobs, 1.0, &[]));
     assert_eq!(two.packs[1], [39]);
