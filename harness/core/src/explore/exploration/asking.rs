@@ -7,7 +7,7 @@ use crate::bisect::{Axis, NextAttempt};
 use crate::class::Class;
 use crate::explore::case::ProbeCase;
 use crate::explore::packing::{self, Packed};
-use crate::explore::probe::{Packing, RecoveryTest};
+use crate::explore::probe::{PAUSE, Packing, RecoveryTest};
 use crate::explore::probes::KINDS;
 use crate::explore::rating::{Flaw, Sign};
 use crate::explore::scheduler::Pack;
@@ -122,7 +122,7 @@ fn sharpen(trial: &mut Trial, case: &ProbeCase, baseline: &Survey) {
             case.sightings.first().map_or(Duration::MAX, |first| Duration::from_secs(first.result.seconds as u64 + 10));
         // On a busy machine, so short a wait may not count.
         if !case.sightings.iter().any(|sighting| sighting.is_doubtful) {
-            trial.healthy.within = took.min(trial.healthy.within - Duration::from_secs(20));
+            trial.healthy.within = took.min(trial.healthy.within.saturating_sub(Duration::from_secs(20)).max(PAUSE));
         }
         trial.healthy.strict = true;
     } else if trial.faults.is_empty()
