@@ -6,6 +6,7 @@ mod busy_api_for_step;
 mod ci_file;
 mod ci_file_upgrade;
 mod crash;
+mod cron_job;
 mod defaults;
 mod dns_outage;
 mod drain;
@@ -65,6 +66,7 @@ pub const KINDS: &[ProbeKind] = &[
     stays_up::KIND,
     other_namespace::KIND,
     second_release::KIND,
+    cron_job::KIND,
     with_value::KIND,
     upgrade_with_value::KIND,
     ci_file::KIND,

@@ -505,3 +505,22 @@ fn a_second_release_that_clashes_is_minor_and_a_chart_with_a_fixed_name_gets_non
     named.software.as_mut().unwrap().values = json!({"fullnameOverride": "app"});
     assert_eq!(explore(named, ProbeSelection::default(), 9000, &running(), |_| {}).count("second-release"), 0);
 }
+
+#[test]
+fn a_cron_job_is_run_unless_it_is_suspended_and_counts_only_if_the_chart_is_to_blame() {
+    let cron_job = |name: &str, suspend: bool| {
+        let metadata = json!({"name": name, "namespace": "default"});
+        json!({"apiVersion": "batch/v1", "kind": "CronJob", "metadata": metadata, "spec": {"suspend": suspend}})
+    };
+    let objects = [running(), vec![cron_job("backup", false), cron_job("paused", true)]].concat();
+    for (class, status) in [
+        (Class::RbacDenied, Status::Finding),
+        (Class::CrashLoop, Status::Warning),
+        (Class::ImageUnavailable, Status::NotTried),
+    ] {
+        let explored = explore(target(), ProbeSelection::default(), 9000, &objects, |attempt| {
+            attempt.fail_at("--from cronjob/backup", class, Failure::Step);
+        });
+        assert_eq!((explored.row("cron-job-backup").status, explored.count("cron-job-paused")), (status, 0));
+    }
+}
