@@ -31,6 +31,8 @@ fn a_new_chart_is_blamed_only_for_its_port_and_left_as_it_was() {
     let named =
         |status: &str| rows.iter().filter(|row| row["status"] == status).map(|row| &row["name"]).collect::<Vec<_>>();
     assert_eq!(named("finding"), ["with-service.port"]);
+    let port = rows.iter().find(|row| row["name"] == "with-service.port").unwrap();
+    assert!(port["summary"].as_str().unwrap().ends_with("still listens on port 80, and its probe asks for 8080"));
     assert!(named("warning").contains(&&"uninstall".into()));
     project.shell("diff -r before x");
     assert_every_saved_suite_fails(&project, Clusters::Shared, &rows);

@@ -147,9 +147,8 @@ impl Job {
         }
         self.owner.mask = mask.clone();
         let cluster = self.owner.running().ok().map(|running| running.cluster.clone());
-        let is_sound = scenario.faults.is_empty() && conclusion.result.verdict == Verdict::Passed;
         let facts = match cluster.as_ref().filter(|_| order.wants_facts) {
-            Some(cluster) => facts::gather(cluster, &conclusion.evidence, is_sound).await,
+            Some(cluster) => facts::gather(cluster, &conclusion, !scenario.faults.is_empty()).await,
             None => ClusterFacts::default(),
         };
         let platform = cluster.and_then(|cluster| cluster.platform());

@@ -235,6 +235,7 @@ impl JudgedAttempt<'_> {
             object: object.cloned(),
             identity,
             sign,
+            is_proven: false,
         };
         (member.probe.rate)(&Failed {
             class,
@@ -242,7 +243,7 @@ impl JudgedAttempt<'_> {
             title: &member.probe.title,
             result: self.result,
             evidence: self.evidence,
-            agent: &self.facts.failed_agent,
+            facts: self.facts,
             target: self.target,
             baseline: self.baseline,
             delay: member.probe.delay(member.size).as_secs_f64(),

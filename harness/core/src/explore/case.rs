@@ -7,7 +7,7 @@ use crate::bisect::Bracket;
 use crate::key::{Key, Unit};
 use crate::results::{AttemptResult, BisectOutcome, Family, Impact, ProbeResult, Purpose, Recovery, Status};
 
-/// Of a flaw that has no size. Two must show it. One more is made if it has to run alone.
+/// Of a flaw that has no size. Two must show it, unless one proves it. One more is made if it has to run alone.
 const MOST_ATTEMPTS: usize = 3;
 
 pub struct ProbeCase {
@@ -28,7 +28,7 @@ pub struct Sighting {
     pub rating: Rating,
     /// No other probe was in the attempt.
     pub is_solo: bool,
-    /// Our own load may be why it went wrong.
+    /// Our own load, or haste, may be why it went wrong.
     pub is_doubtful: bool,
     /// The suite that failed, as a file.
     pub suite: Option<String>,
@@ -71,10 +71,16 @@ impl ProbeCase {
         self.sightings.iter().any(|sighting| matches!(sighting.rating, Rating::Sound(_)))
     }
 
-    /// Its own suite has failed, and not for the first time. A fault with a size is repeated as it is bisected.
+    /// Whether the attempt that it is having, or is to have next, is its short first one.
+    pub fn is_at_its_glance(&self) -> bool {
+        self.probe.starts_with_a_glance && self.sightings.is_empty()
+    }
+
+    /// Its own suite has failed, with proof or not for the first time. A fault with a size is repeated as it is bisected.
     pub fn is_confirmed(&self) -> bool {
         let seen = self.flawed().count() + usize::from(self.suspicion.is_some() || self.bracket.is_some());
-        seen >= 2 && self.sightings.iter().any(|sighting| sighting.is_solo && sighting.is_firm())
+        let is_proven = self.flawed().any(|(_, flaw)| flaw.is_proven);
+        (seen >= 2 || is_proven) && self.sightings.iter().any(|sighting| sighting.is_solo && sighting.is_firm())
     }
 
     /// Whether a pass has shown the failures to come from our own load. Requests are dropped only now and then.
@@ -103,6 +109,7 @@ impl ProbeCase {
         let Some((sighting, flaw)) = self.worst().filter(|_| !self.is_cleared()) else {
             return match &last.rating {
                 Rating::Error if count < 2 => Some((harsh, Purpose::Search)),
+                Rating::NotTried(_) if count < 2 && self.probe.starts_with_a_glance => Some((harsh, Purpose::Search)),
                 Rating::Limit { timeout: Some(timeout), .. } if count < 2 => self.well_inside(*timeout),
                 _ => None,
             };

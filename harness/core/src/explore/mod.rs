@@ -10,6 +10,7 @@ mod at_base;
 mod blame;
 mod case;
 mod exploration;
+mod moved_port;
 pub mod own_cluster;
 mod packing;
 mod planning;

@@ -61,6 +61,8 @@ pub struct Probe {
     pub slack: Duration,
     /// What it is given besides three times the baseline's install, where a longer wait could show no flaw.
     pub allowance: Option<Duration>,
+    /// Its first attempt is a short one, whose failure counts only if the flaw is proven.
+    pub starts_with_a_glance: bool,
     /// For how long health must hold, where a moment is not enough.
     pub watch: Option<Duration>,
     pub recovery: RecoveryTest,
@@ -133,6 +135,7 @@ impl Probe {
             adds: Duration::ZERO,
             slack: Duration::ZERO,
             allowance: None,
+            starts_with_a_glance: false,
             watch: None,
             recovery: RecoveryTest::Never,
             rate: |failed| failed.by_class(),

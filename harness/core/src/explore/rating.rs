@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use sha2::{Digest, Sha256};
 
-use super::survey::{Survey, installed};
+use super::survey::{ClusterFacts, Survey, installed};
 use super::target::Target;
 use crate::chart::objects;
 use crate::diagnose::{Class, DeadlineOwner};
@@ -44,6 +44,8 @@ pub struct Flaw {
     /// The same for the same flaw, whichever probe shows it.
     pub identity: String,
     pub sign: Sign,
+    /// Its cause was seen, so it comes neither by chance nor from our own load.
+    pub is_proven: bool,
 }
 
 /// How an attempt showed a flaw.
@@ -66,8 +68,7 @@ pub struct Failed<'a> {
     pub title: &'a str,
     pub result: &'a AttemptResult,
     pub evidence: &'a Evidence,
-    /// The User-Agent of the last request from a step that failed.
-    pub agent: &'a str,
+    pub facts: &'a ClusterFacts,
     pub target: &'a Target,
     pub baseline: &'a Survey,
     /// For how many seconds the probe's fault holds things up.

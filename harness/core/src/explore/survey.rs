@@ -24,12 +24,34 @@ pub struct ClusterFacts {
     pub crowding: Option<f64>,
     /// The User-Agent of the last request from a step that failed.
     pub failed_agent: String,
-    /// After a baseline, a line for each socket that listens on a node: `tcp` or `udp`, the port, and its cgroups.
+    /// A line for each socket that listens on a node: `tcp` or `udp`, the port, and its cgroups. After a failure,
+    /// also for those in the pods' own networks.
     pub sockets: String,
     /// Why those could not be listed.
     pub error: Option<String>,
     /// After a baseline, the logs of the [`host_network_pods`].
     pub logs: String,
+}
+
+/// One that listens.
+pub struct OpenSocket {
+    pub port: u16,
+    pub is_udp: bool,
+}
+
+impl ClusterFacts {
+    /// Those of these pods, and all others.
+    pub fn sockets_of(&self, pods: &[&Object]) -> (Vec<OpenSocket>, Vec<OpenSocket>) {
+        let statuses = pods.iter().flat_map(|pod| pod.container_statuses());
+        let ids: Vec<_> = statuses.filter_map(|status| status["containerID"].as_str()?.rsplit('/').next()).collect();
+        let read = |line: &str| {
+            let mut words = line.split(' ');
+            Some(OpenSocket { is_udp: words.next()? == "udp", port: words.next()?.parse().ok()? })
+        };
+        let (theirs, others): (Vec<_>, Vec<_>) =
+            self.sockets.lines().partition(|line| ids.iter().any(|id| line.contains(id)));
+        (theirs.into_iter().filter_map(read).collect(), others.into_iter().filter_map(read).collect())
+    }
 }
 
 /// What a survey's last step did.

@@ -16,6 +16,9 @@ use crate::explore::target::Trial;
 use crate::results::{Family, Impact, Purpose};
 use crate::suite::{Fault, Pattern, Scenario, Suite};
 
+/// What a glance gets besides twice the baseline's install.
+const GLANCE: Duration = Duration::from_secs(8);
+
 /// An attempt that has been asked for.
 pub struct Asked {
     pub attempt: NextAttempt,
@@ -110,6 +113,10 @@ impl Exploration {
 
 /// Fits a probe's own attempt to what has been seen of it.
 fn sharpen(trial: &mut Trial, case: &ProbeCase, baseline: &Survey) {
+    if case.is_at_its_glance() {
+        let short = Duration::from_secs((baseline.time_to_ready() * 2 + GLANCE).as_secs());
+        (trial.timeout, trial.healthy.within) = (short, short);
+    }
     let Some(flaw) = case.flaw().or(case.suspicion.as_ref()) else { return };
     let was_warning = |flaw: &Flaw| flaw.sign == Sign::Warning && flaw.impact != Impact::Minor;
     let first = case.sightings.iter().find_map(|sighting| sighting.rating.flaw());

@@ -190,12 +190,11 @@ impl Exploration {
             + CALM
             + case.probe.delay(asked.sizes[place]);
         let was_starved = |share: f64| result.seconds * (1.0 - share) < needed.as_secs_f64();
-        let is_doubtful = result.may_be_from_load()
-            && seen
-                .facts
-                .crowding
-                .zip(rating.flaw())
-                .is_some_and(|(share, flaw)| flaw.is_downtime() || was_starved(share));
+        let may_be_ours = |flaw: &Flaw| {
+            case.is_at_its_glance() || seen.facts.crowding.is_some_and(|share| flaw.is_downtime() || was_starved(share))
+        };
+        let is_doubtful =
+            result.may_be_from_load() && rating.flaw().is_some_and(|flaw| !flaw.is_proven && may_be_ours(flaw));
         if !is_doubtful || case.is_confirmed() {
             case.bracket.iter_mut().for_each(|bracket| bracket.samples.extend(attempt.sample(&result)));
         }

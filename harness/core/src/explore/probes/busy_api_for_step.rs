@@ -38,7 +38,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
 
 fn rate(failed: &Failed) -> Rating {
     let has_recovered = failed.result.recovery.is_some_and(|recovery| recovery != Recovery::Never);
-    let program = failed.agent.split('/').next().unwrap_or_default();
+    let program = failed.facts.failed_agent.split('/').next().unwrap_or_default();
     let stock_tool = ["Helm", "kubectl"].into_iter().find(|tool| program.eq_ignore_ascii_case(tool));
     let limit = match stock_tool.filter(|_| failed.evidence.failure == Some(Failure::Step)) {
         Some(tool) if has_recovered => Some(Rating::limit(&format!("stock {tool} does not retry"))),

@@ -76,17 +76,13 @@ fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<PortOnNode> {
 
     // By number, and whether it is UDP.
     let mut ports: BTreeMap<_, _> = mentioned.iter().map(|port| ((*port, false), PortReason::Mentioned)).collect();
-    let statuses = pods.iter().flat_map(|pod| pod.container_statuses());
-    let ids: Vec<_> = statuses.filter_map(|status| status["containerID"].as_str()?.rsplit('/').next()).collect();
-    let (ours, others): (Vec<_>, Vec<_>) =
-        facts.sockets.lines().partition(|line| ids.iter().any(|id| line.contains(id)));
+    let (ours, others) = facts.sockets_of(&pods);
     // What the node itself listens on cannot be held, and is mentioned only to be called.
-    for taken in others.into_iter().filter_map(socket) {
-        ports.remove(&taken);
+    for taken in others {
+        ports.remove(&(taken.port, taken.is_udp));
     }
-    let listening =
-        ours.into_iter().filter_map(socket).filter(|(port, _)| *port < EPHEMERAL || mentioned.contains(port));
-    ports.extend(listening.map(|port| (port, PortReason::Listening)));
+    let listening = ours.into_iter().filter(|socket| socket.port < EPHEMERAL || mentioned.contains(&socket.port));
+    ports.extend(listening.map(|socket| ((socket.port, socket.is_udp), PortReason::Listening)));
     let declared =
         pods.iter().flat_map(|pod| pod.containers()).filter_map(|container| container["ports"].as_array()).flatten();
     let declared =
@@ -104,12 +100,6 @@ fn ports(evidence: &Evidence, facts: &ClusterFacts) -> Vec<PortOnNode> {
         })
     };
     ports.filter_map(port).collect()
-}
-
-fn socket(line: &str) -> Option<(u16, bool)> {
-    let mut words = line.split(' ');
-    let udp = words.next()? == "udp";
-    Some((words.next()?.parse().ok()?, udp))
 }
 
 fn settings(container: &Value, into: &mut Vec<String>) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::chart::{Software, objects};
 use crate::class::Class;
+use crate::explore::moved_port;
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Flaw, Rating};
 use crate::explore::scheduler::Urgency;
@@ -36,6 +37,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
         let mut probe =
             changing(change, "with", doing, target, software, Probe::new("", "", survey, Vec::new(), steps));
         probe.surveys = (probe.steps.len() == 1).then_some(Surveyed::OtherValues);
+        probe.starts_with_a_glance = change.risk == Risk::Port;
         if matches!(change.risk, Risk::Feature | Risk::Immutable) {
             // The others need not wait for a pull, which may never end.
             let name = if probe.new_images.is_empty() { "values" } else { "values-with-images" };
@@ -102,7 +104,16 @@ fn rate(failed: &Failed, risk: Risk) -> Rating {
         (Class::RbacDenied, ..) => failed.by_class(),
         (_, Risk::Feature, _) => failed.flaw(Impact::Minor),
         (Class::ProbeFailing | Class::ServiceUnreachable, Risk::Port, _) => {
-            failed.flaw_with_cure(failed.impact(), MOVED_PORT)
+            let proof = moved_port::proof(failed);
+            Rating::Flaw(Flaw {
+                impact: failed.impact(),
+                cure: MOVED_PORT.into(),
+                // Which of a pod's probes fails depends on how long it was given.
+                identity: failed.title.into(),
+                is_proven: proof.is_some(),
+                summary: proof.unwrap_or_else(|| failed.flaw.summary.clone()),
+                ..failed.flaw.clone()
+            })
         }
         _ => failed.by_class(),
     })

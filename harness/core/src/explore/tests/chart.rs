@@ -159,6 +159,55 @@ fn one_value_of_a_pack_is_blamed_and_a_feature_counts_only_if_it_forgets_its_con
     }
 }
 
+/// The value `port` makes a probe, or else a Service, ask for 8080 in place of 80. `fails` is given the attempt's number.
+fn with_moved_port(class: Class, sockets: &str, fails: fn(u32) -> bool) -> Explored {
+    let objects = |port: u16| {
+        let probe = (class == Class::ProbeFailing).then(|| json!({"httpGet": {"port": "web"}}));
+        let container =
+            json!({"image": "a", "ports": [{"name": "web", "containerPort": port}], "livenessProbe": probe});
+        let status = json!({"containerStatuses": [{"containerID": "containerd://abc123"}]});
+        let metadata = json!({"name": "app", "labels": {"app": "a"}});
+        let spec = json!({"containers": [container]});
+        let mut service = service();
+        service["spec"]["ports"] = json!([{"protocol": "TCP", "targetPort": port}]);
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status});
+        [deployment(json!({})), service, pod]
+    };
+    let selection = ProbeSelection { probes: vec!["with-port".parse().unwrap()], ..ProbeSelection::default() };
+    explore(target(), selection, 9000, &objects(80), |attempt| {
+        if fails(attempt.asked.number) && attempt.fail_at("port=1", class, Failure::Step) {
+            attempt.evidence.objects = objects(8080).map(|object| seen(1.0, object)).into();
+            attempt.facts.sockets = sockets.into();
+        }
+    })
+}
+
+#[test]
+fn one_short_attempt_shows_a_moved_port_if_the_program_stays_on_the_old_one() {
+    for (class, asker) in [(Class::ProbeFailing, "probe"), (Class::ServiceUnreachable, "Service")] {
+        let explored = with_moved_port(class, "tcp 80 0::/abc123", |_| true);
+        let row = explored.row("with-port");
+        assert_eq!((row.status, row.attempts.len()), (Status::Finding, 1));
+        assert_eq!(row.summary, format!("Pod app still listens on port 80, and its {asker} asks for 8080"));
+        assert_eq!(parse(row.suite.as_ref().unwrap()).healthy.within, Duration::from_secs(12));
+    }
+}
+
+#[test]
+fn with_no_such_proof_only_the_whole_wait_counts() {
+    let proven = with_moved_port(Class::ProbeFailing, "tcp 80 0::/abc123", |_| true);
+    for sockets in ["", "tcp 80 0::/another", "udp 80 0::/abc123", "tcp 80 0::/abc123\ntcp 8080 0::/abc123"] {
+        let explored = with_moved_port(Class::ProbeFailing, sockets, |_| true);
+        let row = explored.row("with-port");
+        assert_eq!((row.status, row.attempts.len()), (Status::Finding, 2), "{sockets}");
+        assert_eq!(parse(row.suite.as_ref().unwrap()).healthy.within, Duration::from_secs(36));
+        assert_eq!(row.fingerprint, proven.row("with-port").fingerprint);
+
+        let only_slow = with_moved_port(Class::ProbeFailing, sockets, |number| number == 1);
+        assert_eq!(only_slow.row("with-port").status, Status::Survives, "{sockets}");
+    }
+}
+
 #[test]
 fn an_image_that_cannot_be_pulled_is_waited_for_once_and_holds_up_no_other_value() {
     let container = json!({"name": "extra", "image": "extra"});
