@@ -63,6 +63,8 @@ impl Session {
         let mut due: Option<(Order, S::Ticket)> = None;
         let (mut attempts, mut has_the_machine, mut last_start) = (0, false, Instant::now());
         let mut last_crowded = None;
+        // A cluster that starts keeps two cores busy. More of them at once would all be ready later.
+        let (mut starting, most_starting) = (0, (shared.jobs / 2).max(1));
         loop {
             let load = Load::now();
             if busy.len() > 1 && load.is_busy() {
@@ -95,9 +97,10 @@ impl Session {
                 let clusters = shared.jobs - reserve.len();
                 let pays =
                     || shared.pace.lock().wants_another_cluster(shared.clock.now(), &suite, schedule.left(), clusters);
+                let has_room = starting < most_starting && !load.is_full();
                 let job = match idle.iter().position(|job| job.is_unused()) {
                     Some(index) if busy.len() < wanted => Some(idle.remove(index)),
-                    None if schedule.left().attempts > idle.len() && !load.is_full() && pays() => reserve.pop(),
+                    None if schedule.left().attempts > idle.len() && has_room && pays() => reserve.pop(),
                     _ => None,
                 };
                 let Some(job) = job else { break };
@@ -107,6 +110,7 @@ impl Session {
                     job.owner.obtain(&suite).await.ok();
                     (job, Done::Cluster)
                 };
+                starting += 1;
                 busy.push(creation.boxed_local());
             }
 
@@ -118,6 +122,8 @@ impl Session {
                 let attempt = ended.stored(shared, &order, crowding, results);
                 job.report.on(Event::AttemptFinished(&attempt.result));
                 schedule.record(ticket, attempt, results);
+            } else {
+                starting -= 1;
             }
             idle.push(job);
         }
