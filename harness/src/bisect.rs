@@ -27,7 +27,7 @@ struct Bisecting {
 impl Schedule for Bisecting {
     type Ticket = NextAttempt;
 
-    fn next(&mut self, _idle: &[Rc<Suite>]) -> Option<(Order, NextAttempt)> {
+    fn next(&mut self, _idle: &[Rc<Suite>], _coming: &[Rc<Suite>]) -> Option<(Order, NextAttempt)> {
         self.bisection.next_attempt().map(|next| (Order::from(&next), next))
     }
 

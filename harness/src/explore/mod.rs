@@ -192,7 +192,8 @@ impl Exploring {
 impl Schedule for Exploring {
     type Ticket = Asked;
 
-    fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Asked)> {
+    fn next(&mut self, idle: &[Rc<Suite>], coming: &[Rc<Suite>]) -> Option<(Order, Asked)> {
+        self.exploration.borrow_mut().set_coming(coming.iter().map(Rc::as_ref));
         let asked = self.exploration.borrow_mut().next_attempt(self.began.elapsed(), idle.iter().map(Rc::as_ref))?;
         let mut order = Order { wants_facts: true, records_end_state: asked.is_reference, ..(&asked.attempt).into() };
         order.ignores_scenario = self.subjects[asked.target].current.target.software.is_some();

@@ -25,8 +25,8 @@ pub trait Schedule {
     type Ticket;
 
     /// An attempt that may start now, whatever becomes of those under way. The clusters that have none were made for
-    /// the suites in `idle`.
-    fn next(&mut self, idle: &[Rc<Suite>]) -> Option<(Order, Self::Ticket)>;
+    /// the suites in `idle`, and others are being made for those in `coming`.
+    fn next(&mut self, idle: &[Rc<Suite>], coming: &[Rc<Suite>]) -> Option<(Order, Self::Ticket)>;
 
     /// A suite with attempts that wait for those under way, and how many, so that clusters can be made meanwhile.
     /// There are so many `clusters` already.
@@ -44,7 +44,7 @@ pub trait Schedule {
 type Work<'a, T> = LocalBoxFuture<'a, (&'a mut Job, Done<T>)>;
 
 enum Done<T> {
-    Cluster,
+    Cluster(Rc<Suite>),
     Attempt { order: Order, ticket: T, began: Box<Load>, ended: Box<Ended> },
 }
 
@@ -64,15 +64,15 @@ impl Session {
         let (mut attempts, mut has_the_machine, mut last_start) = (0, false, Instant::now());
         let mut last_crowded = None;
         // A cluster that starts keeps two cores busy. More of them at once would all be ready later.
-        let (mut starting, most_starting) = (0, (shared.jobs / 2).max(1));
+        let (mut coming, most_coming) = (Vec::new(), (shared.jobs / 2).max(1));
         loop {
             let load = Load::now();
             if busy.len() > 1 && load.is_busy() {
                 last_crowded = Some(load.at);
             }
             while !idle.is_empty() && !has_the_machine && (attempts == 0 || !load.holds_back(last_start)) {
-                due =
-                    due.or_else(|| schedule.next(&idle.iter().filter_map(|job| job.suite.clone()).collect::<Vec<_>>()));
+                let free: Vec<_> = idle.iter().filter_map(|job| job.suite.clone()).collect();
+                due = due.or_else(|| schedule.next(&free, &coming));
                 let Some((order, _)) = due.as_ref().filter(|(order, _)| !order.alone || busy.is_empty()) else { break };
                 let Some(index) = choose(&idle, &order.suite) else { break };
                 let (job, (order, ticket)) = (idle.remove(index), due.take().expect("it was just looked at"));
@@ -84,7 +84,8 @@ impl Session {
                 };
                 busy.push(attempt.boxed_local());
             }
-            if attempts == 0 && due.is_none() {
+            let waits_for_a_cluster = !coming.is_empty() && schedule.left().attempts > 0;
+            if attempts == 0 && due.is_none() && !waits_for_a_cluster {
                 return;
             }
             while let Some((suite, wanted)) =
@@ -97,7 +98,7 @@ impl Session {
                 let clusters = shared.jobs - reserve.len();
                 let pays =
                     || shared.pace.lock().wants_another_cluster(shared.clock.now(), &suite, schedule.left(), clusters);
-                let has_room = starting < most_starting && !load.is_full();
+                let has_room = coming.len() < most_coming && !load.is_full();
                 let job = match idle.iter().position(|job| job.is_unused()) {
                     Some(index) if busy.len() < wanted => Some(idle.remove(index)),
                     None if schedule.left().attempts > idle.len() && has_room && pays() => reserve.pop(),
@@ -105,25 +106,29 @@ impl Session {
                 };
                 let Some(job) = job else { break };
                 job.turn_to(&suite);
+                coming.push(suite.clone());
                 let creation = async move {
                     // The attempt that needs the cluster will try again, and report what goes wrong.
                     job.owner.obtain(&suite).await.ok();
-                    (job, Done::Cluster)
+                    (job, Done::Cluster(suite))
                 };
-                starting += 1;
                 busy.push(creation.boxed_local());
             }
 
             let Ok(Some((job, done))) = tokio::time::timeout(LOOK_EVERY, busy.next()).await else { continue };
-            if let Done::Attempt { order, ticket, began, ended } = done {
-                (attempts, has_the_machine) = (attempts - 1, false);
-                let crowding =
-                    last_crowded.filter(|at| *at > began.at).map(|_| Load::now().share_stalled_since(&began));
-                let attempt = ended.stored(shared, &order, crowding, results);
-                job.report.on(Event::AttemptFinished(&attempt.result));
-                schedule.record(ticket, attempt, results);
-            } else {
-                starting -= 1;
+            match done {
+                Done::Cluster(suite) => {
+                    let place = coming.iter().position(|other| Rc::ptr_eq(other, &suite));
+                    coming.remove(place.expect("it was noted when it began"));
+                }
+                Done::Attempt { order, ticket, began, ended } => {
+                    (attempts, has_the_machine) = (attempts - 1, false);
+                    let crowding =
+                        last_crowded.filter(|at| *at > began.at).map(|_| Load::now().share_stalled_since(&began));
+                    let attempt = ended.stored(shared, &order, crowding, results);
+                    job.report.on(Event::AttemptFinished(&attempt.result));
+                    schedule.record(ticket, attempt, results);
+                }
             }
             idle.push(job);
         }

@@ -44,7 +44,7 @@ pub async fn run(session: &mut Session, plan: &Plan, fail_early: bool) {
 impl<'a> Schedule for Scenarios<'a> {
     type Ticket = QueuedAttempt<'a>;
 
-    fn next(&mut self, _idle: &[Rc<Suite>]) -> Option<(Order, QueuedAttempt<'a>)> {
+    fn next(&mut self, _idle: &[Rc<Suite>], _coming: &[Rc<Suite>]) -> Option<(Order, QueuedAttempt<'a>)> {
         let turn = self.queue.take()?;
         let (scenario, numbers) = (&turn.planned.scenario, &turn.planned.attempts);
         let order = Order {

@@ -13,11 +13,14 @@ use crate::health::service;
 /// Says which pod listens where the baseline's was asked, while it is now asked on a port that it does not have. It has
 /// started, then, and a longer wait or a calmer machine would change nothing.
 pub fn proof(failed: &Failed) -> Option<String> {
-    let (asker, asked): (&str, fn(&Object, &Evidence) -> BTreeSet<u16>) = match (failed.class, failed.flaw.sign) {
-        (Class::ProbeFailing, Sign::Failure) => ("its probe", |pod, _| probed_ports(pod)),
-        (Class::ServiceUnreachable, Sign::Failure) => ("its Service", served_ports),
+    let is_by_probe = match (failed.class, failed.flaw.sign) {
+        (Class::ProbeFailing, Sign::Failure) => true,
+        (Class::ServiceUnreachable, Sign::Failure) => false,
         _ => return None,
     };
+    let asker = if is_by_probe { "its probe" } else { "its Service" };
+    let asked =
+        |pod: &Object, evidence: &Evidence| if is_by_probe { probed_ports(pod) } else { served_ports(pod, evidence) };
     let before: BTreeSet<u16> = failed.baseline.pods().flat_map(|pod| asked(pod, &failed.baseline.evidence)).collect();
     installed(failed.evidence).filter(|object| object.is("", "Pod")).find_map(|pod| {
         let (now, (sockets, _)) = (asked(pod, failed.evidence), failed.facts.sockets_of(&[pod]));

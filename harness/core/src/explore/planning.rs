@@ -1,6 +1,6 @@
 //! From a target's baseline to its probes.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::platforms::PlatformRows;
 use super::probe::{Packing, Probe, ProbeKind};
@@ -12,6 +12,9 @@ use super::survey::{Survey, Surveyed};
 use super::target::{Nodes, Target, Trial, ValueChange};
 use crate::results::{AttemptResult, Family, ProbeResult, Verdict};
 use crate::suite::Image;
+
+/// Of the probes that need a cluster with workers.
+pub const LOT_OF_WORKERS: usize = 0;
 
 /// What a probe that needs no attempt has found.
 #[derive(Debug, Default)]
@@ -34,8 +37,8 @@ pub struct Study {
     pub surveys: Vec<Survey>,
     pub cheap_rows: Vec<ProbeResult>,
     pub platforms: PlatformRows,
-    /// The names of all its probes, also of those that are left to other shards or skipped.
-    planned: HashSet<String>,
+    /// The names of all its probes, also of those that are left to other shards or skipped, each with its lot.
+    planned: HashMap<String, usize>,
     /// The kinds that have any.
     needed: HashSet<&'static str>,
 }
@@ -58,7 +61,7 @@ impl Study {
             surveys: Vec::new(),
             cheap_rows: Vec::new(),
             platforms: PlatformRows::default(),
-            planned: HashSet::new(),
+            planned: HashMap::new(),
             needed: HashSet::new(),
         };
         if study.pending.as_ref().is_some_and(|trial| trial.nodes == Nodes::TwoWorkers) {
@@ -123,13 +126,17 @@ impl Study {
             for (position, probe) in (kind.plan)(&self.target, survey).into_iter().enumerate() {
                 self.needed.insert(kind.name);
                 let row = probe.shared_row.as_ref().map_or(&probe.name, |(name, _)| name);
+                // A value that cannot be installed would only fail again in the upgrade to it.
+                let built_on = probe.after.last().filter(|_| kind.family == Family::Values);
+                let built_on = built_on.filter(|_| probe.packing == Packing::Alone && probe.nodes == Nodes::AsGiven);
+                let lot_before = built_on.and_then(|name| self.planned.get(name).copied());
+                let lot = lot_before.unwrap_or_else(|| lot(kind, number, &probe, position));
                 // No other shard knows of what other values bring, or that a sample did not settle.
-                let is_ours =
-                    place > 0 || probe.is_of_a_spare_sample() || selection.has_lot(lot(kind, number, &probe, position));
+                let is_ours = place > 0 || probe.is_of_a_spare_sample() || selection.has_lot(lot);
                 let is_needed =
                     probe.surveys.is_some_and(|of| is_needed(of, selection)) && !selection.skips(&probe.name);
                 let is_wanted = is_needed || selection.admits(&[&probe.name, row]);
-                if self.planned.insert(probe.name.clone()) && is_ours && is_wanted {
+                if self.planned.insert(probe.name.clone(), lot).is_none() && is_ours && is_wanted {
                     wanted.push((kind.family, probe));
                 }
             }
@@ -159,7 +166,7 @@ fn is_needed(survey: Surveyed, selection: &ProbeSelection) -> bool {
 fn lot(kind: &ProbeKind, number: usize, probe: &Probe, position: usize) -> usize {
     let delay = probe.delay(probe.bracket().map(|bracket| bracket.harsh));
     match (kind.family, &probe.packing) {
-        _ if probe.nodes == Nodes::TwoWorkers && probe.packing != Packing::Chain => 0,
+        _ if probe.nodes == Nodes::TwoWorkers && probe.packing != Packing::Chain => LOT_OF_WORKERS,
         (Family::LifeCycle | Family::Faults, _)
             if delay >= LONG_WAIT && probe.size.is_none_or(|size| size.low == 0.0) =>
         {

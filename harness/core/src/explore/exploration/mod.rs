@@ -11,7 +11,7 @@ pub use self::asking::Asked;
 use super::at_base::{Recheck, RecheckStage, Shown};
 use super::case::ProbeCase;
 use super::packing::{self, RESET};
-use super::planning::{CheapResult, Study};
+use super::planning::{CheapResult, LOT_OF_WORKERS, Study};
 use super::probe::{Packing, Probe};
 use super::rows;
 use super::scheduler::{PackGroup, ScheduledProbe, Scheduler, State};
@@ -68,22 +68,33 @@ impl Exploration {
         self.scheduler.jobs = jobs;
     }
 
+    /// The suites that further clusters are being made for.
+    pub fn set_coming<'a>(&mut self, suites: impl Iterator<Item = &'a Suite>) {
+        self.scheduler.coming = suites.map(|suite| self.nodes_of(suite)).collect();
+    }
+
+    fn nodes_of(&self, suite: &Suite) -> Nodes {
+        let is_given = self.studies.iter().any(|study| study.target.config(Nodes::AsGiven) == suite.cluster.config);
+        if is_given { Nodes::AsGiven } else { Nodes::TwoWorkers }
+    }
+
     /// What a further cluster should be made for, after so many, unless there is no more to try.
     pub fn suite_for_cluster(&self, clusters: usize) -> Option<Suite> {
         let on_workers = |(number, case): &(usize, &ProbeCase)| {
             case.probe.nodes == Nodes::TwoWorkers && self.scheduler.state(*number) == State::Waiting
         };
-        // Two can keep up with the rest meanwhile.
         let planned = self.cases.iter().enumerate().find(on_workers).map(|(_, case)| &self.studies[case.target]);
         let will_drain = |study: &&Study| {
             let target = &study.target;
             study.pending.is_some()
                 && target.software.is_some()
                 && target.with_workers() == Nodes::TwoWorkers
-                && self.selection.shard.is_none()
+                && self.selection.has_lot(LOT_OF_WORKERS)
                 && self.selection.of(target).may_admit("drain")
         };
-        let needs_workers = planned.or(self.studies.iter().find(will_drain)).filter(|_| clusters == 2);
+        // So many can keep up with the rest meanwhile.
+        let enough = if self.selection.shard.is_some() { 1 } else { 2 };
+        let needs_workers = planned.or(self.studies.iter().find(will_drain)).filter(|_| clusters == enough);
         let study = match needs_workers {
             Some(study) => study,
             None => self.studies.iter().find(|study| study.pending.is_some() || !study.surveys.is_empty())?,
@@ -106,10 +117,7 @@ impl Exploration {
     /// `None` when nothing can start until an attempt under way has ended. `spent` is the time since it began,
     /// and `idle` are the suites that the clusters with no attempt were made for.
     pub fn next_attempt<'a>(&mut self, spent: Duration, idle: impl Iterator<Item = &'a Suite>) -> Option<Asked> {
-        let is_given = |suite: &Suite| {
-            self.studies.iter().any(|study| study.target.config(Nodes::AsGiven) == suite.cluster.config)
-        };
-        let free = idle.map(|suite| if is_given(suite) { Nodes::AsGiven } else { Nodes::TwoWorkers }).collect();
+        let free = idle.map(|suite| self.nodes_of(suite)).collect();
         let is_due = |target: &usize| self.studies[*target].pending.is_some() && !self.at_baseline.contains(target);
         let recheck = self
             .rechecks

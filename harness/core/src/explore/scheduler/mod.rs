@@ -134,6 +134,8 @@ pub struct Scheduler {
     pub jobs: usize,
     /// How long it takes to make a cluster.
     pub cluster_cost: Duration,
+    /// The clusters that are being made, and have no attempt yet.
+    pub coming: Vec<Nodes>,
     slots: Vec<Slot>,
     underway: Vec<Pack>,
     /// The clusters that had no attempt, when the last was asked for.
@@ -152,6 +154,7 @@ impl Scheduler {
             budget,
             jobs: 1,
             cluster_cost: Duration::ZERO,
+            coming: Vec::new(),
             slots: Vec::new(),
             underway: Vec::new(),
             free: Vec::new(),
@@ -321,13 +324,13 @@ impl Scheduler {
         (!entry.alone || self.underway.iter().all(ends_soon)) && !self.is_left_to_others(members)
     }
 
-    /// Whether the jobs that have the right cluster will get to it before a new one has paid for itself.
+    /// Whether the right cluster is on its way, or the jobs that have one will get to it before a new one has paid.
     fn is_left_to_others(&self, members: &[usize]) -> bool {
         let nodes = self.nodes_for(members);
         let able = self.underway.iter().filter(|pack| pack.nodes == nodes).count() as u32;
         let alike = || self.packs(None).into_iter().filter(|others| self.nodes_for(others) == nodes);
-        !self.free.contains(&nodes)
-            && alike().map(|others| self.cost(&others)).sum::<Duration>() < self.cluster_cost * 2 * able
+        let is_soon_done = || alike().map(|others| self.cost(&others)).sum::<Duration>() < self.cluster_cost * 2 * able;
+        !self.free.contains(&nodes) && (self.coming.contains(&nodes) || is_soon_done())
     }
 
     fn nodes_for(&self, members: &[usize]) -> Nodes {

@@ -93,6 +93,17 @@ fn a_cluster_with_workers_is_not_given_up_for_work_that_other_jobs_can_do() {
 }
 
 #[test]
+fn no_job_gives_up_its_cluster_for_one_that_is_on_its_way() {
+    let mut scheduler = Scheduler { jobs: 3, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(900)) };
+    let drain = scheduler.add(ScheduledProbe { nodes: Nodes::TwoWorkers, ..entry(Family::LifeCycle, None, 5, 0) });
+    let other = scheduler.add(entry(Family::Faults, None, 0, 0));
+    scheduler.coming = vec![Nodes::TwoWorkers];
+    let mut next = |nodes| scheduler.next(Duration::ZERO, vec![nodes]).map(|pack| pack.members);
+    assert_eq!([next(Nodes::AsGiven), next(Nodes::AsGiven)], [Some(vec![other]), None]);
+    assert_eq!(next(Nodes::TwoWorkers), Some(vec![drain]));
+}
+
+#[test]
 fn a_pack_is_split_only_when_it_fails_and_only_where() {
     let values = vec![entry(Family::Values, Some("values"), 0, 0); 8];
     assert_eq!(play(&values, 900, 1, 1.0, &[]).packs.len(), 1);

@@ -529,6 +529,8 @@ fn the_shards_have_each_probe_once_and_report_misses_none() {
         let mut joined: Vec<_> = shards.iter().flat_map(rows).collect();
         joined.sort();
         assert_eq!(joined, whole);
+        let shard_of = |name: &str| shards.iter().position(|shard| rows(shard).contains(&name.into())).unwrap();
+        assert_eq!(shard_of("upgrade-with-port"), shard_of("with-port"));
         let runs: Vec<_> = shards.into_iter().map(|shard| shard.results).collect();
         let merge = |runs: &[Results]| crate::results::merge::Merged::new(runs.to_vec(), Vec::new(), &[]).exit();
         assert_eq!([merge(&runs), merge(&runs[1..])], [Exit::Ok, Exit::NoVerdict]);
