@@ -36,10 +36,15 @@ enum Clusters {
     Own,
     /// Kept for the next test. Starting them takes as long as exploring a small chart.
     Shared,
+    /// A single one, also kept. For tests that mostly wait, and so can run side by side.
+    One,
 }
 
-/// One at a time, since each has as many clusters as the machine can carry.
 fn unkind(project: &Project, clusters: Clusters, arguments: &[&str]) -> Outcome {
+    if clusters == Clusters::One {
+        return project.on_shared_cluster(project.command(&project::binary()).args(arguments));
+    }
+    // One at a time, since each has as many clusters as the machine can carry.
     let _machine = MACHINE.lock().unwrap_or_else(PoisonError::into_inner);
     let state = std::env::var("UNKIND_TEST_STATE").expect("run the cluster tests with tests/cluster-test") + "/all";
     let shared = |arguments: &[&str]| {
@@ -61,7 +66,8 @@ fn unkind(project: &Project, clusters: Clusters, arguments: &[&str]) -> Outcome 
 /// Explores with the default budget. `classes` must all be among the findings; with none, there must be no finding.
 #[track_caller]
 fn assert_findings(project: &Project, clusters: Clusters, arguments: &[&str], classes: &[&str]) -> Vec<Value> {
-    let outcome = unkind(project, clusters, &[&["explore", "--format", "json", "--jobs", "auto"], arguments].concat());
+    let jobs = if clusters == Clusters::One { "1" } else { "auto" };
+    let outcome = unkind(project, clusters, &[&["explore", "--format", "json", "--jobs", jobs], arguments].concat());
     println!("{}", outcome.stderr);
     outcome.assert_exit(i32::from(!classes.is_empty()));
     let card: Value = serde_json::from_str(&outcome.stdout).unwrap();

@@ -23,13 +23,13 @@ fn assert_found(project: &Project, flaw: &str, probe: &str, class: &str, words: 
     let flaw = format!("flaw={flaw}");
     let rows = assert_findings(
         project,
-        Clusters::Own,
+        Clusters::One,
         &["chart", "--from", "earlier", "--set", &flaw, "--probe", probe],
         &[class],
     );
     let mut findings = rows.iter().filter(|row| row["status"] == "finding");
     assert!(findings.any(|row| row["summary"].as_str().unwrap().contains(words)), "{rows:#?}");
-    assert_every_saved_suite_fails(project, Clusters::Own, &rows);
+    assert_every_saved_suite_fails(project, Clusters::One, &rows);
 }
 
 macro_rules! flaws {
@@ -66,7 +66,7 @@ fn a_crd_that_helm_leaves_old_is_found() {
 fn the_sound_operator_has_no_finding_and_keeping_a_resource_through_its_uninstall_is_minor() {
     let probes = ["sample-*", "crash-*", "api-calls-*"].map(|probe| ["--probe", probe]).concat();
     let rows =
-        assert_findings(&project(false), Clusters::Own, &[&["chart", "--from", "earlier"], &probes[..]].concat(), &[]);
+        assert_findings(&project(false), Clusters::One, &[&["chart", "--from", "earlier"], &probes[..]].concat(), &[]);
     let minor: Vec<_> = rows.iter().filter(|row| row["status"] == "warning").map(|row| &row["name"]).collect();
     assert_eq!(minor, ["sample-ledger-uninstall"]);
     for name in ["crash-ledger", "crash-ledger-deletion", "sample-ledger-conflicts", "sample-ledger-upgrade"] {

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::evidence::index::{items, text};
+use crate::evidence::index::text;
 use crate::evidence::{Object, ObjectRef};
-use crate::health::service::{is_metrics_port, selects};
+use crate::health::service::{is_metrics_port, port_number, selects};
 use crate::journal::{Availability, Period};
 
 /// The seconds from one round of probes to the next.
@@ -215,10 +215,7 @@ pub fn successor<'a>(port: &Value, was: &Object, is: &'a Object) -> Option<&'a V
 fn probed_path(service: &Object, port: &Value, pods: &[Object]) -> String {
     let mut containers = pods.iter().filter(|pod| selects(service, pod)).flat_map(Object::containers);
     let path = containers.find_map(|container| {
-        let number = |port: &Value| {
-            let named = items(&container["ports"]).iter().find(|offer| offer["name"] == *port);
-            port.as_u64().or(named.and_then(|named| named["containerPort"].as_u64()))
-        };
+        let number = |port: &Value| port_number(port, container);
         ["readinessProbe", "livenessProbe", "startupProbe"].iter().find_map(|probe| {
             let get = &container[probe]["httpGet"];
             let is_on_it = get["scheme"] == "HTTP" && number(&get["port"])? == number(&port["targetPort"])?;

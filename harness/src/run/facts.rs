@@ -2,8 +2,7 @@
 
 use futures::future::try_join_all;
 use unkind_core::attempt::Conclusion;
-use unkind_core::class::Class;
-use unkind_core::explore::{ClusterFacts, host_network_pods};
+use unkind_core::explore::{ClusterFacts, MOVED_PORT_CLASSES, host_network_pods};
 use unkind_core::results::Verdict;
 
 use crate::cluster::Cluster;
@@ -29,7 +28,7 @@ pub async fn gather(cluster: &Cluster, conclusion: &Conclusion, has_faults: bool
     };
     let (evidence, result) = (&conclusion.evidence, &conclusion.result);
     let is_on_host_network = result.verdict == Verdict::Passed && host_network_pods(evidence).next().is_some();
-    let was_refused = [Class::ProbeFailing, Class::ServiceUnreachable].map(Into::into).contains(result.class());
+    let was_refused = MOVED_PORT_CLASSES.map(Into::into).contains(result.class());
     if has_faults || !(is_on_host_network || was_refused) {
         return facts;
     }

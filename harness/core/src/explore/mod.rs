@@ -10,6 +10,7 @@ mod at_base;
 mod blame;
 mod case;
 mod exploration;
+mod lots;
 mod moved_port;
 pub mod own_cluster;
 mod packing;
@@ -28,6 +29,7 @@ mod target;
 mod tests;
 
 pub use exploration::{Asked, Exploration, Headway};
+pub use moved_port::MOVED_PORT_CLASSES;
 pub use planning::CheapResult;
 pub use platforms::{PlatformCheck, PlatformRows};
 pub use probe::ProbeKind;

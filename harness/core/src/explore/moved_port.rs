@@ -8,16 +8,18 @@ use super::rating::{Failed, Sign};
 use super::survey::installed;
 use crate::class::Class;
 use crate::evidence::{Evidence, Object};
-use crate::health::service;
+use crate::health::service::{self, port_number};
+
+/// What a moved port fails as. The pods' sockets are listed after these, for the proof.
+pub const MOVED_PORT_CLASSES: [Class; 2] = [Class::ProbeFailing, Class::ServiceUnreachable];
 
 /// Says which pod listens where the baseline's was asked, while it is now asked on a port that it does not have. It has
 /// started, then, and a longer wait or a calmer machine would change nothing.
 pub fn proof(failed: &Failed) -> Option<String> {
-    let is_by_probe = match (failed.class, failed.flaw.sign) {
-        (Class::ProbeFailing, Sign::Failure) => true,
-        (Class::ServiceUnreachable, Sign::Failure) => false,
-        _ => return None,
-    };
+    if !MOVED_PORT_CLASSES.contains(&failed.class) || failed.flaw.sign != Sign::Failure {
+        return None;
+    }
+    let is_by_probe = failed.class == Class::ProbeFailing;
     let asker = if is_by_probe { "its probe" } else { "its Service" };
     let asked =
         |pod: &Object, evidence: &Evidence| if is_by_probe { probed_ports(pod) } else { served_ports(pod, evidence) };
@@ -32,21 +34,19 @@ pub fn proof(failed: &Failed) -> Option<String> {
 }
 
 fn probed_ports(pod: &Object) -> BTreeSet<u16> {
-    let probes = ["startupProbe", "readinessProbe", "livenessProbe"];
-    let probes = pod.containers().flat_map(|container| probes.map(|probe| &container[probe]));
-    let ports = probes.flat_map(|probe| ["httpGet", "tcpSocket", "grpc"].map(|way| &probe[way]["port"]));
-    ports.filter_map(|port| number(port, pod)).collect()
+    let mut ports = BTreeSet::new();
+    for container in pod.containers() {
+        for probe in ["startupProbe", "readinessProbe", "livenessProbe"] {
+            let asked = ["httpGet", "tcpSocket", "grpc"].map(|way| &container[probe][way]["port"]);
+            ports.extend(asked.into_iter().filter_map(|port| port_number(port, container)));
+        }
+    }
+    ports
 }
 
 fn served_ports(pod: &Object, evidence: &Evidence) -> BTreeSet<u16> {
     let services = installed(evidence).filter(|object| object.is("", "Service") && service::selects(object, pod));
     let ports = services.flat_map(|service| service.list("/spec/ports")).filter(|port| port["protocol"] == "TCP");
-    ports.filter_map(|port| number(&port["targetPort"], pod)).collect()
-}
-
-/// Of a port that may be given by its name.
-fn number(port: &Value, pod: &Object) -> Option<u16> {
-    let mut declared = pod.containers().filter_map(|container| container["ports"].as_array()).flatten();
-    let named = declared.find(|declared| port.is_string() && declared["name"] == *port);
-    named.map_or(port, |declared| &declared["containerPort"]).as_u64()?.try_into().ok()
+    let in_pod = |port: &Value| pod.containers().find_map(|container| port_number(&port["targetPort"], container));
+    ports.filter_map(in_pod).collect()
 }

@@ -1,20 +1,17 @@
 //! From a target's baseline to its probes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
+use super::lots::lot;
 use super::platforms::PlatformRows;
-use super::probe::{Packing, Probe, ProbeKind};
+use super::probe::{Probe, ProbeKind};
 use super::probes::KINDS;
 use super::rating::fingerprint;
-use super::scheduler::LONG_WAIT;
 use super::selection::ProbeSelection;
 use super::survey::{Survey, Surveyed};
 use super::target::{Nodes, Target, Trial, ValueChange};
 use crate::results::{AttemptResult, Family, ProbeResult, Verdict};
 use crate::suite::Image;
-
-/// Of the probes that need a cluster with workers.
-pub const LOT_OF_WORKERS: usize = 0;
 
 /// What a probe that needs no attempt has found.
 #[derive(Debug, Default)]
@@ -37,8 +34,8 @@ pub struct Study {
     pub surveys: Vec<Survey>,
     pub cheap_rows: Vec<ProbeResult>,
     pub platforms: PlatformRows,
-    /// The names of all its probes, also of those that are left to other shards or skipped, each with its lot.
-    planned: HashMap<String, usize>,
+    /// The names of all its probes, also of those that are left to other shards or skipped.
+    planned: HashSet<String>,
     /// The kinds that have any.
     needed: HashSet<&'static str>,
 }
@@ -61,7 +58,7 @@ impl Study {
             surveys: Vec::new(),
             cheap_rows: Vec::new(),
             platforms: PlatformRows::default(),
-            planned: HashMap::new(),
+            planned: HashSet::new(),
             needed: HashSet::new(),
         };
         if study.pending.as_ref().is_some_and(|trial| trial.nodes == Nodes::TwoWorkers) {
@@ -126,17 +123,13 @@ impl Study {
             for (position, probe) in (kind.plan)(&self.target, survey).into_iter().enumerate() {
                 self.needed.insert(kind.name);
                 let row = probe.shared_row.as_ref().map_or(&probe.name, |(name, _)| name);
-                // A value that cannot be installed would only fail again in the upgrade to it.
-                let built_on = probe.after.last().filter(|_| kind.family == Family::Values);
-                let built_on = built_on.filter(|_| probe.packing == Packing::Alone && probe.nodes == Nodes::AsGiven);
-                let lot_before = built_on.and_then(|name| self.planned.get(name).copied());
-                let lot = lot_before.unwrap_or_else(|| lot(kind, number, &probe, position));
+                let lot = lot(&probe, kind.family, number, position, survey);
                 // No other shard knows of what other values bring, or that a sample did not settle.
                 let is_ours = place > 0 || probe.is_of_a_spare_sample() || selection.has_lot(lot);
                 let is_needed =
                     probe.surveys.is_some_and(|of| is_needed(of, selection)) && !selection.skips(&probe.name);
                 let is_wanted = is_needed || selection.admits(&[&probe.name, row]);
-                if self.planned.insert(probe.name.clone(), lot).is_none() && is_ours && is_wanted {
+                if self.planned.insert(probe.name.clone()) && is_ours && is_wanted {
                     wanted.push((kind.family, probe));
                 }
             }
@@ -159,27 +152,6 @@ fn is_needed(survey: Surveyed, selection: &ProbeSelection) -> bool {
         Surveyed::Baseline | Surveyed::OtherValues => false,
     };
     KINDS.iter().filter(comes_of_it).any(|kind| selection.may_admit(kind.name))
-}
-
-/// What shares a cluster or an attempt shares a lot. The faults that a baseline calls for may differ a little between
-/// machines, so their position does not count.
-fn lot(kind: &ProbeKind, number: usize, probe: &Probe, position: usize) -> usize {
-    let delay = probe.delay(probe.bracket().map(|bracket| bracket.harsh));
-    match (kind.family, &probe.packing) {
-        _ if probe.nodes == Nodes::TwoWorkers && probe.packing != Packing::Chain => LOT_OF_WORKERS,
-        (Family::LifeCycle | Family::Faults, _)
-            if delay >= LONG_WAIT && probe.size.is_none_or(|size| size.low == 0.0) =>
-        {
-            1
-        }
-        (_, Packing::Chain) => 2 * usize::from(probe.nodes == Nodes::AsGiven),
-        (Family::Faults, Packing::Together { .. }) => 3,
-        (Family::Values, Packing::Together { most, .. }) => number + position / most,
-        // A file's upgrade builds on its install.
-        (Family::CiFiles, _) => position,
-        (Family::Values | Family::Samples, _) => number + position,
-        _ => number,
-    }
 }
 
 pub fn failure(baseline: &AttemptResult, place: &str) -> Option<String> {

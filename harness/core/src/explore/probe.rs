@@ -69,6 +69,8 @@ pub struct Probe {
     pub rate: fn(&Failed) -> Rating,
     /// The `--set` that it adds.
     pub values: Vec<String>,
+    /// The place of that value among the target's changes.
+    pub change: Option<usize>,
     /// The name and title of a row that it shares with others, unless it shows a flaw.
     pub shared_row: Option<(String, String)>,
     /// What its attempt is a survey of, if it passes.
@@ -140,6 +142,7 @@ impl Probe {
             recovery: RecoveryTest::Never,
             rate: |failed| failed.by_class(),
             values: Vec::new(),
+            change: None,
             shared_row: None,
             surveys: None,
             patience: None,

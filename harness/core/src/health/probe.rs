@@ -157,10 +157,6 @@ pub fn dns_service(index: &Index) -> Option<&Object> {
     index.find("", "Service", "kube-system", "kube-dns")
 }
 
-fn address(host: &str, port: &Value) -> Option<SocketAddr> {
-    Some(SocketAddr::new(host.parse().ok()?, port.as_u64()?.try_into().ok()?))
-}
-
 /// `None` for a probe of some other host, which is left to the kubelet.
 fn probed_address(container: RunningContainer, action: &Value) -> Option<SocketAddr> {
     let host = match text(&action["host"]) {
@@ -168,8 +164,7 @@ fn probed_address(container: RunningContainer, action: &Value) -> Option<SocketA
         "localhost" | "127.0.0.1" => "127.0.0.1",
         _ => return None,
     };
-    let named = items(&container.spec["ports"]).iter().find(|port| port["name"] == action["port"]);
-    address(host, named.map_or(&action["port"], |port| &port["containerPort"]))
+    Some(SocketAddr::new(host.parse().ok()?, service::port_number(&action["port"], container.spec)?))
 }
 
 /// The kubelet fills in `$(NAME)` from the variables that have a plain value.

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use serde_json::Value;
 
 use super::custom::is_at_rest;
-use super::index::{Index, text};
+use super::index::{Index, items, text};
 use super::{HealthFinding, Unhealthy, status};
 use crate::class::Class;
 use crate::evidence::Object;
@@ -59,6 +59,12 @@ pub fn is_for_metrics(service: &Object) -> bool {
 pub fn is_metrics_port(port: &Value) -> bool {
     let says_so = |name: &str| METRICS.iter().any(|word| name.split('-').any(|part| part.starts_with(word)));
     says_so(text(&port["name"])) || says_so(text(&port["targetPort"]))
+}
+
+/// Of a port that is given by its number, or by a name that this container declares.
+pub fn port_number(port: &Value, container: &Value) -> Option<u16> {
+    let named = items(&container["ports"]).iter().find(|declared| port.is_string() && declared["name"] == *port);
+    named.map_or(port, |declared| &declared["containerPort"]).as_u64()?.try_into().ok()
 }
 
 pub fn is_headless(service: &Object) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::chart::{Software, objects};
 use crate::class::Class;
-use crate::explore::moved_port;
+use crate::explore::moved_port::{self, MOVED_PORT_CLASSES};
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Flaw, Rating};
 use crate::explore::scheduler::Urgency;
@@ -83,6 +83,7 @@ pub fn changing(
             Risk::Config | Risk::Immutable => |failed| rate(failed, Risk::Config),
         },
         values,
+        change: target.changes.iter().position(|other| other.key == change.key),
         scene_may_fail: true,
         ..probe
     }
@@ -103,7 +104,7 @@ fn rate(failed: &Failed, risk: Risk) -> Rating {
         // The chart grants the permissions itself, so no other value can be what is missing.
         (Class::RbacDenied, ..) => failed.by_class(),
         (_, Risk::Feature, _) => failed.flaw(Impact::Minor),
-        (Class::ProbeFailing | Class::ServiceUnreachable, Risk::Port, _) => {
+        (class, Risk::Port, _) if MOVED_PORT_CLASSES.contains(&class) => {
             let proof = moved_port::proof(failed);
             Rating::Flaw(Flaw {
                 impact: failed.impact(),

@@ -530,10 +530,33 @@ fn the_shards_have_each_probe_once_and_report_misses_none() {
         joined.sort();
         assert_eq!(joined, whole);
         let shard_of = |name: &str| shards.iter().position(|shard| rows(shard).contains(&name.into())).unwrap();
-        assert_eq!(shard_of("upgrade-with-port"), shard_of("with-port"));
+        for value in whole.iter().filter(|name| name.starts_with("with-")) {
+            assert_eq!(shard_of(&format!("upgrade-{value}")), shard_of(value));
+        }
         let runs: Vec<_> = shards.into_iter().map(|shard| shard.results).collect();
         let merge = |runs: &[Results]| crate::results::merge::Merged::new(runs.to_vec(), Vec::new(), &[]).exit();
         assert_eq!([merge(&runs), merge(&runs[1..])], [Exit::Ok, Exit::NoVerdict]);
+    }
+}
+
+#[test]
+fn two_shards_have_about_as_many_attempts_also_where_all_need_workers() {
+    for keeps_apart in [false, true] {
+        let mut target = target();
+        if keeps_apart {
+            let mut apart = deployment(json!({"replicas": 2}));
+            let rule = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "a"}}});
+            apart["spec"]["template"]["spec"]["affinity"] =
+                json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}});
+            target.software.as_mut().unwrap().current.objects.push(apart.into());
+        }
+        assert_eq!(target.baseline().nodes == Nodes::TwoWorkers, keeps_apart);
+        let attempts = |shard| {
+            let selection = ProbeSelection { shard, ..ProbeSelection::default() };
+            explore(target.clone(), selection, 9000, &running(), |_| {}).attempts.len()
+        };
+        let (whole, shards) = (attempts(None), [1, 2].map(|index| attempts(Some(Shard { index, count: 2 }))));
+        assert!(shards.iter().all(|shard| shard * 10 <= whole * 7), "{shards:?} of {whole}");
     }
 }
 
