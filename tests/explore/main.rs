@@ -89,7 +89,8 @@ fn assert_findings(project: &Project, clusters: Clusters, arguments: &[&str], cl
 fn assert_every_saved_suite_fails(project: &Project, clusters: Clusters, rows: &[Value]) {
     assert!(rows.iter().all(|row| row["status"] != "finding" || row["rerun"].is_string()), "{rows:#?}");
     for rerun in rows.iter().filter_map(|row| row["rerun"].as_str()) {
-        let arguments: Vec<_> = rerun.split(' ').skip(1).chain(["--no-recovery"]).collect();
+        let words = shlex::split(rerun).unwrap();
+        let arguments: Vec<_> = words[1..].iter().map(String::as_str).chain(["--no-recovery"]).collect();
         unkind(project, clusters, &arguments).assert_exit(1);
     }
 }
