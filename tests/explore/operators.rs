@@ -29,6 +29,9 @@ fn assert_found(project: &Project, flaw: &str, probe: &str, class: &str, words: 
     );
     let mut findings = rows.iter().filter(|row| row["status"] == "finding");
     assert!(findings.any(|row| row["summary"].as_str().unwrap().contains(words)), "{rows:#?}");
+    // Kills at several points that lose the same thing show one flaw.
+    let count = rows.iter().filter(|row| row["status"] == "finding" && row["family"] == "crashes").count();
+    assert!(count <= 1, "{rows:#?}");
     assert_every_saved_suite_fails(project, Clusters::One, &rows);
 }
 

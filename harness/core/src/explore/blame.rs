@@ -8,6 +8,7 @@ use super::scheduler::Urgency;
 use super::survey::{ClusterFacts, Survey, Surveyed};
 use super::target::Target;
 use crate::class::Class;
+use crate::end_state;
 use crate::evidence::{ApiCall, Evidence, Failure, ObjectRef};
 use crate::health::Warning;
 use crate::results::{AttemptResult, Impact, ResultClass, Verdict};
@@ -201,6 +202,19 @@ impl JudgedAttempt<'_> {
         })
     }
 
+    /// Less the part that is new in each attempt. A pod has none. Only what a program names, or a Job, is taken to
+    /// have such a part, since a name that a person chose can look just as random.
+    fn lasting_name(&self, object: &ObjectRef) -> Option<String> {
+        let seen = self.evidence.objects.iter().map(|seen| &seen.object).find(|seen| seen.reference() == *object);
+        let is_a_child = self.baseline.of.is_of_a_sample() || seen.is_some_and(|seen| seen.owner_uid().is_some());
+        let name = match seen.and_then(|seen| seen["metadata"]["generateName"].as_str()) {
+            Some(start) => format!("{start}*"),
+            None if is_a_child || object.kind == "Job" => end_state::fixed_start(&object.name),
+            None => object.name.clone(),
+        };
+        (object.kind != "Pod").then(|| ObjectRef { name, ..object.clone() }.path())
+    }
+
     fn rate(
         &self,
         member: &PackMember,
@@ -210,8 +224,7 @@ impl JudgedAttempt<'_> {
         sign: Sign,
     ) -> Rating {
         let diagnosis = self.result.diagnosis.as_ref().filter(|its| its.class == class && sign != Sign::Warning);
-        // A pod's name differs from one attempt to the next.
-        let lasting_name = object.filter(|object| object.kind != "Pod").map(ObjectRef::path);
+        let lasting_name = object.and_then(|object| self.lasting_name(object));
         let mut identity = lasting_name.clone().or(diagnosis.map(|its| its.fingerprint.clone())).unwrap_or_default();
         if let Some(diagnosis) =
             diagnosis.filter(|_| sign == Sign::Failure && lasting_name.is_some() && !can_warn(class))

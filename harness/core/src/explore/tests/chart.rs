@@ -561,6 +561,31 @@ fn two_shards_have_about_as_many_attempts_also_where_all_need_workers() {
 }
 
 #[test]
+fn a_fingerprint_leaves_out_what_a_program_makes_up_in_a_name_and_nothing_else() {
+    let owners = json!([{"uid": "1"}]);
+    for (kind, metadata, names, is_same) in [
+        ("ConfigMap", json!({"generateName": "plan"}), ["planxbqlz", "planx5mhf"], true),
+        ("ConfigMap", json!({"ownerReferences": owners}), ["plan-xbql9", "plan-x5mhf"], true),
+        ("ConfigMap", json!({"ownerReferences": owners}), ["plan-xbql9", "login-x5mhf"], false),
+        ("Job", json!({}), ["migrate-xbql9", "migrate-x5mhf"], true),
+        ("ConfigMap", json!({}), ["oauth2-plan", "oauth2-login"], false),
+    ] {
+        let fingerprint = |name: &str| {
+            let mut object = json!({"apiVersion": "v1", "kind": kind, "metadata": metadata});
+            object["metadata"]["name"] = name.into();
+            let explored = chart(|attempt| {
+                if attempt.fail_at("--namespace elsewhere", Class::StuckTerminating, Failure::Step) {
+                    attempt.result.diagnosis.as_mut().unwrap().object = Some(name_of(object.clone()));
+                    attempt.evidence.objects.push(seen(1.0, object.clone()));
+                }
+            });
+            explored.row("other-namespace").fingerprint.clone().unwrap()
+        };
+        assert_eq!(fingerprint(names[0]) == fingerprint(names[1]), is_same, "{names:?}");
+    }
+}
+
+#[test]
 fn a_chart_that_works_only_in_the_default_namespace_has_a_finding() {
     let explored = chart(|attempt| _ = attempt.fail_at("--namespace elsewhere", Class::RbacDenied, Failure::Step));
     let row = explored.row("other-namespace");
