@@ -92,7 +92,8 @@ impl Hopeless {
     }
 }
 
-/// The objects that wait for another finalizer than Kubernetes' own, when only its own pods are left.
+/// The objects that wait for another finalizer than Kubernetes' own, or for an aggregated API, when only its own pods
+/// are left.
 fn orphans(known: &Known) -> Vec<Problem> {
     let objects = &known.objects;
     let may_be_controller = |object: &Object| {
@@ -108,12 +109,25 @@ fn orphans(known: &Known) -> Vec<Problem> {
     };
     let is_held = |object: &&Object| {
         let mut finalizers = object.list("/metadata/finalizers").iter().filter_map(Value::as_str);
-        object.terminating() && finalizers.any(health::is_foreign_finalizer) && !is_ignored(known.spec, object, objects)
+        object.terminating()
+            && (finalizers.any(health::is_foreign_finalizer) || waits_for_an_api(object, known))
+            && !is_ignored(known.spec, object, objects)
     };
     if objects.existing().any(may_be_controller) {
         return Vec::new();
     }
     objects.existing().filter(is_held).map(|object| health::still_terminating(object).problem(object)).collect()
+}
+
+/// Kubernetes asks every API what it has in a namespace that is to go. The condition may outlast its cause.
+fn waits_for_an_api(namespace: &Object, known: &Known) -> bool {
+    let failure = namespace.condition("NamespaceDeletionDiscoveryFailure").filter(|its| its["status"] == "True");
+    let Some(message) = failure.and_then(|failure| failure["message"].as_str()) else { return false };
+    known.objects.existing().any(|api| {
+        api.is("apiregistration.k8s.io", "APIService")
+            && api.condition("Available").is_some_and(|available| available["status"] == "False")
+            && message.contains(&format!(" {}/{}:", api.text("/spec/group"), api.text("/spec/version")))
+    })
 }
 
 fn why_stuck(pod: &Object) -> Option<Stuck> {

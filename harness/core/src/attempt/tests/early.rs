@@ -54,3 +54,43 @@ fn a_step_that_cannot_succeed_is_stopped_and_not_run_again() {
     assert_eq!((played.when(&Command::StopStep), played.result.class().as_str()), (1.0, "image-unavailable"));
     assert_eq!(played.commands.iter().filter(|(_, command)| matches!(command, Command::RunStep { .. })).count(), 1);
 }
+
+#[test]
+fn a_namespace_that_waits_for_an_api_ends_the_wait_once_no_pod_could_serve_it() {
+    let changed = |object: Value| (0.5, Observation::Changed { object: object.into(), edited: true });
+    let message = "Discovery failed for some groups, 1 failing: unable to retrieve the complete list of server APIs: \
+        gauges.example.test/v1: stale GroupVersion discovery: gauges.example.test/v1";
+    let namespace = changed(json!({
+        "apiVersion": "v1",
+        "kind": "Namespace",
+        "metadata": {"name": "shop", "uid": "shop", "deletionTimestamp": "2026-01-01T00:00:00Z"},
+        "status": {"conditions": [{"type": "NamespaceDeletionDiscoveryFailure", "status": "True", "message": message}]},
+    }));
+    let api = |group: &str| {
+        changed(json!({
+            "apiVersion": "apiregistration.k8s.io/v1",
+            "kind": "APIService",
+            "metadata": {"name": format!("v1.{group}"), "uid": group},
+            "spec": {"group": group, "version": "v1"},
+            "status": {"conditions": [{"type": "Available", "status": "False", "reason": "ServiceNotFound"}]},
+        }))
+    };
+    let held = vec![namespace.clone(), api("gauges.example.test")];
+    assert_eq!(ends_at("", held.clone()), 11.0);
+    assert_eq!(ends_at("", [held.clone(), vec![(0.5, pod("server", "Running", true))]].concat()), 101.0);
+    assert_eq!(ends_at("", vec![namespace, api("example.test")]), 101.0);
+
+    let class = |fail_early, end: Option<&str>| {
+        let script = [held.clone(), Vec::from_iter(end.map(|output| (5.0, step_ended(5.0, 1, output))))].concat();
+        let still_runs = |command: &Command| end.filter(|_| matches!(command, Command::RunStep { .. }));
+        let spec = AttemptSpec { fail_early, ..spec(ONE_STEP, "") };
+        play(&spec, script, |command| still_runs(command).map(|_| Observation::Tick)).result.class().to_string()
+    };
+    assert_eq!(class(true, None), "apiservice-unavailable");
+    for output in [
+        "Error: resource Namespace//shop still exists. status: Terminating, message: Resource scheduled for deletion",
+        "error: timed out waiting for the condition on namespaces/shop",
+    ] {
+        assert_eq!(class(false, Some(output)), "apiservice-unavailable", "{output}");
+    }
+}

@@ -138,6 +138,11 @@ impl<'a> FailedStep<'a> {
                     idle
                 }
             }
+            Class::StuckTerminating => {
+                let held =
+                    self.attempt.objects.iter().filter_map(|tracked| status::held_by_an_api(self.attempt, tracked));
+                held.chain(showing(&|candidate| candidate.class == Class::StuckTerminating)).collect()
+            }
             // What is broken would not have come however long the step had waited.
             class if class.depth() == Depth::Effect => showing(&|candidate| candidate.waited.is_none()),
             class => showing(&|candidate| candidate.class == class),

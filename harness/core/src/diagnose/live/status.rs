@@ -164,5 +164,16 @@ pub fn still_terminating(attempt: &FailedAttempt, tracked: &Tracked) -> Option<C
     let finalizers: Vec<&str> = observed.object.list("/metadata/finalizers").iter().map(words).collect();
     let held = if finalizers.is_empty() { String::new() } else { format!(", held by {}", finalizers.join(", ")) };
     let says = format!("was still being deleted {}{held}", attempt.when());
-    Some(Candidate { key: held, ..Candidate::about(Class::StuckTerminating, &tracked.name, &says) })
+    let stuck = Candidate { key: held, ..Candidate::about(Class::StuckTerminating, &tracked.name, &says) };
+    Some(held_by_an_api(attempt, tracked).unwrap_or(stuck))
+}
+
+/// Kubernetes cannot empty a namespace while an aggregated API is down, and only the namespace's conditions say so.
+pub fn held_by_an_api(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
+    let observed = Some(tracked.observed).filter(|observed| observed.deleted_at.is_none())?;
+    let failure =
+        observed.object.condition("NamespaceDeletionDiscoveryFailure").filter(|its| its["status"] == "True")?;
+    let error = attempt.reader.message(words(&failure["reason"]), words(&failure["message"]))?;
+    let candidate = Candidate::of_object(&tracked.name, &error, fact(attempt.deadline, &error.text));
+    (candidate.class == Class::ApiserviceUnavailable).then_some(candidate)
 }
