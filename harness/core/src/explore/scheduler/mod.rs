@@ -15,6 +15,8 @@ use crate::results::Family;
 /// The other jobs do not stand idle for longer than this, for the sake of a follow-up that must run alone.
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
 const MOST_PRIME: usize = 2;
+/// Once a family has had one of so many parts of all the jobs' time, its suspects wait their turn like any other probe.
+const PARTS: u32 = 4;
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
 
 /// In the order in which they get their turns.
@@ -345,7 +347,11 @@ impl Scheduler {
     fn precedence(&self, members: &[usize], time_left: Duration, all_fits: bool) -> Precedence {
         let entry = &self.slots[members[0]].entry;
         let urgency = members.iter().map(|member| self.slots[*member].entry.urgency).min().unwrap_or(entry.urgency);
+        let used = self.used.get(&entry.account).copied().unwrap_or_default();
         let stage = match urgency {
+            Urgency::FollowUp if entry.group.is_some() && used > self.budget * self.jobs as u32 / PARTS => {
+                Urgency::Usual
+            }
             Urgency::Likely => Urgency::Usual,
             // With time for all, a cluster is done with before another takes its place.
             Urgency::LongShot if all_fits => Urgency::Usual,
@@ -358,8 +364,12 @@ impl Scheduler {
             others_are_to_come || self.underway.iter().any(|pack| self.parts(&pack.members).wait < LONG_WAIT);
         let wait = Some(self.parts(members).wait).filter(|wait| may_wait && *wait >= LONG_WAIT && !entry.alone);
         // The family that will have had least goes next, and gives up a part of its share for what is likely.
-        let share = self.used.get(&entry.account).copied().unwrap_or_default() + cost / members.len() as u32;
-        let share = if urgency == Urgency::Likely { share / 4 } else { share };
+        let share = match urgency {
+            // The fewest suspects are the nearest to a finding.
+            Urgency::FollowUp => used + cost * members.len() as u32,
+            Urgency::Likely => (used + cost / members.len() as u32) / 4,
+            _ => used + cost / members.len() as u32,
+        };
         let needs_a_cluster = !self.free.contains(&self.nodes_for(members));
         // Among several jobs, each keeps its cluster, unless the others would soon be waiting for this pack.
         let another_has_it = self.underway.iter().any(|pack| pack.nodes == self.nodes_for(members));

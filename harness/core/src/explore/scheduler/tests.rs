@@ -217,3 +217,12 @@ fn a_prime_suspect_is_tried_alone_and_the_others_together() {
     scheduler.record(&pack, turns.collect(), None, seconds(10));
     assert_eq!(scheduler.packs(None), [vec![0, 1, 2, 3, 5], vec![4]]);
 }
+
+#[test]
+fn a_family_with_many_flaws_gets_to_one_of_them_and_leaves_time_for_the_others() {
+    let calls = vec![entry(Family::ApiCalls, Some("calls"), 0, 20); 32];
+    let entries = [calls, vec![entry(Family::Faults, None, 0, 20); 6]].concat();
+    let played = play(&entries, 450, 1, 1.0, &Vec::from_iter(0..32));
+    assert!((32..38).all(|fault| played.scheduler.state(fault) == State::Settled), "{:?}", played.packs);
+    assert_eq!(played.scheduler.state(0), State::Settled, "{:?}", played.packs);
+}
