@@ -55,7 +55,7 @@ flaws! {
     trusts_first_write: "crash-ledger-create-*secrets*", "state-diverged", "after its create of secrets/shop-login";
     trusts_status: "crash-ledger-create-*", "state-diverged", "is extra";
     lets_go_first: "crash-ledger-deletion*", "state-diverged", "shop-entry is still there";
-    drops_error: "api-calls-*-ledger", "state-diverged", "shop-entry is missing";
+    drops_error: "api-calls-*-create-*-kube-public-*", "state-diverged", "shop-entry is missing";
     drops_conflict: "sample-ledger-conflicts", "state-diverged", "has no status";
     trusts_cache: "sample-ledger-stale-watch", "state-diverged", "is extra";
 }
