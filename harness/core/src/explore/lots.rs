@@ -1,12 +1,13 @@
 //! Which shard has a probe. The shards take the lots in turn, and each works them out for itself, so no lot depends on
 //! a time. The faults that a baseline calls for may differ a little between machines, so their position does not count.
 //!
-//! Of two shards, the first has the faults and the cluster with workers, and the second has the life cycle and the API
-//! calls. Each has every other value, ci file and sample.
+//! Of two shards, the first has most faults and the cluster with workers, and the second has the chain of the life
+//! cycle and the API calls. Each has every other value, ci file and sample.
 
 use super::probe::{Packing, Probe};
 use super::scheduler::LONG_WAIT;
 use super::survey::Survey;
+use super::target::Target;
 use crate::results::Family;
 
 /// Of the probes that need a cluster with workers, where the baseline did not.
@@ -17,7 +18,7 @@ const LONG_WATCH: usize = 3;
 const LONG_FAULTS: usize = 4;
 
 /// `kind` is the place of the probe's kind in the list, and `position` its own among the probes of that kind.
-pub fn lot(probe: &Probe, family: Family, kind: usize, position: usize, survey: &Survey) -> usize {
+pub fn lot(probe: &Probe, family: Family, kind: usize, position: usize, target: &Target, survey: &Survey) -> usize {
     let delay = probe.delay(probe.bracket().map(|bracket| bracket.harsh));
     let is_long = delay >= LONG_WAIT && probe.size.is_none_or(|size| size.low == 0.0);
     match (family, &probe.packing) {
@@ -27,10 +28,18 @@ pub fn lot(probe: &Probe, family: Family, kind: usize, position: usize, survey: 
         _ if probe.nodes != survey.trial.nodes => LOT_OF_WORKERS,
         (Family::Samples, _) => kind + position,
         (_, Packing::Chain) => CHAIN,
+        // Apart from the link that it builds on, it would be blamed for a step that fails with no fault too.
+        (Family::Faults, _) if !probe.after.is_empty() => {
+            if survey.roomy_nodes(target) == survey.trial.nodes {
+                CHAIN
+            } else {
+                LOT_OF_WORKERS
+            }
+        }
         (Family::LifeCycle, _) if is_long => LONG_WATCH,
         (Family::Faults, _) if is_long => LONG_FAULTS,
         (Family::Faults, Packing::Together { .. }) => MILD_FAULTS,
-        (Family::Faults, _) => 2 * kind,
+        (Family::Faults | Family::LifeCycle, _) => 2 * kind,
         _ => 2 * kind + 1,
     }
 }

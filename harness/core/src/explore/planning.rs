@@ -123,7 +123,7 @@ impl Study {
             for (position, probe) in (kind.plan)(&self.target, survey).into_iter().enumerate() {
                 self.needed.insert(kind.name);
                 let row = probe.shared_row.as_ref().map_or(&probe.name, |(name, _)| name);
-                let lot = lot(&probe, kind.family, number, position, survey);
+                let lot = lot(&probe, kind.family, number, position, &self.target, survey);
                 // No other shard knows of what other values bring, or that a sample did not settle.
                 let is_ours = place > 0 || probe.is_of_a_spare_sample() || selection.has_lot(lot);
                 let is_needed =

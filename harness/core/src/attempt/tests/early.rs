@@ -87,10 +87,17 @@ fn a_namespace_that_waits_for_an_api_ends_the_wait_once_no_pod_could_serve_it() 
         play(&spec, script, |command| still_runs(command).map(|_| Observation::Tick)).result.class().to_string()
     };
     assert_eq!(class(true, None), "apiservice-unavailable");
-    for output in [
-        "Error: resource Namespace//shop still exists. status: Terminating, message: Resource scheduled for deletion",
-        "error: timed out waiting for the condition on namespaces/shop",
+    let of_helm = |object: &str| {
+        format!(
+            "Error: uninstallation completed with 1 error(s): resource {object} still exists. status: Terminating, \
+            message: Resource scheduled for deletion\ncontext deadline exceeded"
+        )
+    };
+    for (output, expected) in [
+        (of_helm("Namespace//shop"), "apiservice-unavailable"),
+        ("error: timed out waiting for the condition on namespaces/shop".into(), "apiservice-unavailable"),
+        (of_helm("Secret/default/key"), "stuck-terminating"),
     ] {
-        assert_eq!(class(false, Some(output)), "apiservice-unavailable", "{output}");
+        assert_eq!(class(false, Some(&output)), expected, "{output}");
     }
 }

@@ -139,8 +139,8 @@ impl<'a> FailedStep<'a> {
                 }
             }
             Class::StuckTerminating => {
-                let held =
-                    self.attempt.objects.iter().filter_map(|tracked| status::held_by_an_api(self.attempt, tracked));
+                let named = self.attempt.objects.iter().filter(|tracked| names(&self.step.output, tracked));
+                let held = named.filter_map(|tracked| status::held_by_an_api(self.attempt, tracked));
                 held.chain(showing(&|candidate| candidate.class == Class::StuckTerminating)).collect()
             }
             // What is broken would not have come however long the step had waited.

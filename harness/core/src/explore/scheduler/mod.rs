@@ -15,8 +15,8 @@ use crate::results::Family;
 /// The other jobs do not stand idle for longer than this, for the sake of a follow-up that must run alone.
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
 const MOST_PRIME: usize = 2;
-/// Once a family has had one of so many parts of all the jobs' time, its suspects wait their turn like any other probe.
-const PARTS: u32 = 4;
+/// Once a family has had this share of all the jobs' time, its suspects wait their turn like any other probe.
+const SHARE_FOR_SUSPECTS: f64 = 0.25;
 pub const LONG_WAIT: Duration = Duration::from_secs(30);
 
 /// In the order in which they get their turns.
@@ -348,10 +348,9 @@ impl Scheduler {
         let entry = &self.slots[members[0]].entry;
         let urgency = members.iter().map(|member| self.slots[*member].entry.urgency).min().unwrap_or(entry.urgency);
         let used = self.used.get(&entry.account).copied().unwrap_or_default();
+        let has_had_its_share = used > self.budget.mul_f64(self.jobs as f64 * SHARE_FOR_SUSPECTS);
         let stage = match urgency {
-            Urgency::FollowUp if entry.group.is_some() && used > self.budget * self.jobs as u32 / PARTS => {
-                Urgency::Usual
-            }
+            Urgency::FollowUp if entry.group.is_some() && has_had_its_share => Urgency::Usual,
             Urgency::Likely => Urgency::Usual,
             // With time for all, a cluster is done with before another takes its place.
             Urgency::LongShot if all_fits => Urgency::Usual,

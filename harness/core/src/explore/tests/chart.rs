@@ -530,6 +530,9 @@ fn the_shards_have_each_probe_once_and_report_misses_none() {
         joined.sort();
         assert_eq!(joined, whole);
         let shard_of = |name: &str| shards.iter().position(|shard| rows(shard).contains(&name.into())).unwrap();
+        for (fault, link) in [("busy-api-for-step-upgrade", "same-again"), ("slow-termination", "restart")] {
+            assert_eq!(shard_of(fault), shard_of(link));
+        }
         for value in whole.iter().filter(|name| name.starts_with("with-")) {
             assert_eq!(shard_of(&format!("upgrade-{value}")), shard_of(value));
         }
