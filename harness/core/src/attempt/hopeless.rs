@@ -121,7 +121,7 @@ fn orphans(known: &Known) -> Vec<Problem> {
 
 /// Kubernetes asks every API what it has in a namespace that is to go. The condition may outlast its cause.
 fn waits_for_an_api(namespace: &Object, known: &Known) -> bool {
-    let failure = namespace.condition("NamespaceDeletionDiscoveryFailure").filter(|its| its["status"] == "True");
+    let failure = namespace.true_condition("NamespaceDeletionDiscoveryFailure");
     let Some(message) = failure.and_then(|failure| failure["message"].as_str()) else { return false };
     known.objects.existing().any(|api| {
         api.is("apiregistration.k8s.io", "APIService")

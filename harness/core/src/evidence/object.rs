@@ -81,6 +81,15 @@ impl Object {
         self.list("/status/conditions").iter().find(|condition| condition["type"] == r#type)
     }
 
+    /// That condition, if its status is `True`.
+    pub fn true_condition(&self, r#type: &str) -> Option<&Value> {
+        self.condition(r#type).filter(|condition| condition["status"] == "True")
+    }
+
+    pub fn is_true(&self, r#type: &str) -> bool {
+        self.true_condition(r#type).is_some()
+    }
+
     /// A pod's container statuses, init containers first.
     pub fn container_statuses(&self) -> impl Iterator<Item = &Value> {
         self.list("/status/initContainerStatuses").iter().chain(self.list("/status/containerStatuses"))

@@ -56,7 +56,7 @@ impl KillPod {
         super::is_running(pod)
             && match self.when {
                 KillWhen::Starting => pod.container_statuses().any(has_started),
-                KillWhen::Ready => pod.condition("Ready").is_some_and(|ready| ready["status"] == "True"),
+                KillWhen::Ready => pod.is_true("Ready"),
             }
     }
 }

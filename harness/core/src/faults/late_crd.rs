@@ -26,8 +26,7 @@ fn is_crd(object: &Object) -> bool {
 impl LateCrd {
     /// Whether it is a CRD that lacks nothing but to be established.
     pub fn is_waiting(object: &Object) -> bool {
-        let has = |condition| object.condition(condition).is_some_and(|condition| condition["status"] == "True");
-        is_crd(object) && has("NamesAccepted") && !has("Established") && !object.terminating()
+        is_crd(object) && object.is_true("NamesAccepted") && !object.is_true("Established") && !object.terminating()
     }
 }
 

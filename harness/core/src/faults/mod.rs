@@ -111,9 +111,8 @@ trait Rules {
 
 /// Whether it is a pod or a Job that has not come to its end.
 fn is_running(object: &Object) -> bool {
-    let has = |condition| object.condition(condition).is_some_and(|condition| condition["status"] == "True");
     let is_pod = object.is("", "Pod") && !matches!(object.text("/status/phase"), "Succeeded" | "Failed");
-    let is_job = object.is("batch", "Job") && !has("Complete") && !has("Failed");
+    let is_job = object.is("batch", "Job") && !object.is_true("Complete") && !object.is_true("Failed");
     (is_pod || is_job) && !object.terminating()
 }
 

@@ -92,7 +92,7 @@ fn is_excused(objects: &Index, object: &Object) -> bool {
     job::job_of(objects, object).is_some_and(|job| {
         let mut others = objects.in_namespace("batch", "Job", job.namespace());
         (job::is_scheduled(job) && job::is_only_under_way(object))
-            || (status::is_true(job, "Failed") && others.any(|other| job::makes_good(other, job)))
+            || (job.is_true("Failed") && others.any(|other| job::makes_good(other, job)))
     })
 }
 
@@ -113,7 +113,7 @@ fn waits_for_first_consumer(objects: &Index, claim: &Object) -> bool {
 /// An object that is being deleted, as it is reported once it has outstayed its time.
 pub fn still_terminating(object: &Object) -> HealthFinding {
     let finalizers: Vec<_> = object.list("/metadata/finalizers").iter().filter_map(|name| name.as_str()).collect();
-    let remaining = object.condition("NamespaceFinalizersRemaining").filter(|condition| condition["status"] == "True");
+    let remaining = object.true_condition("NamespaceFinalizersRemaining");
     let message = match remaining.and_then(|condition| condition["message"].as_str()) {
         Some(remaining) => format!("was deleted and is still there: {remaining}"),
         None if finalizers.is_empty() => "was deleted and is still there".into(),

@@ -35,5 +35,5 @@ pub fn makes_good(other: &Object, failed: &Object) -> bool {
     other.namespace() == failed.namespace()
         && (same("/metadata/name") || same("/metadata/generateName") || same_owner)
         && other.text(created) > failed.text(created)
-        && status::is_true(other, "Complete")
+        && other.is_true("Complete")
 }

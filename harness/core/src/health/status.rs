@@ -89,7 +89,7 @@ pub fn state(object: &Object) -> String {
         }
         ("", "PersistentVolumeClaim") => "is bound".into(),
         ("apps", "Deployment" | "StatefulSet" | "DaemonSet") => "is rolled out".into(),
-        ("batch", "Job") if is_true(object, "Complete") => "is complete".into(),
+        ("batch", "Job") if object.is_true("Complete") => "is complete".into(),
         _ if object.list("/status/conditions").is_empty() => String::new(),
         _ => "is healthy".into(),
     });
@@ -115,14 +115,14 @@ pub(super) fn lacks(object: &Object, r#type: &str) -> Option<String> {
 }
 
 pub fn is_ready(pod: &Object) -> bool {
-    pod.text("/status/phase") == "Running" && is_true(pod, "Ready")
+    pod.text("/status/phase") == "Running" && pod.is_true("Ready")
 }
 
 /// Whether a pod or a Job will never run again.
 pub fn has_ended(object: &Object) -> bool {
     matches!(object.text("/status/phase"), "Succeeded" | "Failed")
-        || is_true(object, "Complete")
-        || is_true(object, "Failed")
+        || object.is_true("Complete")
+        || object.is_true("Failed")
 }
 
 fn pod(pod: &Object) -> Option<Unhealthy> {
@@ -201,11 +201,11 @@ fn daemon_set(set: &Object) -> Option<String> {
 }
 
 fn job(job: &Object) -> Option<Unhealthy> {
-    if is_true(job, "Failed") {
+    if job.is_true("Failed") {
         return job.condition("Failed").map(|condition| Unhealthy::Ended { how: explanation(condition) });
     }
     let is_held = job["spec"]["suspend"] == true || job["spec"]["parallelism"] == 0;
-    (!is_true(job, "Complete") && !is_held).then(|| Unhealthy::Progressing("is not complete".into()))
+    (!job.is_true("Complete") && !is_held).then(|| Unhealthy::Progressing("is not complete".into()))
 }
 
 /// Under `OnDelete`, old pods stay until someone deletes them, and that is as asked.
@@ -224,8 +224,4 @@ fn wanted(workload: &Object) -> i64 {
 
 fn count(workload: &Object, field: &str) -> i64 {
     workload["status"][field].as_i64().unwrap_or_default()
-}
-
-pub fn is_true(object: &Object, r#type: &str) -> bool {
-    object.condition(r#type).is_some_and(|condition| condition["status"] == "True")
 }

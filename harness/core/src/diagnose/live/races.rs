@@ -56,8 +56,7 @@ fn predecessor_was_killed(attempt: &FailedAttempt, cause: &Candidate) -> Option<
     let (owner, born) = (pod.object.owner_uid()?, pod.observed.created_at?);
     let (killed, at) = attempt.objects.iter().find_map(|tracked| {
         let (last, at) = (&tracked.observed.object, tracked.observed.deleted_at?);
-        let had_no_grace = last.number("/metadata/deletionGracePeriodSeconds") == Some(0)
-            && last.condition("Ready").is_some_and(|ready| ready["status"] == "True");
+        let had_no_grace = last.number("/metadata/deletionGracePeriodSeconds") == Some(0) && last.is_true("Ready");
         (last.owner_uid() == Some(owner) && had_no_grace && (at - born).abs() <= AT_ONCE).then_some((tracked, at))
     })?;
     Some(Candidate {

@@ -171,8 +171,7 @@ pub fn still_terminating(attempt: &FailedAttempt, tracked: &Tracked) -> Option<C
 /// Kubernetes cannot empty a namespace while an aggregated API is down, and only the namespace's conditions say so.
 pub fn held_by_an_api(attempt: &FailedAttempt, tracked: &Tracked) -> Option<Candidate> {
     let observed = Some(tracked.observed).filter(|observed| observed.deleted_at.is_none())?;
-    let failure =
-        observed.object.condition("NamespaceDeletionDiscoveryFailure").filter(|its| its["status"] == "True")?;
+    let failure = observed.object.true_condition("NamespaceDeletionDiscoveryFailure")?;
     let error = attempt.reader.message(words(&failure["reason"]), words(&failure["message"]))?;
     let candidate = Candidate::of_object(&tracked.name, &error, fact(attempt.deadline, &error.text));
     (candidate.class == Class::ApiserviceUnavailable).then_some(candidate)
