@@ -7,7 +7,7 @@ use super::objects::Objects;
 use crate::evidence::{Evidence, Moment, MomentSource, owners};
 use crate::results::FaultResult;
 use crate::span;
-use crate::suite::{Fault, Step};
+use crate::suite::{Fault, FaultKind, Step};
 
 pub struct FaultState<'a> {
     index: usize,
@@ -63,6 +63,11 @@ impl<'a> FaultState<'a> {
 
     pub fn spans_attempt(&self) -> bool {
         self.fault.during.is_empty()
+    }
+
+    /// Whether no waiting gets past it. Other faults delay, strike now and then, or end.
+    pub fn is_for_good(&self) -> bool {
+        matches!(self.fault.kind, FaultKind::HeldPort(_)) && self.spans_attempt() && self.fault.lasts.is_none()
     }
 
     /// Whether no command about it awaits its answer.

@@ -55,8 +55,8 @@ impl Hopeless {
         let pods: Vec<_> = pods.filter(|pod| !is_ignored(known.spec, pod, objects)).collect();
         let most = known.spec.healthy.max_restarts;
         let mut problems = most.map_or(Vec::new(), |most| notes::over_restarted(pods.iter().copied(), most, objects));
-        // Under a fault, a pod that cannot start is what was asked for.
-        if !known.faults.is_empty() {
+        // The pod may yet get past the fault, or a test of recovery needs the step to have ended by itself.
+        if known.faults.iter().any(|fault| !fault.is_for_good() || known.spec.recovery) {
             return problems;
         }
         let workload = |pod| owners::workload(&objects.lineage(pod));

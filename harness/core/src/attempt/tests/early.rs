@@ -40,6 +40,18 @@ fn a_third_crash_ends_the_wait_unless_a_fault_or_a_pod_that_is_starting_may_be_w
 }
 
 #[test]
+fn a_third_crash_ends_the_wait_under_a_port_that_stays_held_unless_recovery_is_tested() {
+    let crashes = || vec![(0.5, crashed(0)), (2.0, crashed(1)), (13.0, crashed(2))];
+    let held = "{type: held-port, port: 9100}";
+    assert_eq!(ends_at(held, crashes()), 13.0);
+    for faults in ["{type: held-port, port: 9100, for: 60s}", "{type: held-port, port: 9100}, {type: kill-pod}"] {
+        assert_eq!(ends_at(faults, crashes()), 101.0, "{faults}");
+    }
+    let spec = AttemptSpec { fail_early: true, recovery: true, ..spec(ONE_STEP, held) };
+    assert!(play(&spec, crashes(), |_| None).result.recovery.is_some());
+}
+
+#[test]
 fn a_step_that_cannot_succeed_is_stopped_and_not_run_again() {
     let spec = AttemptSpec { fail_early: true, recovery: true, ..spec(ONE_STEP, "") };
     let script = vec![(0.5, waiting("app", json!({"reason": "ErrImageNeverPull"}), 0))];
