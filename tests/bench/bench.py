@@ -37,12 +37,13 @@ def main() -> None:
         os.chdir(folder)
         os.environ.update(XDG_STATE_HOME=f"{folder}/state", XDG_CACHE_HOME=f"{folder}/cache")
         os.environ.update(KUBECONFIG=f"{folder}/kubeconfig", BENCH=str(HERE))
-        try:
-            for part in wanted:
+        for part in wanted:
+            try:
                 for row in PARTS[part]():
                     print(row, flush=True)
-        finally:
-            sh('"$UNKIND_BIN" gc --all')
+            finally:
+                # A cluster that was kept would take CPU from the next part.
+                sh('"$UNKIND_BIN" gc --all')
     stolen, ticks = (now - then for now, then in zip(cpu_ticks(), before, strict=True))
     print(f"\n{os.cpu_count()} cores, of whose time {stolen / ticks:.0%} went to other virtual machines.")
 

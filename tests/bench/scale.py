@@ -46,7 +46,7 @@ def tenfold(what: str, job: Callable[[int], Run], size: int, samples: int, memor
 
 
 def measure() -> Iterator[str]:
-    objects(1)  # makes the cluster, if no earlier part has
+    objects(1)  # makes the cluster
     yield from tenfold("Watching and resetting {} objects", objects, 300, SAMPLES, 10)
     yield from tenfold("{} attempts", attempts, 20, 1, FLAT)
     yield from tenfold("`explain` on {} MB", explain, 50, SAMPLES, 10)
