@@ -62,7 +62,7 @@ impl<'a> Schedule for Scenarios<'a> {
     }
 
     fn left(&self) -> WorkLeft {
-        WorkLeft { attempts: self.queue.left(), seconds: 0.0 }
+        self.queue.left()
     }
 
     fn record(&mut self, turn: QueuedAttempt<'a>, attempt: Attempt, results: &mut Results) {

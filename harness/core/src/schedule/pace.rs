@@ -4,8 +4,11 @@ use crate::suite::Suite;
 
 /// No new cluster is ready sooner, however quickly a kept one was.
 const QUICKEST_CLUSTER: f64 = 20.0;
-/// A new cluster is waited for, slows the others while it starts, and has to be removed.
-const COST_IN_STARTS: f64 = 2.5;
+/// A new cluster is waited for, and slows the others by about a fifth meanwhile. Its share of what is left by then
+/// must make up for that.
+const COST_IN_STARTS: f64 = 1.5;
+/// Few steps that install or change something take less.
+const QUICKEST_STEP: f64 = 1.0;
 /// Linux counts inotify instances by user, so all nodes and the engine share root's.
 const INOTIFY_OF_THE_MACHINE: u64 = 32;
 const INOTIFY_OF_A_CLUSTER: u64 = 48;
@@ -31,6 +34,12 @@ pub struct WorkLeft {
     pub attempts: usize,
     /// What one job would need for them at least, where their faults and steps say so.
     pub seconds: f64,
+}
+
+/// What an attempt should take at least, before any has been timed.
+pub fn least_seconds(suite: &Suite) -> f64 {
+    let health_checks = suite.steps.iter().filter(|step| step.healthy).count();
+    suite.steps.len() as f64 * QUICKEST_STEP + health_checks as f64 * suite.healthy.stable_for.as_secs_f64()
 }
 
 impl Pace {
@@ -104,7 +113,7 @@ mod tests {
     fn long_waits_get_more_clusters_before_the_first_is_over() {
         let pace = after_a_start_of(25.0);
         let wanted = |now, clusters| pace.wants_another_cluster(now, &suite(1), attempts(8), clusters);
-        assert_eq!([wanted(26.0, 1), wanted(35.0, 1), wanted(35.0, 2), wanted(45.0, 2)], [false, true, false, true]);
+        assert_eq!([wanted(26.0, 1), wanted(31.0, 1), wanted(31.0, 2), wanted(35.0, 2)], [false, true, false, true]);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::pace::{WorkLeft, least_seconds};
 use crate::plan::{Plan, PlannedScenario, rerun};
 use crate::results::{AttemptResult, Results, ScenarioResult, Verdict};
 use crate::suite::{BASELINE, Suite};
@@ -71,9 +72,15 @@ impl<'a> Queue<'a> {
         Some((suite, open.take_while(|entry| entry.suite == suite).map(|entry| entry.wanted - entry.started).sum()))
     }
 
-    /// How many attempts have not started.
-    pub fn left(&self) -> usize {
-        self.entries[self.finished..].iter().map(|entry| entry.wanted.saturating_sub(entry.started)).sum()
+    /// The attempts that have not started.
+    pub fn left(&self) -> WorkLeft {
+        let mut left = WorkLeft::default();
+        for entry in &self.entries[self.finished..] {
+            let attempts = entry.wanted.saturating_sub(entry.started);
+            left.attempts += attempts;
+            left.seconds += attempts as f64 * least_seconds(&self.plan.suites[entry.suite].suite);
+        }
+        left
     }
 
     /// `hopeless` says that the scenario's later attempts would end the same way. Any that were made are left out.
@@ -177,6 +184,17 @@ mod tests {
             queue.record(turn, AttemptResult { number, ..result }, hopeless, &mut results);
             finished.extend(std::iter::from_fn(|| queue.finish_next(&mut results)));
         }
+    }
+
+    #[test]
+    fn the_work_left_counts_each_step_and_each_time_that_health_must_hold() {
+        let steps = "[{name: a, run: x, healthy: false}, {name: b, run: x}, {name: c, run: x}]";
+        let text = format!("{{version: 1, name: s, healthy: {{stable_for: 4s}}, steps: {steps}}}");
+        let suites = crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap();
+        let plan = Plan::new(suites, &Selection { repeat: Some(3), ..Selection::default() }).unwrap();
+        let mut queue = Queue::new(&plan, None);
+        queue.take().unwrap();
+        assert_eq!((queue.left().attempts, queue.left().seconds), (2, 22.0));
     }
 
     #[test]
