@@ -17,9 +17,12 @@ const APART: Duration = Duration::from_secs(5);
 
 /// The most that `--jobs auto` starts. An attempt mostly waits, so there can be more of them than cores.
 pub fn jobs_for(engine: &Engine) -> usize {
-    let of_engine = |name| engine.info[name].as_u64();
-    let limits = [of_engine("NCPU").map(|cores| cores + 1), of_engine("MemTotal").map(|bytes| bytes / MEMORY_EACH)];
-    limits.into_iter().flatten().fold(MOST_JOBS, u64::min).max(1) as usize
+    let by_memory = engine.info["MemTotal"].as_u64().map_or(MOST_JOBS, |bytes| bytes / MEMORY_EACH);
+    (cores_of(engine) + 1).min(by_memory.clamp(1, MOST_JOBS) as usize)
+}
+
+pub fn cores_of(engine: &Engine) -> usize {
+    engine.info["NCPU"].as_u64().unwrap_or(1) as usize
 }
 
 /// Linux's pressure figures. Other systems have none.

@@ -83,7 +83,7 @@ impl Session {
             Jobs::Auto => load::jobs_for(&engine),
             Jobs::Count(count) => count,
         };
-        let pace = Arc::<Mutex<Pace>>::default();
+        let pace = Arc::new(Mutex::new(Pace::new(load::cores_of(&engine))));
         let job = |number| {
             let report = if count == 1 { report.clone() } else { Arc::new(Numbered(number, report.clone())) };
             let owner = ClusterOwner::new(engine.clone(), &kind_version, options.clone(), report.clone(), pace.clone());

@@ -4,9 +4,10 @@ use crate::suite::Suite;
 
 /// No new cluster is ready sooner, however quickly a kept one was.
 const QUICKEST_CLUSTER: f64 = 20.0;
-/// A new cluster is waited for, and slows the others by about a fifth meanwhile. Its share of what is left by then
-/// must make up for that.
+/// A new cluster is waited for, slows the others while it starts, and has to be removed.
 const COST_IN_STARTS: f64 = 1.5;
+/// With no core to itself it takes longer to start, and gains only while the others wait.
+const CROWDED_COST_IN_STARTS: f64 = 2.5;
 /// Few steps that install or change something take less.
 const QUICKEST_STEP: f64 = 1.0;
 /// Linux counts inotify instances by user, so all nodes and the engine share root's.
@@ -19,6 +20,7 @@ const USUAL_INOTIFY_LIMIT: u64 = 128;
 /// How long things have taken in this run, in seconds.
 #[derive(Default)]
 pub struct Pace {
+    cores: usize,
     has_nodes: bool,
     slowest_start: f64,
     first_attempt_at: Option<f64>,
@@ -43,6 +45,10 @@ pub fn least_seconds(suite: &Suite) -> f64 {
 }
 
 impl Pace {
+    pub fn new(cores: usize) -> Self {
+        Self { cores, ..Self::default() }
+    }
+
     /// kind has made a cluster. From now until its first attempt, that cluster mostly waits.
     pub fn nodes_are_made(&mut self) {
         self.has_nodes = true;
@@ -71,9 +77,10 @@ impl Pace {
             suite.cluster.config.document["nodes"].as_array().map_or(0, |nodes| nodes.len().saturating_sub(1));
         let inotify_each = INOTIFY_OF_A_CLUSTER + INOTIFY_OF_A_WORKER * workers as u64;
         let inotify = INOTIFY_OF_THE_MACHINE + inotify_each * (clusters as u64 + 1);
+        let cost_in_starts = if clusters < self.cores { COST_IN_STARTS } else { CROWDED_COST_IN_STARTS };
         // One that started beside the first would put off the first result by more than it gains.
         self.has_nodes
-            && time_left > COST_IN_STARTS * self.slowest_start.max(QUICKEST_CLUSTER)
+            && time_left > cost_in_starts * self.slowest_start.max(QUICKEST_CLUSTER)
             && inotify <= self.inotify_limit.unwrap_or(USUAL_INOTIFY_LIMIT)
     }
 }
@@ -96,7 +103,7 @@ mod tests {
     }
 
     fn after_a_start_of(seconds: f64) -> Pace {
-        let mut pace = Pace { inotify_limit: Some(1024), ..Pace::default() };
+        let mut pace = Pace { inotify_limit: Some(1024), ..Pace::new(2) };
         pace.began(seconds, seconds);
         pace
     }
@@ -113,7 +120,7 @@ mod tests {
     fn long_waits_get_more_clusters_before_the_first_is_over() {
         let pace = after_a_start_of(25.0);
         let wanted = |now, clusters| pace.wants_another_cluster(now, &suite(1), attempts(8), clusters);
-        assert_eq!([wanted(26.0, 1), wanted(31.0, 1), wanted(31.0, 2), wanted(35.0, 2)], [false, true, false, true]);
+        assert_eq!([wanted(26.0, 1), wanted(31.0, 1), wanted(35.0, 2), wanted(45.0, 2)], [false, true, false, true]);
     }
 
     #[test]
@@ -121,7 +128,7 @@ mod tests {
         let wanted = |pace: &Pace, seconds, clusters| {
             pace.wants_another_cluster(14.0, &suite(1), WorkLeft { attempts: 9, seconds }, clusters)
         };
-        let mut pace = Pace::default();
+        let mut pace = Pace::new(2);
         assert!(!wanted(&pace, 300.0, 1));
         pace.nodes_are_made();
         assert_eq!([wanted(&pace, 300.0, 1), wanted(&pace, 0.0, 1), wanted(&pace, 300.0, 2)], [true, false, false]);

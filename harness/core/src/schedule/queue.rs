@@ -188,7 +188,7 @@ mod tests {
 
     #[test]
     fn the_work_left_counts_each_step_and_each_time_that_health_must_hold() {
-        let steps = "[{name: a, run: x, healthy: false}, {name: b, run: x}, {name: c, run: x}]";
+        let steps = "[{name: a, run: x}, {name: b, run: x, healthy: true}, {name: c, run: x}]";
         let text = format!("{{version: 1, name: s, healthy: {{stable_for: 4s}}, steps: {steps}}}");
         let suites = crate::suite::parse(&text, "s.yaml".as_ref(), &Default::default()).unwrap();
         let plan = Plan::new(suites, &Selection { repeat: Some(3), ..Selection::default() }).unwrap();
