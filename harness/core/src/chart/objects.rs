@@ -63,7 +63,7 @@ pub fn promises_no_downtime(workload: &Object) -> bool {
 
 /// Whether its new pod may not fit beside its old one.
 pub fn needs_a_spare_node(workload: &Object) -> bool {
-    workload.kind() == "Deployment" && (takes_a_node_port(workload) || keeps_apart(workload))
+    workload.kind() == "Deployment" && keeps_apart(workload)
 }
 
 /// Whether it is a workload that listens on its node's network, or a Service that names its node port.
@@ -86,7 +86,7 @@ pub fn is_cluster_wide(object: &Object) -> bool {
 /// Whether no two of its pods may share a node.
 pub fn keeps_apart(workload: &Object) -> bool {
     let rules = "/spec/template/spec/affinity/podAntiAffinity/requiredDuringSchedulingIgnoredDuringExecution";
-    !workload.list(rules).is_empty()
+    is_workload(workload) && (takes_a_node_port(workload) || !workload.list(rules).is_empty())
 }
 
 /// The names of the PVCs and claim templates that the workloads mount.

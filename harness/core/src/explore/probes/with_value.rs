@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::chart::{Software, objects};
 use crate::class::Class;
+use crate::evidence::Object;
 use crate::explore::moved_port::{self, MOVED_PORT_CLASSES};
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Flaw, Rating};
@@ -64,10 +65,7 @@ pub fn changing(
 ) -> Probe {
     let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
     let new_images = software.new_images(&change.objects);
-    // Pods that keep apart, and more of them, need more nodes than either does alone.
-    let keeps_apart = change.objects.iter().any(objects::keeps_apart);
-    let adds_pods = |other: &&ValueChange| other.objects.iter().any(|object| object.number("/spec/replicas") > Some(1));
-    let clashing = target.changes.iter().filter(|other| keeps_apart && adds_pods(other));
+    let clashing = target.changes.iter().filter(|other| needs_more_nodes_with(change, other));
     Probe {
         clashes_with: clashing.map(|other| format!("{prefix}-{}", other.key)).collect(),
         name: format!("{prefix}-{}", change.key),
@@ -87,6 +85,14 @@ pub fn changing(
         scene_may_fail: true,
         ..probe
     }
+}
+
+/// Whether the `other` adds pods to a workload of which only one fits on a node.
+fn needs_more_nodes_with(change: &ValueChange, other: &ValueChange) -> bool {
+    let replicas = |workload: &Object| workload.number("/spec/replicas").unwrap_or(1);
+    change.objects.iter().filter(|object| objects::keeps_apart(object)).any(|workload| {
+        objects::counterpart(workload, &other.objects).is_some_and(|theirs| replicas(theirs) > replicas(workload))
+    })
 }
 
 fn rate(failed: &Failed, risk: Risk) -> Rating {

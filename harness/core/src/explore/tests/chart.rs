@@ -101,6 +101,49 @@ fn a_sound_chart_has_its_life_cycle_in_one_attempt_and_its_features_in_another()
     assert_eq!(["life-cycle", "values", "mild-faults"].map(|name| explored.count(name)), [1; 3]);
 }
 
+/// Each way for a pod's spec to say that only one fits on a node.
+fn ways_to_keep_apart() -> [Value; 3] {
+    let rule = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "a"}}});
+    [
+        json!({"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}}}),
+        json!({"hostNetwork": true}),
+        json!({"containers": [{"name": "app", "image": "app", "ports": [{"containerPort": 80, "hostPort": 80}]}]}),
+    ]
+}
+
+fn deployment_of(replicas: u32, pod: &Value) -> Object {
+    let mut object = deployment(json!({"replicas": replicas}));
+    object["spec"]["template"]["spec"].as_object_mut().unwrap().extend(pod.as_object().unwrap().clone());
+    object.into()
+}
+
+#[test]
+fn a_value_that_keeps_pods_apart_shares_no_attempt_with_one_that_adds_pods() {
+    for pod in ways_to_keep_apart() {
+        let mut target = target();
+        target.changes[2].objects[0] = deployment_of(1, &pod);
+        target.changes[3].objects[0] = deployment_of(3, &json!({}));
+        let explored = explore(target, ProbeSelection::default(), 9000, &running(), |_| {});
+        let steps = explored.attempts.iter().flat_map(|(_, attempt)| &attempt.suite.steps);
+        let with_a: Vec<_> = steps.filter(|step| step.run.contains("--set a=1")).collect();
+        assert_eq!(with_a.len(), 2, "an install and an upgrade");
+        assert!(with_a.iter().all(|step| step.run.contains("--set c=1") && !step.run.contains("--set b=1")), "{pod}");
+    }
+}
+
+#[test]
+fn a_chart_whose_pods_always_keep_apart_starts_on_workers_and_its_values_still_share_an_attempt() {
+    for pod in ways_to_keep_apart() {
+        let mut target = target();
+        target.software.as_mut().unwrap().current.objects[0] = deployment_of(2, &pod);
+        target.changes.iter_mut().for_each(|change| change.objects[0] = deployment_of(2, &pod));
+        assert_eq!(target.baseline().nodes, Nodes::TwoWorkers, "{pod}");
+        let explored = explore(target, ProbeSelection::default(), 9000, &running(), |_| {});
+        let mut steps = explored.attempts.iter().flat_map(|(_, attempt)| &attempt.suite.steps);
+        assert!(steps.any(|step| step.run.contains(" --set a=1 --set b=1 --set c=1 ")), "{pod}");
+    }
+}
+
 #[test]
 fn a_chain_that_lacks_the_reinstall_installs_again_before_it_goes_on() {
     let selection = ProbeSelection { skips: vec!["reinstall".parse().unwrap()], ..ProbeSelection::default() };
@@ -547,11 +590,7 @@ fn two_shards_have_about_as_many_attempts_also_where_all_need_workers() {
     for keeps_apart in [false, true] {
         let mut target = target();
         if keeps_apart {
-            let mut apart = deployment(json!({"replicas": 2}));
-            let rule = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"app": "a"}}});
-            apart["spec"]["template"]["spec"]["affinity"] =
-                json!({"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [rule]}});
-            target.software.as_mut().unwrap().current.objects.push(apart.into());
+            target.software.as_mut().unwrap().current.objects.push(deployment_of(2, &ways_to_keep_apart()[0]));
         }
         assert_eq!(target.baseline().nodes == Nodes::TwoWorkers, keeps_apart);
         let attempts = |shard| {
