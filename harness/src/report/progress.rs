@@ -76,6 +76,15 @@ pub(super) struct LogProgress {
     wait: Option<(String, Instant, u32)>,
 }
 
+/// With no time, once the attempts under way have outlasted their estimate.
+fn show_headway(Headway { settled, planned, time_left }: Headway) -> String {
+    let count = format!("{settled} of {planned} probes");
+    match time_left.as_secs() {
+        0 => count,
+        seconds => format!("{count}, about {} left", span::show(Duration::from_secs(seconds))),
+    }
+}
+
 impl LogProgress {
     pub fn on(&mut self, event: Event<'_>, now: Instant) -> Option<String> {
         if matches!(event, Event::StepStarted(_) | Event::AttemptStarted { .. }) {
@@ -88,10 +97,7 @@ impl LogProgress {
             Event::Cluster(doing) => format!("cluster: {doing}"),
             Event::Notice(notice) => return Some(prefixed("note: ", notice)),
             Event::Explored { lines, headway } => {
-                let count = headway.map(|Headway { settled, planned, time_left }| {
-                    let left = span::show(Duration::from_secs(time_left.as_secs()));
-                    format!("{settled} of {planned} probes, about {left} left")
-                });
+                let count = headway.map(show_headway);
                 let lines = lines.iter().map(|line| format!("probe {}", text::line(line)));
                 return Some(lines.chain(count).collect::<Vec<_>>().join("\n"));
             }
@@ -271,6 +277,13 @@ mod tests {
         assert!(lines.on(Event::Waiting("a pod"), now + WAIT_REPEAT).is_some());
         lines.on(Event::StepStarted("upgrade"), now);
         assert!(lines.on(Event::Waiting("a pod"), now).is_some());
+    }
+
+    #[test]
+    fn headway_gives_the_time_left_unless_the_estimate_has_run_out() {
+        let shown = |millis| show_headway(Headway { settled: 3, planned: 8, time_left: Duration::from_millis(millis) });
+        assert_eq!(shown(42_500), "3 of 8 probes, about 42s left");
+        assert_eq!(shown(400), "3 of 8 probes");
     }
 
     #[test]
