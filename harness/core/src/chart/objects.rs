@@ -57,7 +57,7 @@ pub fn pod_of(workload: &Object) -> Object {
 pub fn promises_no_downtime(workload: &Object) -> bool {
     let strategy = &workload["spec"][if workload.kind() == "Deployment" { "strategy" } else { "updateStrategy" }];
     let unavailable = &strategy["rollingUpdate"]["maxUnavailable"];
-    let has_spares = workload.number("/spec/replicas") >= Some(2) && strategy["type"] != "Recreate";
+    let has_spares = workload.replicas() >= 2 && strategy["type"] != "Recreate";
     unavailable == 0 || unavailable == "0%" || has_spares
 }
 

@@ -35,6 +35,11 @@ impl Object {
         self.pointer(pointer).and_then(Value::as_i64)
     }
 
+    /// How many pods a workload asks for. Kubernetes takes 1 where it does not say.
+    pub fn replicas(&self) -> i64 {
+        self.number("/spec/replicas").unwrap_or(1)
+    }
+
     pub fn kind(&self) -> &str {
         self["kind"].as_str().unwrap_or_default()
     }

@@ -36,7 +36,7 @@ pub fn fits(rendered: &[Object], software: &Software) -> bool {
 fn how_many_fit(rendered: &[Object]) -> usize {
     let (mut pods, mut cpus) = (0, 0.0);
     for workload in rendered.iter().filter(|object| objects::is_workload(object)) {
-        let replicas = workload.number("/spec/replicas").unwrap_or(1).max(0) as usize;
+        let replicas = workload.replicas().max(0) as usize;
         let pod = objects::pod_of(workload);
         let requests = pod.containers().filter_map(|container| {
             let cpu = container.pointer("/resources/requests/cpu").or(container.pointer("/resources/limits/cpu"))?;

@@ -154,8 +154,7 @@ impl Target {
             Some(software) => vec![PlannedStep::install(&software.current.release)],
             None => self.suite.steps.iter().cloned().map(PlannedStep::from).collect(),
         };
-        let needs_workers =
-            |workload: &Object| objects::keeps_apart(workload) && workload.number("/spec/replicas") > Some(1);
+        let needs_workers = |workload: &Object| objects::keeps_apart(workload) && workload.replicas() >= 2;
         let is_spread = self.software.iter().flat_map(|software| &software.current.objects).any(needs_workers);
         let nodes = if is_spread { self.with_workers() } else { Nodes::AsGiven };
         let mut healthy = self.suite.healthy.clone();

@@ -58,7 +58,7 @@ pub fn judge(object: &Object) -> Option<Unhealthy> {
         // A Deployment speaks for its ReplicaSets.
         ("apps", "ReplicaSet") if object.owner_uid().is_some() => None,
         ("apps", "ReplicaSet") | ("", "ReplicationController") => {
-            stale(object).or_else(|| short(object, "readyReplicas", wanted(object), "ready"))
+            stale(object).or_else(|| short(object, "readyReplicas", object.replicas(), "ready"))
         }
         ("apiextensions.k8s.io", "CustomResourceDefinition") => lacks(object, "Established"),
         ("apiregistration.k8s.io", "APIService") => lacks(object, "Available"),
@@ -167,7 +167,7 @@ fn stale(workload: &Object) -> Option<String> {
 }
 
 fn deployment(deployment: &Object) -> Option<String> {
-    let wanted = wanted(deployment);
+    let wanted = deployment.replicas();
     if deployment["spec"]["paused"] == true {
         // One that was created paused has no pods at all.
         return short(deployment, "availableReplicas", wanted.min(count(deployment, "replicas")), "available");
@@ -186,10 +186,10 @@ fn deployment(deployment: &Object) -> Option<String> {
 
 fn stateful_set(set: &Object) -> Option<String> {
     let partition = set.number("/spec/updateStrategy/rollingUpdate/partition").unwrap_or_default();
-    let surplus = count(set, "replicas") - wanted(set);
-    short(set, "updatedReplicas", wanted(set) - partition, "updated")
+    let surplus = count(set, "replicas") - set.replicas();
+    short(set, "updatedReplicas", set.replicas() - partition, "updated")
         .filter(|_| rolls(set))
-        .or_else(|| short(set, "availableReplicas", wanted(set), "available"))
+        .or_else(|| short(set, "availableReplicas", set.replicas(), "available"))
         .or_else(|| (surplus > 0).then(|| format!("has {surplus} more pods than it wants")))
 }
 
@@ -216,10 +216,6 @@ fn rolls(set: &Object) -> bool {
 fn short(workload: &Object, field: &str, wanted: i64, what: &str) -> Option<String> {
     let has = count(workload, field);
     (has < wanted).then(|| format!("has {has} of {wanted} pods {what}"))
-}
-
-fn wanted(workload: &Object) -> i64 {
-    workload.number("/spec/replicas").unwrap_or(1)
 }
 
 fn count(workload: &Object, field: &str) -> i64 {

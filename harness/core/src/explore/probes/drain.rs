@@ -34,7 +34,7 @@ fn rate(failed: &Failed) -> Rating {
     }
     failed.downtime(|workload| {
         let mut budgets = installed(failed.evidence).filter(|object| object.is("policy", "PodDisruptionBudget"));
-        workload.number("/spec/replicas") >= Some(2) && budgets.any(|budget| covers(budget, &objects::pod_of(workload)))
+        workload.replicas() >= 2 && budgets.any(|budget| covers(budget, &objects::pod_of(workload)))
     })
 }
 

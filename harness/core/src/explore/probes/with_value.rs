@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use crate::chart::{Software, objects};
 use crate::class::Class;
-use crate::evidence::Object;
 use crate::explore::moved_port::{self, MOVED_PORT_CLASSES};
 use crate::explore::probe::{Packing, Probe, ProbeKind};
 use crate::explore::rating::{Failed, Flaw, Rating};
@@ -89,9 +88,8 @@ pub fn changing(
 
 /// Whether the `other` adds pods to a workload of which only one fits on a node.
 fn needs_more_nodes_with(change: &ValueChange, other: &ValueChange) -> bool {
-    let replicas = |workload: &Object| workload.number("/spec/replicas").unwrap_or(1);
     change.objects.iter().filter(|object| objects::keeps_apart(object)).any(|workload| {
-        objects::counterpart(workload, &other.objects).is_some_and(|theirs| replicas(theirs) > replicas(workload))
+        objects::counterpart(workload, &other.objects).is_some_and(|theirs| theirs.replicas() > workload.replicas())
     })
 }
 
