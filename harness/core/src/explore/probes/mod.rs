@@ -5,6 +5,7 @@ mod busy_api_for_pods;
 mod busy_api_for_step;
 mod ci_file;
 mod ci_file_upgrade;
+mod cold_start;
 mod crash;
 mod cron_job;
 mod defaults;
@@ -61,6 +62,7 @@ pub const KINDS: &[ProbeKind] = &[
     helm_test::KIND,
     uninstall::KIND,
     reinstall::KIND,
+    cold_start::KIND,
     restart::KIND,
     drain::KIND,
     stays_up::KIND,

@@ -665,3 +665,27 @@ fn a_cron_job_is_run_unless_it_is_suspended_and_counts_only_if_the_chart_is_to_b
         assert_eq!((explored.row("cron-job-backup").status, explored.count("cron-job-paused")), (status, 0));
     }
 }
+
+#[test]
+fn a_stateful_set_with_peers_loses_all_its_pods_and_is_told_if_their_order_holds_it_up() {
+    let explored = |replicas: u32, policy: &str| {
+        let set = json!({
+            "apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "db", "namespace": "x", "uid": "db"},
+            "spec": {"replicas": replicas, "podManagementPolicy": policy}, "status": {"replicas": 1},
+        });
+        let pod = |name: &str| {
+            let metadata = json!({"name": name, "ownerReferences": [{"uid": "db", "controller": true}]});
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata})
+        };
+        let objects = [running(), vec![set, pod("db-0"), pod("db-1")]].concat();
+        explore(target(), ProbeSelection::default(), 9000, &objects, |attempt| {
+            attempt.fail_at("delete pod --namespace x db-0 db-1", Class::ProbeFailing, Failure::Step);
+        })
+    };
+    for (policy, blames_the_order) in [("OrderedReady", true), ("Parallel", false)] {
+        let row = explored(2, policy).row("cold-start").clone();
+        assert_eq!((row.status, row.impact), (Status::Finding, Some(Impact::Outage)));
+        assert_eq!(row.cure.unwrap().contains("podManagementPolicy"), blames_the_order);
+    }
+    assert!(explored(1, "OrderedReady").body().probes.iter().all(|row| row.name != "cold-start"));
+}
