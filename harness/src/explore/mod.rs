@@ -3,6 +3,7 @@
 pub mod cheap;
 mod saved;
 mod subject;
+mod value_sets;
 
 use std::cell::RefCell;
 use std::rc::Rc;

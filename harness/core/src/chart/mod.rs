@@ -2,9 +2,10 @@
 //!
 //! ```text
 //! values ──▶ release ──▶ script ──▶ suite_text
-//!               └──▶ software ◀── objects
+//!               └──▶ software ◀── objects ──▶ effect
 //! ```
 
+mod effect;
 pub mod objects;
 mod release;
 pub mod samples;
@@ -14,6 +15,7 @@ mod software;
 pub mod suite_text;
 mod values;
 
+pub use effect::{UsualObjects, ValueEffect};
 pub use release::{Chart, Input, Manifests, Operation, Place, Release, Sample, Source};
 pub use script::{ScriptWriter, relative, word};
 pub use settings::{ChartSettings, SETTINGS_FILE};

@@ -47,6 +47,8 @@ pub struct ValueChange {
     pub after: Vec<Setting>,
     /// As `after` renders them.
     pub objects: Vec<Object>,
+    /// A value of another set may undo what this one does, so the two share no attempt.
+    pub set: usize,
 }
 
 /// What a change does to the objects. The likeliest to show a flaw comes first.
@@ -61,6 +63,13 @@ pub enum Risk {
     Port,
     /// Anything else that changes what runs.
     Feature,
+}
+
+impl Risk {
+    /// Whether it comes from a switch or a mode, of which several are installed at once.
+    pub fn is_of_a_feature(self) -> bool {
+        matches!(self, Self::Feature | Self::Immutable)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use unkind_core::chart::{Setting, Software, objects};
+use unkind_core::chart::{Setting, Software, UsualObjects, objects};
 use unkind_core::evidence::{Object, looks_secret};
 use unkind_core::explore::{CheapResult, Risk, ValueChange};
 use unkind_core::health::config;
@@ -12,6 +12,7 @@ use unkind_core::render::{Choice, FieldChange, Form, Origin, Variant};
 
 use super::{CheapContext, CheapProbe, render};
 use crate::chart::{self, helm};
+use crate::explore::value_sets;
 
 pub const PROBE: CheapProbe = CheapProbe {
     names: &[],
@@ -29,7 +30,7 @@ const IMMUTABLE: [&str; 4] = ["selector", "volumeClaimTemplates", "serviceName",
 async fn run(context: &CheapContext) -> CheapResult {
     let Some(software) = context.target.chart() else { return CheapResult::default() };
     let Some(Ok(report)) = render::report(context).await else { return CheapResult::default() };
-    let Ok(again) = helm::template(&software.current.release).await else { return CheapResult::default() };
+    let Some(again) = objects_with(software, &[]).await else { return CheapResult::default() };
     let (all, began) = (candidates(software, &report.variants), Instant::now());
     let (mut changes, mut count) = (Vec::<ValueChange>::new(), 0);
     for change in all.iter().take_while(|_| began.elapsed() < LONGEST) {
@@ -45,6 +46,12 @@ async fn run(context: &CheapContext) -> CheapResult {
         }
     }
     changes.sort_by_key(|change| change.risk);
+    let usual = UsualObjects::new(&software.current.objects, &again);
+    let render = async |settings: &[Setting]| objects_with(software, settings).await;
+    let features = changes.iter_mut().filter(|change| change.risk.is_of_a_feature());
+    value_sets::assign(features, &usual, render).await;
+    let settings = changes.iter_mut().filter(|change| change.risk == Risk::Config && change.before.is_empty());
+    value_sets::assign(settings, &usual, render).await;
     let note = format!(
         "of {} values that change what runs, {count} were compared, and {} are worth an install",
         all.len(),
@@ -124,7 +131,7 @@ fn candidate(variant: &Variant) -> Option<ValueChange> {
     } else {
         return None;
     };
-    Some(ValueChange { key, risk, before, after, objects: Vec::new() })
+    Some(ValueChange { key, risk, before, after, objects: Vec::new(), set: 0 })
 }
 
 /// For a switch or a mode. One that is turned off counts only if it takes permissions from pods that stay.

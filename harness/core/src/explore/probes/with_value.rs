@@ -38,7 +38,7 @@ fn plan(target: &Target, survey: &Survey) -> Vec<Probe> {
             changing(change, "with", doing, target, software, Probe::new("", "", survey, Vec::new(), steps));
         probe.surveys = (probe.steps.len() == 1).then_some(Surveyed::OtherValues);
         probe.starts_with_a_glance = change.risk == Risk::Port;
-        if matches!(change.risk, Risk::Feature | Risk::Immutable) {
+        if change.risk.is_of_a_feature() {
             // The others need not wait for a pull, which may never end.
             let name = if probe.new_images.is_empty() { "values" } else { "values-with-images" };
             probe.packing = Packing::Together { name: name.into(), most: TOGETHER };
@@ -64,7 +64,8 @@ pub fn changing(
 ) -> Probe {
     let values: Vec<_> = change.after.iter().map(|setting| setting.assignment()).collect();
     let new_images = software.new_images(&change.objects);
-    let clashing = target.changes.iter().filter(|other| needs_more_nodes_with(change, other));
+    let clashing =
+        target.changes.iter().filter(|other| other.set != change.set || needs_more_nodes_with(change, other));
     Probe {
         clashes_with: clashing.map(|other| format!("{prefix}-{}", other.key)).collect(),
         name: format!("{prefix}-{}", change.key),

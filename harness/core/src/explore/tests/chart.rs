@@ -53,7 +53,7 @@ fn target() -> Target {
     let software = Software { ci_files: vec![file("lb"), file("other")], ..Software::of(rendered(release.clone())) };
     let change = |(key, risk): (&str, Risk)| {
         let (after, objects) = (vec![Setting::of_value(key, &json!(1))], software.current.objects.clone());
-        ValueChange { key: key.into(), risk, before: Vec::new(), after, objects }
+        ValueChange { key: key.into(), risk, before: Vec::new(), after, objects, set: 0 }
     };
     let risks = [
         ("size", Risk::Storage),
@@ -129,6 +129,17 @@ fn a_value_that_keeps_pods_apart_shares_no_attempt_with_one_that_adds_pods() {
         assert_eq!(with_a.len(), 2, "an install and an upgrade");
         assert!(with_a.iter().all(|step| step.run.contains("--set c=1") && !step.run.contains("--set b=1")), "{pod}");
     }
+}
+
+#[test]
+fn values_of_two_sets_share_neither_an_install_nor_an_upgrade() {
+    let mut target = target();
+    target.changes[3].set = 1;
+    let explored = explore(target, ProbeSelection::default(), 9000, &running(), |_| {});
+    let steps = explored.attempts.iter().flat_map(|(_, attempt)| &attempt.suite.steps);
+    let with_a: Vec<_> = steps.filter(|step| step.run.contains("--set a=1")).collect();
+    assert_eq!(with_a.len(), 2, "an install and an upgrade");
+    assert!(with_a.iter().all(|step| step.run.contains("--set c=1") && !step.run.contains("--set b=1")));
 }
 
 #[test]
