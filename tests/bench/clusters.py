@@ -9,6 +9,8 @@ from table import at_most, row, spread
 ATTEMPTS = 20
 # Each turn of the shell loop does the same, so this many stand for all.
 TURNS = 6
+# By this much, two runs of the same differ.
+NOISE = 1.05
 IMAGE = "nginx:1.16.0"
 INSTALL = "helm install web ./web --wait"
 UPGRADE = "helm upgrade web ./web --set-string podAnnotations.edition=2 --wait"
@@ -50,6 +52,13 @@ def resets(run: Run) -> list[float]:
     return [end - start for start, end in pairs]
 
 
+def few_attempts() -> str:
+    """Too few for a second cluster to pay, so `auto` should do as one job does. The two take turns."""
+    turns = [[unkind(SUITE, "--repeat", "4", "--jobs", jobs).seconds for jobs in ("auto", "1")] for _ in range(3)]
+    auto, one = zip(*turns, strict=True)
+    return at_most("Four attempts with `--jobs auto`, beside one job", auto, one, NOISE)
+
+
 def measure() -> Iterator[str]:
     make_chart()
     dns = "kubectl rollout status --namespace kube-system deployment/coredns --timeout 5m"
@@ -65,6 +74,7 @@ def measure() -> Iterator[str]:
         theirs = f"{whole_loop:.0f} s; each {spread(loop)}"
         yield row(measured, spread([run.seconds]), theirs, f"{faster:.1f}x faster", "5x", faster >= 5)
     yield from profile(runs["1"])
+    yield few_attempts()
     yield at_most("Verified reset, beside create and delete", resets(runs["1"]), bare, 1 / 20)
 
     first_steps = [unkind(SUITE, "--reuse").times("step install\n")[0] for _ in range(4)]
