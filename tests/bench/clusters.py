@@ -9,7 +9,7 @@ from table import at_most, row, spread
 ATTEMPTS = 20
 # Each turn of the shell loop does the same, so this many stand for all.
 TURNS = 6
-# By this much, two runs of the same differ.
+# How much longer `auto` may take than one job, since two runs of the same differ too.
 NOISE = 1.05
 IMAGE = "nginx:1.16.0"
 INSTALL = "helm install web ./web --wait"
