@@ -6,6 +6,9 @@ use serde_json::Value;
 
 use crate::evidence::{Object, ObjectRef};
 
+/// Some charts cut a digest short, as git does.
+const SHORTEST_DIGEST: usize = 7;
+
 /// One line of one field. Its path has no places in lists, since another value may move a list's items.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct FieldLine {
@@ -33,8 +36,7 @@ impl UsualObjects {
 
     pub fn effect(&self, changed: &[Object]) -> ValueEffect {
         let changed = lines_of(changed);
-        // A checksum in an annotation is another for each combination of values.
-        let counts = |line: &&FieldLine| !line.path.contains("/annotations/") && !self.random.contains(&line.field());
+        let counts = |line: &&FieldLine| !line.is_checksum() && !self.random.contains(&line.field());
         ValueEffect(self.lines.symmetric_difference(&changed).filter(counts).cloned().collect())
     }
 }
@@ -48,6 +50,12 @@ impl ValueEffect {
 impl FieldLine {
     fn field(&self) -> (String, String) {
         (self.object.kind.clone(), self.path.clone())
+    }
+
+    /// Charts annotate pods with a checksum of their settings, which is another for each combination of values.
+    fn is_checksum(&self) -> bool {
+        let is_digest = self.text.len() >= SHORTEST_DIGEST && self.text.chars().all(|digit| digit.is_ascii_hexdigit());
+        self.path.contains("/annotations/") && is_digest
     }
 }
 
@@ -108,8 +116,17 @@ mod tests {
 
     #[test]
     fn checksums_and_what_is_random_are_no_part_of_an_effect() {
-        let spec = |key: u32, sum: u32| json!({"key": key, "template": {"annotations": {"sum": sum}}});
+        let spec =
+            |key: u32, sum: u32| json!({"key": key, "template": {"annotations": {"sum": format!("{sum:a>64}")}}});
         assert!(is_kept([spec(1, 0), spec(2, 0)], spec(3, 1), spec(4, 2)));
         assert!(!is_kept([spec(1, 0), spec(1, 0)], spec(3, 1), spec(4, 2)));
+    }
+
+    #[test]
+    fn any_other_annotation_is_part_of_an_effect() {
+        let spec = |hook: &str| json!({"template": {"annotations": {"helm.sh/hook": hook}}});
+        let usual = || [spec("pre-install"), spec("pre-install")];
+        assert!(!is_kept(usual(), spec("pre-upgrade"), spec("post-install")));
+        assert!(is_kept(usual(), spec("pre-upgrade"), spec("pre-upgrade")));
     }
 }
