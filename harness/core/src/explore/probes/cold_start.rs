@@ -51,7 +51,7 @@ fn kill_pods(set: &Object, survey: &Survey) -> String {
 fn rate(failed: &Failed) -> Rating {
     let starts_in_order =
         |set: &&Object| set.is("apps", "StatefulSet") && set["spec"]["podManagementPolicy"] != "Parallel";
-    let is_held_up = |set: &Object| set.number("/status/replicas") < set.number("/spec/replicas");
+    let is_held_up = |set: &Object| set.number("/status/replicas").unwrap_or(0) < set.replicas();
     if failed.flaw.sign == Sign::Warning || failed.may_lack() {
         failed.by_class()
     } else if installed(failed.evidence).filter(starts_in_order).any(is_held_up) {
