@@ -20,13 +20,13 @@ const WITHIN: Duration = Duration::from_secs(300);
 const PROBE_EVERY: Duration = Duration::from_millis(250);
 
 /// In its first 10 s the kubelet puts off a new pod's probes by a random part of their period, which for CoreDNS is
-/// 10 s. This shortens the period, and leaves CoreDNS the same 30 s of failures. Once CoreDNS has pods that would cost
-/// a rollout, so it is left as it is.
+/// 10 s. This shortens the period, and leaves CoreDNS the same 30 s of failures. The rollout is quick while no pod is
+/// ready, and after that CoreDNS is left as it is.
 pub async fn probe_dns_often(kubeconfig: &Path) -> Result<()> {
     let deployments = Api::<Deployment>::namespaced(Access::read(kubeconfig).await?.client, "kube-system");
     let dns = timeout(WITHIN, deployments.get_opt("coredns")).await?.context("could not look for CoreDNS")?;
     // The kind config may leave CoreDNS out.
-    if dns.is_none_or(|dns| dns.status.is_some_and(|status| status.observed_generation.is_some())) {
+    if dns.is_none_or(|dns| dns.status.is_some_and(|status| status.ready_replicas > Some(0))) {
         return Ok(());
     }
     let container = json!({"name": "coredns", "readinessProbe": {"periodSeconds": 1, "failureThreshold": 30}});
