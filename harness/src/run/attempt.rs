@@ -16,7 +16,6 @@ use unkind_core::suite::{BASELINE, FaultKind, Scenario, Suite, slug};
 use super::driver::Driver;
 use super::facts;
 use super::job::Job;
-use super::options::Jobs;
 use super::recorder::secrets_of;
 use super::session::Shared;
 use crate::faults::Faults;
@@ -182,11 +181,6 @@ impl Job {
         if let Some(mismatch) = running.cluster.platform().and_then(|(arch, _)| catalog.mismatch(&arch)) {
             let (image, message) = (mismatch.image, mismatch.message);
             return Err(NotReady::Images(Observation::WrongArchitecture { image, message }.into()));
-        }
-        if shared.options.jobs == Jobs::Auto && shared.pace.lock().inotify_limit.is_none() {
-            // The engine may be in a virtual machine, whose limit only a node can read.
-            let limit = running.cluster.nodes[0].run("cat /proc/sys/fs/inotify/max_user_instances", &[]).await?;
-            shared.pace.lock().inotify_limit = limit.trim().parse().ok();
         }
         if running.is_new() {
             running.begin_setup(suite, &catalog).await?;

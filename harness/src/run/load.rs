@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use crate::claim::Claim;
+use crate::cluster::Node;
 use crate::engine::Engine;
 
 const GIB: u64 = 1 << 30;
@@ -23,6 +25,12 @@ pub fn jobs_for(engine: &Engine) -> usize {
 
 pub fn cores_of(engine: &Engine) -> usize {
     engine.info["NCPU"].as_u64().unwrap_or(1) as usize
+}
+
+/// The engine may be in a virtual machine, whose limit only a node can read.
+pub async fn inotify_limit(engine: &Engine, claim: &Claim) -> Option<u64> {
+    let nodes = Node::all(engine, claim.record().cluster.as_ref()?).await.ok()?;
+    nodes.first()?.run("cat /proc/sys/fs/inotify/max_user_instances", &[]).await.ok()?.trim().parse().ok()
 }
 
 /// Linux's pressure figures. Other systems have none.

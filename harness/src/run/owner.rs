@@ -11,7 +11,8 @@ use unkind_core::schedule::Pace;
 use unkind_core::span;
 use unkind_core::suite::Suite;
 
-use super::options::Options;
+use super::load;
+use super::options::{Jobs, Options};
 use super::recipe::recipe;
 use super::running::{Cleanliness, Running};
 use super::shell::Shell;
@@ -141,7 +142,7 @@ impl ClusterOwner {
         let create = async |claim: &mut Claim| {
             kind::create(engine, claim, &suite.cluster.config, node_image, &suite.folder).await?;
             self.pace.lock().nodes_are_made();
-            Running::start(engine, claim, suite).await
+            tokio::join!(Running::start(engine, claim, suite), learn_limit(&self.options, &self.pace, engine, claim)).0
         };
         self.state.start(claim, create).await
     }
@@ -166,6 +167,7 @@ impl ClusterOwner {
             } else if self.running().is_err() {
                 self.report.on(Event::Cluster("reusing the kept cluster"));
                 let engine = &self.engine;
+                learn_limit(&self.options, &self.pace, engine, &claim).await;
                 if let Err(error) =
                     self.state.start(claim, async |claim| Running::adopt(engine, claim, suite).await).await
                 {
@@ -255,5 +257,13 @@ impl ClusterOwner {
 
     fn notice(&self, text: &str) {
         self.report.on(Event::Notice(&self.mask.text(text)));
+    }
+}
+
+/// Until it is known, `--jobs auto` may start no cluster with workers.
+async fn learn_limit(options: &Options, pace: &Mutex<Pace>, engine: &Engine, claim: &Claim) {
+    if options.jobs == Jobs::Auto && pace.lock().inotify_limit.is_none() {
+        let limit = load::inotify_limit(engine, claim).await;
+        pace.lock().inotify_limit = limit;
     }
 }
