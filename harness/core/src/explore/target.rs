@@ -56,7 +56,7 @@ pub struct ValueChange {
 pub enum Risk {
     /// A workload gains a PVC.
     Storage,
-    /// A workload changes in a field that cannot be changed.
+    /// A workload or a Service changes in a field that cannot be changed.
     Immutable,
     /// A ConfigMap or a Secret changes under a running program.
     Config,

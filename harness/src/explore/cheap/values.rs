@@ -24,8 +24,6 @@ pub const PROBE: CheapProbe = CheapProbe {
 /// Each is rendered again by plain Helm, which takes from a tenth of a second to more than one.
 const MOST: usize = 80;
 const LONGEST: Duration = Duration::from_secs(30);
-/// The fields that the API server refuses to change.
-const IMMUTABLE: [&str; 4] = ["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"];
 
 async fn run(context: &CheapContext) -> CheapResult {
     let Some(software) = context.target.chart() else { return CheapResult::default() };
@@ -185,9 +183,7 @@ fn risk(change: &ValueChange, before: &[Object], again: &[Object], after: &[Obje
         Risk::Config => (!changed.is_empty()).then_some(Risk::Config),
         Risk::Port => listens_on(tried, after).then_some(Risk::Port),
         _ if had != has => Some(Risk::Storage),
-        _ if pairs().any(|(was, is)| IMMUTABLE.iter().any(|field| was["spec"][field] != is["spec"][field])) => {
-            Some(Risk::Immutable)
-        }
+        _ if after.iter().any(|is| is_refused(is, before)) => Some(Risk::Immutable),
         _ if pairs().any(is_stale) => Some(Risk::Config),
         _ => {
             let changes_pods = pairs().any(|(was, is)| objects::pod_of(was) != objects::pod_of(is));
@@ -200,6 +196,17 @@ fn risk(change: &ValueChange, before: &[Object], again: &[Object], after: &[Obje
                 .then_some(Risk::Feature)
         }
     }
+}
+
+/// Whether it differs from what it was `before` in a field that the API server will not change.
+fn is_refused(is: &Object, before: &[Object]) -> bool {
+    let fields: &[&str] = match is.kind() {
+        "Service" => &["clusterIP"],
+        _ if objects::is_workload(is) => &["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"],
+        _ => &[],
+    };
+    objects::counterpart(is, before)
+        .is_some_and(|was| fields.iter().any(|field| was["spec"][field] != is["spec"][field]))
 }
 
 /// Whether the chart expects its own program on this port.
@@ -258,6 +265,16 @@ mod tests {
         let before = rendered("IfNotPresent");
         let risks = ["Always", "Never"].map(|policy| risk(&change, &before, &before, &rendered(policy)));
         assert_eq!(risks, [Some(Risk::Feature), None]);
+    }
+
+    #[test]
+    fn a_service_can_change_its_selector_but_not_become_headless() {
+        let change = chosen(json!(true), Origin::Chart, "Service", "/spec/clusterIP", json!(null)).unwrap();
+        let rendered = |spec| [Object::from(json!({"apiVersion": "v1", "kind": "Service", "spec": spec}))];
+        let before = rendered(json!({}));
+        let risks = [json!({"clusterIP": "None"}), json!({"selector": {"a": "b"}})]
+            .map(|spec| risk(&change, &before, &before, &rendered(spec)));
+        assert_eq!(risks, [Some(Risk::Immutable), None]);
     }
 
     #[test]
