@@ -123,6 +123,8 @@ struct Precedence {
     needs_a_cluster: bool,
     /// What others build on goes first, unless it would have to wait for a cluster.
     is_better_left_for_later: bool,
+    /// Or the other jobs would stand idle until it has ended.
+    longest_first_near_the_end: Reverse<Option<Duration>>,
     is_a_long_shot: bool,
     /// The faults are few, and values and calls may be very many.
     is_a_long_shot_but_no_fault: bool,
@@ -134,7 +136,7 @@ pub struct Scheduler {
     pub budget: Duration,
     /// How many attempts can run at once.
     pub jobs: usize,
-    /// How long it takes to make a cluster.
+    /// How long it takes to make a cluster of one node.
     pub cluster_cost: Duration,
     /// The clusters that are being made, and have no attempt yet.
     pub coming: Vec<Nodes>,
@@ -200,6 +202,7 @@ impl Scheduler {
         let used = self.used.entry(entry.account).or_default();
         *used = (*used + spent.saturating_sub(pack.began)).saturating_sub(pack.ends - pack.began);
         if let Some(took) = passed_in.filter(|_| cost.wait.is_zero() && !cost.install.is_zero()) {
+            self.pass_on_overrun(&pack.members, took);
             self.took += took;
             self.expected += cost.install + cost.steps;
         }
@@ -251,10 +254,19 @@ impl Scheduler {
         self.packs(None).iter().map(|members| self.cost(members)).collect()
     }
 
+    /// What another cluster could shorten. Attempts under way count only as far as they hold up others.
+    pub fn backlog(&self, spent: Duration) -> Duration {
+        let waiting: Duration = self.costs_left().into_iter().sum();
+        waiting + waiting.min(self.costs_underway(spent).sum())
+    }
+
+    fn costs_underway(&self, spent: Duration) -> impl Iterator<Item = Duration> {
+        self.underway.iter().map(move |pack| pack.ends.saturating_sub(spent))
+    }
+
     /// Until all has been tried, if all passes.
     pub fn time_left(&self, spent: Duration) -> Duration {
-        let waiting = self.costs_left().into_iter();
-        let times: Vec<_> = waiting.chain(self.underway.iter().map(|pack| pack.ends.saturating_sub(spent))).collect();
+        let times: Vec<_> = self.costs_left().into_iter().chain(self.costs_underway(spent)).collect();
         let shared_out = times.iter().sum::<Duration>() / self.jobs.max(1) as u32;
         times.into_iter().fold(shared_out, Duration::max)
     }
@@ -265,6 +277,16 @@ impl Scheduler {
         let left: Duration = self.packs(None).iter().map(with_halvings).sum();
         let needed = spent.max(self.budget) + (left + self.cluster_cost) * 2;
         Duration::from_secs(needed.as_secs().div_ceil(60) * 60)
+    }
+
+    /// A probe mostly repeats the steps that it builds on, so it should overrun by as much as they did.
+    fn pass_on_overrun(&mut self, members: &[usize], took: Duration) {
+        let overrun = took.saturating_sub(self.cost(members));
+        for Slot { entry, .. } in &mut self.slots {
+            if entry.after.iter().any(|before| members.contains(before)) {
+                entry.cost.steps += overrun;
+            }
+        }
     }
 
     /// Makes groups of them, of at `most` so many.
@@ -323,16 +345,20 @@ impl Scheduler {
         // With time to spare, what must run alone waits until nothing else is left.
         let is_pressing = entry.urgency == Urgency::FollowUp && spent + time_left * 2 > self.budget;
         let ends_soon = |pack: &Pack| is_pressing && pack.ends <= spent + LONGEST_IDLE;
-        (!entry.alone || self.underway.iter().all(ends_soon)) && !self.is_left_to_others(members)
+        (!entry.alone || self.underway.iter().all(ends_soon)) && !self.is_left_to_others(members, spent)
     }
 
     /// Whether the right cluster is on its way, or the jobs that have one will get to it before a new one has paid.
-    fn is_left_to_others(&self, members: &[usize]) -> bool {
+    fn is_left_to_others(&self, members: &[usize], spent: Duration) -> bool {
         let nodes = self.nodes_for(members);
-        let able = self.underway.iter().filter(|pack| pack.nodes == nodes).count() as u32;
-        let alike = || self.packs(None).into_iter().filter(|others| self.nodes_for(others) == nodes);
-        let is_soon_done = || alike().map(|others| self.cost(&others)).sum::<Duration>() < self.cluster_cost * 2 * able;
-        !self.free.contains(&nodes) && (self.coming.contains(&nodes) || is_soon_done())
+        let able: Vec<_> = self.underway.iter().filter(|pack| pack.nodes == nodes).collect();
+        let work_before_it = || {
+            let is_ahead = |others: &Vec<usize>| self.nodes_for(others) == nodes && !others.contains(&members[0]);
+            let waiting = self.packs(None).into_iter().filter(is_ahead).map(|others| self.cost(&others));
+            waiting.chain(able.iter().map(|pack| pack.ends.saturating_sub(spent))).sum::<Duration>()
+        };
+        let is_soon_reached = || work_before_it() < self.moving_cost(members) * 2 * able.len() as u32;
+        !self.free.contains(&nodes) && (self.coming.contains(&nodes) || is_soon_reached())
     }
 
     fn nodes_for(&self, members: &[usize]) -> Nodes {
@@ -374,6 +400,7 @@ impl Scheduler {
         let another_has_it = self.underway.iter().any(|pack| pack.nodes == self.nodes_for(members));
         let can_wait = self.jobs > 1 && needs_a_cluster && (another_has_it || cost + self.cluster_cost < time_left);
         let is_overdue = self.jobs > 1 && needs_a_cluster && !can_wait && all_fits;
+        let would_end_last = self.jobs > 1 && all_fits && cost * 2 > time_left;
         Precedence {
             is_for_another_job: can_wait,
             stops_other_jobs: entry.alone && all_fits,
@@ -381,6 +408,7 @@ impl Scheduler {
             longest_wait_first: Reverse(if is_overdue { Some(cost) } else { wait }),
             needs_a_cluster: needs_a_cluster && !is_overdue,
             is_better_left_for_later: all_fits && self.holds_others_up(members) == needs_a_cluster,
+            longest_first_near_the_end: Reverse(would_end_last.then_some(cost)),
             is_a_long_shot: urgency == Urgency::LongShot,
             is_a_long_shot_but_no_fault: urgency == Urgency::LongShot && entry.account.1 != Family::Faults,
             family_has_had_a_turn: self.used.contains_key(&entry.account),
@@ -411,6 +439,10 @@ impl Scheduler {
     }
 
     fn moving_cost(&self, members: &[usize]) -> Duration {
-        if self.free.contains(&self.nodes_for(members)) { Duration::ZERO } else { self.cluster_cost }
+        match self.nodes_for(members) {
+            nodes if self.free.contains(&nodes) => Duration::ZERO,
+            Nodes::AsGiven => self.cluster_cost,
+            Nodes::TwoWorkers => self.cluster_cost * 2,
+        }
     }
 }

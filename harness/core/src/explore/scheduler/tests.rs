@@ -165,9 +165,9 @@ fn the_first_cluster_takes_the_long_wait_while_others_are_made_unless_time_is_sh
 }
 
 #[test]
-fn a_second_job_sits_through_the_long_wait_while_the_first_does_the_rest() {
+fn one_job_sits_through_the_long_wait_while_another_does_the_rest() {
     let [one, two] = [1, 2].map(|jobs| play(&plan(), 900, jobs, 1.0, &[]));
-    assert_eq!(two.packs[1], [39]);
+    assert_eq!(two.packs[0], [39]);
     assert!(two.ended.as_secs_f64() <= 0.6 * one.ended.as_secs_f64(), "{:?} beside {:?}", two.ended, one.ended);
     assert_eq!(one.packs.last().unwrap(), &[40], "one job changes its cluster once, at the end");
 }
@@ -179,6 +179,52 @@ fn a_chain_that_others_build_on_goes_before_the_quick_work() {
     entries.push(ScheduledProbe { after: vec![8], ..entry(Family::Values, None, 10, 0) });
     let played = play(&entries, 900, 2, 1.0, &[]);
     assert_eq!(played.packs[0], [8]);
+}
+
+#[test]
+fn with_time_for_all_a_long_attempt_does_not_start_last() {
+    let mut entries = vec![entry(Family::Faults, None, 0, 0); 9];
+    entries.push(ScheduledProbe { urgency: Urgency::LongShot, ..entry(Family::Values, None, 20, 0) });
+    assert_eq!(play(&entries, 900, 3, 1.0, &[]).ended, seconds(40));
+    let short = play(&entries, 35, 3, 1.0, &[]);
+    assert!(!short.packs.contains(&vec![9]), "what is likelier goes first: {:?}", short.packs);
+}
+
+#[test]
+fn what_builds_on_a_slow_attempt_is_expected_to_be_slow() {
+    let mut scheduler = Scheduler::new(seconds(900));
+    let value = entry(Family::Values, None, 0, 0);
+    let entries = [value.clone(), ScheduledProbe { after: vec![0], ..value.clone() }, value];
+    entries.into_iter().for_each(|entry| _ = scheduler.add(entry));
+    let pack = scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+    let passed = vec![Turn::Tried { went_through: true, again: None }];
+    scheduler.record(&pack, passed, Some(seconds(25)), seconds(25));
+    assert_eq!([1, 2].map(|probe| scheduler.parts(&[probe]).steps), [seconds(15), seconds(0)]);
+}
+
+#[test]
+fn a_second_cluster_with_workers_is_made_only_if_the_first_is_taken_for_long() {
+    let gets_its_own = |first_takes| {
+        let mut scheduler = Scheduler { jobs: 2, cluster_cost: seconds(CLUSTER), ..Scheduler::new(seconds(900)) };
+        let on_workers = |steps| ScheduledProbe { nodes: Nodes::TwoWorkers, ..entry(Family::Faults, None, steps, 0) };
+        scheduler.add(on_workers(first_takes));
+        scheduler.next(Duration::ZERO, vec![Nodes::TwoWorkers]).unwrap();
+        scheduler.add(on_workers(200));
+        scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).is_some()
+    };
+    assert_eq!([10, 300].map(gets_its_own), [false, true]);
+}
+
+#[test]
+fn a_long_attempt_under_way_adds_to_the_backlog_only_while_others_wait() {
+    let backlog = |waiting| {
+        let mut scheduler = Scheduler::new(seconds(900));
+        scheduler.add(entry(Family::LifeCycle, None, 0, 50));
+        scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+        (0..waiting).for_each(|_| _ = scheduler.add(entry(Family::Faults, None, 0, 0)));
+        scheduler.backlog(Duration::ZERO).as_secs()
+    };
+    assert_eq!([0, 1, 8].map(backlog), [0, 20, 140]);
 }
 
 #[test]
