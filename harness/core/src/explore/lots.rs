@@ -2,7 +2,7 @@
 //! a time. The faults that a baseline calls for may differ a little between machines, so their position does not count.
 //!
 //! Of two shards, the first has most faults and the cluster with workers, and the second has the chain of the life
-//! cycle and the API calls. Each has every other value, ci file and sample.
+//! cycle and the API calls. Each has every other value, ci file, sample, and life-cycle probe outside the chain.
 
 use super::probe::{Packing, Probe};
 use super::scheduler::LONG_WAIT;
@@ -39,7 +39,8 @@ pub fn lot(probe: &Probe, family: Family, kind: usize, position: usize, target: 
         (Family::LifeCycle, _) if is_long => LONG_WATCH,
         (Family::Faults, _) if is_long => LONG_FAULTS,
         (Family::Faults, Packing::Together { .. }) => MILD_FAULTS,
-        (Family::Faults | Family::LifeCycle, _) => 2 * kind,
+        (Family::LifeCycle, _) => kind + position,
+        (Family::Faults, _) => 2 * kind,
         _ => 2 * kind + 1,
     }
 }
