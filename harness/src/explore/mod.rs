@@ -198,6 +198,7 @@ impl Schedule for Exploring {
         let asked = self.exploration.borrow_mut().next_attempt(self.began.elapsed(), idle.iter().map(Rc::as_ref))?;
         let mut order = Order { wants_facts: true, records_end_state: asked.is_reference, ..(&asked.attempt).into() };
         order.ignores_scenario = self.subjects[asked.target].current.target.software.is_some();
+        order.only_watches = asked.only_watches();
         order.out = Some(self.subjects[asked.target].out.clone());
         if let Some(reference) = &asked.reference {
             order.compared_with = reference.clone().into();

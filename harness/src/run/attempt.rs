@@ -32,8 +32,10 @@ pub struct Order {
     pub is_first: bool,
     pub recovery: bool,
     pub fail_early: bool,
-    /// Nothing may run beside it.
+    /// Nothing may run beside it, but for what only watches.
     pub alone: bool,
+    /// Once it has installed, it puts no more load on the machine than an idle cluster does.
+    pub only_watches: bool,
     /// With no fault: wait for the software to settle, so that attempts under faults can be held to how far it got.
     pub records_end_state: bool,
     /// The suite whose end state it must reach under its faults: its own, unless a search derived it from another.
@@ -50,6 +52,7 @@ impl Order {
         Self {
             title: scenario.name.clone(),
             alone: scenario.needs_the_machine(),
+            only_watches: false,
             records_end_state: scenario.name == BASELINE
                 && suite.scenarios.iter().any(|other| !other.faults.is_empty()),
             compared_with: suite.clone(),

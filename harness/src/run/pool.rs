@@ -62,7 +62,7 @@ impl Session {
         // Taken from the schedule, and waiting for a job or for the machine.
         let mut due: Option<(Order, S::Ticket)> = None;
         let (mut attempts, mut has_the_machine, mut last_start) = (0, false, Instant::now());
-        let mut last_crowded = None;
+        let (mut watchers, mut last_crowded) = (0, None);
         // A cluster that starts keeps two cores busy. More of them at once would all be ready later.
         let (mut coming, most_coming) = (Vec::new(), (shared.jobs / 2).max(1));
         loop {
@@ -73,10 +73,12 @@ impl Session {
             while !idle.is_empty() && !has_the_machine && (attempts == 0 || !load.holds_back(last_start)) {
                 let free: Vec<_> = idle.iter().filter_map(|job| job.suite.clone()).collect();
                 due = due.or_else(|| schedule.next(&free, &coming));
-                let Some((order, _)) = due.as_ref().filter(|(order, _)| !order.alone || busy.is_empty()) else { break };
+                let may_start = |order: &Order| !order.alone || busy.len() == watchers;
+                let Some((order, _)) = due.as_ref().filter(|(order, _)| may_start(order)) else { break };
                 let Some(index) = choose(&idle, &order.suite) else { break };
                 let (job, (order, ticket)) = (idle.remove(index), due.take().expect("it was just looked at"));
                 (attempts, has_the_machine, last_start) = (attempts + 1, order.alone, Instant::now());
+                watchers += usize::from(order.only_watches);
                 job.turn_to(&order.suite);
                 let attempt = async move {
                     let ended = job.attempt(shared, &order).await.into();
@@ -122,9 +124,10 @@ impl Session {
                     coming.remove(place.expect("it was noted when it began"));
                 }
                 Done::Attempt { order, ticket, began, ended } => {
-                    (attempts, has_the_machine) = (attempts - 1, false);
-                    let crowding =
-                        last_crowded.filter(|at| *at > began.at).map(|_| Load::now().share_stalled_since(&began));
+                    (attempts, has_the_machine) = (attempts - 1, has_the_machine && !order.alone);
+                    watchers -= usize::from(order.only_watches);
+                    let was_crowded = !order.alone && last_crowded.is_some_and(|at| at > began.at);
+                    let crowding = was_crowded.then(|| Load::now().share_stalled_since(&began));
                     let attempt = ended.stored(shared, &order, crowding, results);
                     job.report.on(Event::AttemptFinished(&attempt.result));
                     schedule.record(ticket, attempt, results);

@@ -43,6 +43,10 @@ impl Asked {
         Self { attempt, is_reference, reference: None, target, recheck: None, packed, pack: None, sizes: Vec::new() }
     }
 
+    pub fn only_watches(&self) -> bool {
+        self.pack.as_ref().is_some_and(|pack| pack.only_watches)
+    }
+
     pub fn trial(&self) -> &Trial {
         &self.packed.trial
     }

@@ -276,6 +276,7 @@ impl Exploration {
                 .collect(),
             cost: packing::cost(probe, harsh, surveyed),
             alone: false,
+            only_watches: probe.watch.is_some() && probe.fault.is_none(),
         }
     }
 }

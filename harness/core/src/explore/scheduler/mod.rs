@@ -45,8 +45,10 @@ pub struct ScheduledProbe {
     /// Probes that must have gone through first, or come before it in its chain.
     pub after: Vec<usize>,
     pub cost: Cost,
-    /// Nothing may run beside it.
+    /// Nothing may run beside it, but for what only watches.
     pub alone: bool,
+    /// Its install is followed by a wait in which nothing should happen.
+    pub only_watches: bool,
 }
 
 /// Probes of one target, on the same nodes, that can share an attempt.
@@ -74,6 +76,7 @@ pub struct Pack {
     pub members: Vec<usize>,
     pub nodes: Nodes,
     pub alone: bool,
+    pub only_watches: bool,
     /// When it began, and when it should end.
     began: Duration,
     ends: Duration,
@@ -188,10 +191,11 @@ impl Scheduler {
         let members = packs.min_by_key(|members| self.precedence(members, time_left, time_left < left))?;
 
         let (entry, cost) = (&self.slots[members[0]].entry, self.cost(&members));
-        let (alone, ends) = (entry.alone, spent + cost + self.moving_cost(&members));
+        let (alone, only_watches) = (entry.alone, entry.only_watches);
+        let ends = spent + cost + self.moving_cost(&members);
         *self.used.entry(entry.account).or_default() += ends - spent;
         members.iter().for_each(|member| self.slots[*member].state = State::Underway);
-        self.underway.push(Pack { nodes: self.nodes_for(&members), members, alone, began: spent, ends });
+        self.underway.push(Pack { nodes: self.nodes_for(&members), members, alone, only_watches, began: spent, ends });
         self.underway.last().cloned()
     }
 
@@ -233,6 +237,7 @@ impl Scheduler {
                 urgency,
                 cost,
                 alone,
+                only_watches: false,
                 may_move: false,
                 group: None,
                 after: Vec::new(),
@@ -344,8 +349,9 @@ impl Scheduler {
         let entry = &self.slots[members[0]].entry;
         // With time to spare, what must run alone waits until nothing else is left.
         let is_pressing = entry.urgency == Urgency::FollowUp && spent + time_left * 2 > self.budget;
-        let ends_soon = |pack: &Pack| is_pressing && pack.ends <= spent + LONGEST_IDLE;
-        (!entry.alone || self.underway.iter().all(ends_soon)) && !self.is_left_to_others(members, spent)
+        let is_watching = |pack: &Pack| pack.only_watches && pack.ends <= spent + self.parts(&pack.members).wait;
+        let makes_way = |pack: &Pack| is_watching(pack) || (is_pressing && pack.ends <= spent + LONGEST_IDLE);
+        (!entry.alone || self.underway.iter().all(makes_way)) && !self.is_left_to_others(members, spent)
     }
 
     /// Whether the right cluster is on its way, or the jobs that have one will get to it before a new one has paid.

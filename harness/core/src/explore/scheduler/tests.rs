@@ -20,6 +20,7 @@ fn entry(family: Family, group: Option<&str>, steps: u64, wait: u64) -> Schedule
         after: Vec::new(),
         cost: Cost { install: seconds(10), steps: seconds(steps), wait: seconds(wait) },
         alone: false,
+        only_watches: false,
     }
 }
 
@@ -242,6 +243,18 @@ fn what_must_run_alone_does_not_keep_a_job_idle() {
     [&entries[1], &entries[0], &entries[1]].into_iter().for_each(|entry| _ = scheduler.add(entry.clone()));
     let mut next = || scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).map(|pack| pack.members);
     assert_eq!([next(), next(), next()], [Some(vec![0]), Some(vec![2]), None]);
+}
+
+#[test]
+fn what_must_run_alone_may_start_beside_a_watch_that_has_installed() {
+    let starts = |(only_watches, at)| {
+        let mut scheduler = Scheduler { jobs: 2, ..Scheduler::new(seconds(900)) };
+        scheduler.add(ScheduledProbe { only_watches, ..entry(Family::LifeCycle, None, 0, 60) });
+        scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
+        scheduler.add(ScheduledProbe { alone: true, ..entry(Family::Faults, None, 0, 0) });
+        scheduler.next(seconds(at), vec![Nodes::AsGiven]).is_some()
+    };
+    assert_eq!([(true, 15), (true, 5), (false, 15)].map(starts), [true, false, false]);
 }
 
 #[test]
