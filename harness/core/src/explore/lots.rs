@@ -8,6 +8,7 @@ use super::probe::{Packing, Probe};
 use super::scheduler::LONG_WAIT;
 use super::survey::Survey;
 use super::target::Target;
+use crate::chart::objects::needs_a_spare_node;
 use crate::results::Family;
 
 /// Of the probes that need a cluster with workers, where the baseline did not.
@@ -21,7 +22,12 @@ const LONG_FAULTS: usize = 4;
 pub fn lot(probe: &Probe, family: Family, kind: usize, position: usize, target: &Target, survey: &Survey) -> usize {
     let delay = probe.delay(probe.bracket().map(|bracket| bracket.harsh));
     let is_long = delay >= LONG_WAIT && probe.size.is_none_or(|size| size.low == 0.0);
+    let objects = probe.change.map_or(&[][..], |change| &target.changes[change].objects);
+    let calls_for_workers =
+        survey.roomy_nodes(target) != target.with_workers() && objects.iter().any(needs_a_spare_node);
     match (family, &probe.packing) {
+        // The faults that follow from such a value need that cluster.
+        (Family::Values, _) if calls_for_workers => LOT_OF_WORKERS,
         // An upgrade builds on the install with the same value or file, so one shard has both.
         (Family::Values, _) => probe.change.unwrap_or(position) + 1,
         (Family::CiFiles, _) => position,

@@ -597,6 +597,17 @@ fn the_shards_have_each_probe_once_and_report_misses_none() {
 }
 
 #[test]
+fn a_value_that_keeps_pods_apart_is_of_the_shard_that_has_workers() {
+    for (place, name) in [(2, "with-a"), (3, "with-b")] {
+        let mut target = target();
+        target.changes[place].objects[0] = deployment_of(1, &ways_to_keep_apart()[0]);
+        let selection = ProbeSelection { shard: Some(Shard { index: 1, count: 2 }), ..ProbeSelection::default() };
+        let first = explore(target, selection, 9000, &running(), |_| {});
+        assert_eq!([first.row("drain").status, first.row(name).status], [Status::Survives; 2]);
+    }
+}
+
+#[test]
 fn two_shards_have_about_as_many_attempts_also_where_all_need_workers() {
     for keeps_apart in [false, true] {
         let mut target = target();
