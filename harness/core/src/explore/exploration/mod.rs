@@ -213,10 +213,10 @@ impl Exploration {
     pub fn work_left(&self, spent: Duration) -> WorkLeft {
         let is_unplanned = |study: &&Study| study.pending.is_some() && self.selection.probes.is_empty();
         let unplanned = self.studies.iter().filter(is_unplanned).count() * USUAL_ATTEMPTS;
-        let attempts = self.scheduler.costs_left().len() + unplanned;
-        let needed = self.scheduler.backlog(spent) + QUICK_ATTEMPT * unplanned as u32;
+        let (planned, backlog) = self.scheduler.backlog(spent);
+        let needed = backlog + QUICK_ATTEMPT * unplanned as u32;
         let allowed = self.scheduler.budget.saturating_sub(spent) * self.scheduler.jobs as u32;
-        WorkLeft { attempts, seconds: needed.min(allowed).as_secs_f64() }
+        WorkLeft { attempts: planned + unplanned, seconds: needed.min(allowed).as_secs_f64() }
     }
 
     /// Of one target, in the session whose results are `run`.

@@ -255,14 +255,16 @@ impl Scheduler {
     }
 
     /// Of each attempt that is yet to start, if all pass.
-    pub fn costs_left(&self) -> Vec<Duration> {
+    fn costs_left(&self) -> Vec<Duration> {
         self.packs(None).iter().map(|members| self.cost(members)).collect()
     }
 
-    /// What another cluster could shorten. Attempts under way count only as far as they hold up others.
-    pub fn backlog(&self, spent: Duration) -> Duration {
-        let waiting: Duration = self.costs_left().into_iter().sum();
-        waiting + waiting.min(self.costs_underway(spent).sum())
+    /// How many attempts are yet to start, and the time that another cluster could shorten. Attempts under way add to
+    /// that only as far as they hold up others.
+    pub fn backlog(&self, spent: Duration) -> (usize, Duration) {
+        let costs = self.costs_left();
+        let waiting: Duration = costs.iter().sum();
+        (costs.len(), waiting + waiting.min(self.costs_underway(spent).sum()))
     }
 
     fn costs_underway(&self, spent: Duration) -> impl Iterator<Item = Duration> {

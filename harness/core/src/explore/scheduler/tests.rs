@@ -223,7 +223,7 @@ fn a_long_attempt_under_way_adds_to_the_backlog_only_while_others_wait() {
         scheduler.add(entry(Family::LifeCycle, None, 0, 50));
         scheduler.next(Duration::ZERO, vec![Nodes::AsGiven]).unwrap();
         (0..waiting).for_each(|_| _ = scheduler.add(entry(Family::Faults, None, 0, 0)));
-        scheduler.backlog(Duration::ZERO).as_secs()
+        scheduler.backlog(Duration::ZERO).1.as_secs()
     };
     assert_eq!([0, 1, 8].map(backlog), [0, 20, 140]);
 }
